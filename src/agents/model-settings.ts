@@ -2,7 +2,8 @@
 
 import { BywayError } from '../base/errors.js';
 import type { ModelRole, Usage } from '../core/ledger/model.js';
-import type { Catalog, ModelSettings } from '../language/catalog.js';
+import type { Catalog } from '../language/catalog.js';
+import type { ModelSettings } from '../language/model.js';
 
 /** Dollars a million tokens, which is also micro-dollars a token. */
 export type Prices = Record<keyof Usage, number>;

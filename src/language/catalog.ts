@@ -4,36 +4,12 @@ import { isLoopback } from '../base/hosts.js';
 import { type JsonObject, jsonObjectSchema } from '../base/json.js';
 import { browserBackendSchema } from '../transports/browser/schema.js';
 import { mcpServerSchema } from '../transports/mcp/definition.js';
-import { expression, keyword, text, usd } from './fields.js';
+import { authSchema } from './auth.js';
+import { expression, secretReference, text, usd } from './fields.js';
 import { allowSchema, budgetSchema } from './job.js';
+import { modelSchema } from './model.js';
 import { type Route, routeSchema } from './route.js';
 import type { Variables } from './variables.js';
-
-const secretReference = z
-  .string()
-  .regex(/^(env|file|secretsmanager):.+/, 'expected env:NAME, file:PATH or secretsmanager:NAME');
-
-const authSchema = z.union([
-  keyword(['bearer', 'none']),
-  z.strictObject({
-    header: text.describe('The header that carries the secret'),
-    prefix: z.string().default('').describe('Goes before the secret'),
-  }),
-  z.strictObject({ basic: z.string().describe('The user name; the secret is the password') }),
-  z.strictObject({
-    oauth2: z
-      .strictObject({
-        tokenUrl: text.describe("Where tokens are issued; it must be within the account's `hosts`"),
-        clientId: text.describe("The client's id"),
-        scopes: z.array(text).optional().describe('The scopes to ask for'),
-        audience: text.optional().describe('For providers that want one'),
-        clientAuth: keyword(['basic', 'body'])
-          .default('basic')
-          .describe('Whether the client secret goes in a header or in the body'),
-      })
-      .describe('Client credentials; the secret is the client secret'),
-  }),
-]);
 
 export const accountSchema = z.strictObject({
   owner: text.optional().describe('Whose it is; a stand-in has the same owner'),
@@ -52,22 +28,6 @@ export const sourceSchema = z.strictObject({
   account: text.optional().describe('The account of all its routes'),
   priceUsd: z.union([usd, expression]).default('unknown').describe('The price of each request, as on a route'),
   overrides: z.record(text, jsonObjectSchema).default({}).describe('Route keys, by operation'),
-});
-
-const modelSchema = z.strictObject({
-  id: text.optional().describe("The model's id at its provider"),
-  usdPerMTok: z
-    .strictObject({
-      input: usd.describe('For tokens sent'),
-      output: usd.describe('For tokens generated'),
-      cacheRead: usd.optional().describe('For tokens read from the cache'),
-      cacheWrite: usd.optional().describe('For tokens written to the cache'),
-    })
-    .optional()
-    .describe('Its prices, in dollars for a million tokens'),
-  maxTokens: z.int().min(1).optional().describe('The most output of one call'),
-  baseUrl: text.optional().describe('An OpenAI-compatible endpoint, in place of Bedrock'),
-  secret: secretReference.optional().describe('The key for `baseUrl`: env:NAME, file:PATH or secretsmanager:NAME'),
 });
 
 const policySchema = z.strictObject({
@@ -110,7 +70,6 @@ export const catalogSchema = z.strictObject({
 
 export type Account = z.output<typeof accountSchema>;
 export type Source = z.output<typeof sourceSchema>;
-export type ModelSettings = z.output<typeof modelSchema>;
 export type Policy = z.output<typeof policySchema>;
 export type CatalogSettings = Omit<z.output<typeof catalogSchema>, 'routes'>;
 

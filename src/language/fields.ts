@@ -28,3 +28,7 @@ const PLAIN_FILE_NAME = /^(?!\.\.?$)[^/\\\p{Cc}]+$/u;
 export function isPlainFileName(name: string): boolean {
   return PLAIN_FILE_NAME.test(name) && new TextEncoder().encode(name).length <= 255;
 }
+
+export const secretReference = z
+  .string()
+  .regex(/^(env|file|secretsmanager):.+/, 'expected env:NAME, file:PATH or secretsmanager:NAME');
