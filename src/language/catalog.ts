@@ -84,6 +84,8 @@ export interface McpTool {
   title?: string;
   description?: string;
   inputSchema: JsonObject;
+  /** The server's own claim that the tool changes nothing. */
+  readOnlyHint?: boolean;
 }
 
 export interface SourceReport {

@@ -35,6 +35,7 @@ function importTools(tools: McpTool[]): Imported {
         description: plainText(tool.description, 300),
         // A tool's claim that it only reads is not trusted.
         effect: 'write',
+        readOnlyHint: tool.readOnlyHint,
         input: inputOfTool(tool),
         topics: plainText(tool.title, 100),
       });

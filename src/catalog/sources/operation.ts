@@ -9,6 +9,8 @@ export interface Operation {
   does: string[];
   description: string;
   effect: Effect;
+  /** What an MCP tool says of itself. */
+  readOnlyHint?: boolean;
   input?: JsonObject;
   /** `input` with each `contentEncoding`, if it has any. */
   encodedInput?: JsonObject;

@@ -5,6 +5,7 @@ import { type JsonObject, own } from '../../base/json.js';
 import type { Source } from '../../language/catalog.js';
 import { withEncodedInputs } from '../../language/encoded-inputs.js';
 import { phraseKey } from '../../language/phrase.js';
+import { withReadOnlyHint } from '../../language/read-only-hint.js';
 import { type Route, routeSchema } from '../../language/route.js';
 import { MAX_PAGES } from '../../language/route-kind.js';
 import { checkTransport } from '../../load/check-route.js';
@@ -62,7 +63,7 @@ export function buildRoute(source: Source, operation: Operation): Route {
   if (data && own(source.overrides, operation.name)) checkTransport(data, found);
   const [problem] = found.problems;
   if (!data || problem) throw new BywayError('bad_input', `${problem?.path.join('.')}: ${problem?.cause}`);
-  return withEncodedInputs(data, operation.encodedInput);
+  return withReadOnlyHint(withEncodedInputs(data, operation.encodedInput), operation.readOnlyHint);
 }
 
 /** All that is known of a tool whose server has not answered. An attempt reads the rest, or fails like any other. */

@@ -29,7 +29,9 @@ function describeCause(error: unknown, { broken, refusal, stderr }: ConnectionLo
 
 /** A listing is kept on disk and shown to models, so a secret that the server echoes is taken out first. */
 function redactTools(tools: Tool[], redact: Redact): McpTool[] {
-  const kept = tools.map(({ name, title, description, inputSchema }) => ({ name, title, description, inputSchema }));
+  const kept = tools.map(({ name, title, description, inputSchema, annotations }) => {
+    return { name, title, description, inputSchema, readOnlyHint: annotations?.readOnlyHint };
+  });
   return JSON.parse(JSON.stringify(kept), (_, value) => (typeof value === 'string' ? redact(value) : value));
 }
 
