@@ -1,7 +1,8 @@
 // The one function that reads a job's state and says what happens next. It does nothing itself.
 
+import { NOTICEABLE_MS } from './ledger/delays.js';
 import { getStep, type JobState, openAttempt, type StepState } from './ledger/state.js';
-import { type Ask, type Decision, record, type Sleep, sleep } from './move.js';
+import { type Ask, type Decision, record, type Sleep } from './move.js';
 import { plannedSteps } from './planner/goal.js';
 import type { StepSource } from './step-source.js';
 import { declaredSteps } from './steps/declared-steps.js';
@@ -31,7 +32,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
   if (inFlight.turn) return IDLE;
 
   const source = chooseSource(state);
-  let wakeAt = Number.POSITIVE_INFINITY;
+  let shortest: Sleep | undefined;
   let question: Ask | undefined;
   for (const id of state.active) {
     const step = getStep(state, id);
@@ -40,7 +41,9 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
     const move = asleep && asleep.until > world.now ? asleep : await source.advance(state, world, step);
     if (move?.kind === 'sleep') {
       inFlight.asleep.set(step, move);
-      wakeAt = Math.min(wakeAt, move.until);
+      if (move !== asleep && isNews(step, move, world.now))
+        return record({ type: 'step.delayed', step: id, until: move.until, reason: move.reason });
+      if (!shortest || move.until < shortest.until) shortest = move;
     } else if (move?.kind === 'ask') {
       if (!state.created.job.ask) return failForLackOfPerson(step, move);
       question ??= move;
@@ -53,11 +56,14 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
 
   const another = await source.nextAlongside?.(state, world);
   if (another) return another;
-  if (wakeAt < Number.POSITIVE_INFINITY) return sleep(wakeAt);
+  if (shortest) return shortest;
   if (isAttempting) return IDLE;
   // A wait stops the whole job, so it opens only when nothing else can move.
   return question ? openWait(state, question) : source.next(state, world);
 }
+
+const isNews = (step: StepState, { until }: Sleep, now: number): boolean =>
+  until - now >= NOTICEABLE_MS && step.delay?.until !== until;
 
 function failForLackOfPerson(step: StepState, question: Ask): Decision {
   return record({

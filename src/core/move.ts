@@ -23,6 +23,8 @@ export interface PlannedAttempt {
   input: JsonObject;
   intent: Intent;
   confirms: boolean;
+  /** A read gets its timeout anew for each page, up to this time. */
+  endsBy: number;
   /** The id under which `route` was learned, if the planner found it for an earlier step. */
   learned?: string;
   /** What is replayed in place of the route's sub-agent. */
@@ -47,6 +49,8 @@ export interface Turn {
 export interface Sleep {
   kind: 'sleep';
   until: number;
+  /** Completes "waiting for". */
+  reason: string;
 }
 
 export interface Ask {
@@ -72,7 +76,7 @@ export type Move = RecordMove | PlannedAttempt | Sleep | Ask | FailMove;
 export type Decision = RecordMove | PlannedAttempt | Turn | Sleep | { kind: 'idle' } | { kind: 'halt' };
 
 export const record = (...events: NewEvent[]): RecordMove => ({ kind: 'record', events });
-export const sleep = (until: number): Sleep => ({ kind: 'sleep', until });
+export const sleep = (until: number, reason: string): Sleep => ({ kind: 'sleep', until, reason });
 
 export function fail(failureClass: FailureClass, message: string): FailMove {
   return { kind: 'fail', failure: { class: failureClass, message } };

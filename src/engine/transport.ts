@@ -21,6 +21,14 @@ export interface Meter {
   reserve(micros: Micros, model?: string, provider?: string): Promise<Reservation | undefined>;
 }
 
+/** When an attempt may send a request after its first, such as that for a list's next page. */
+export interface FurtherRequests {
+  /** Waits until the account's rate allows one more. A read then has its whole timeout again, and a new `deadline`. */
+  prepare(): Promise<void>;
+  /** Waits before a read repeats a request that has now failed `count` times. False if the attempt is to end instead. */
+  waitOut(failed: FailedOutcome, count: number): Promise<boolean>;
+}
+
 export interface AttemptRequest<Kind extends RouteKind = RouteKind> {
   job: string;
   step: string;
@@ -41,6 +49,8 @@ export interface AttemptRequest<Kind extends RouteKind = RouteKind> {
   /** The first request is paid for. Reserve `quote` again before each further one. */
   quote: Micros;
   meter: Meter;
+  /** Missing where an attempt is made apart from a driver. */
+  further?: FurtherRequests;
   /** The account's secret. From this call on it is removed from whatever the attempt returns. */
   secret(): Promise<string | undefined>;
   /** Treats a value made from the secret, such as an access token, as a secret too. */
@@ -62,6 +72,8 @@ interface Evidence {
   trace?: TraceEntry[];
   /** Remarks for the receipt. */
   notes?: string[];
+  /** The provider said that the work is still under way, as with a 202. */
+  notReady?: boolean;
 }
 
 export interface Success extends Evidence {
@@ -95,6 +107,8 @@ export interface FailedOutcome extends Evidence {
   answered?: boolean;
   /** From `Retry-After`, in milliseconds since 1970. */
   retryAt?: number;
+  /** The provider asked for fewer requests, or named a time to come back. It uses none of the step's attempts. */
+  slowDown?: boolean;
   timedOut?: boolean;
   /** Nothing was sent, for a reason such as a changed definition. The gates run again, and no attempt is used up. */
   interrupted?: boolean;

@@ -12,7 +12,7 @@ import { catchExpressionError } from '../core/steps/scope.js';
 import type { View } from '../core/world.js';
 import type { Failure } from '../language/failure.js';
 import { project } from '../language/projection.js';
-import { type Route, traitsOf } from '../language/route.js';
+import { type Route, routeHash, traitsOf } from '../language/route.js';
 import type { OpenAttempt } from './attempt-context.js';
 import { Originals } from './originals.js';
 import type { FailedOutcome, Success } from './transport.js';
@@ -38,11 +38,17 @@ export function judgeFailure(context: OpenAttempt, failed: FailedOutcome): Verdi
   } as const;
   const failure = redactFailure(context, wasStopped ? stopped : failed.failure);
   const retryAt = Number.isFinite(failed.retryAt) ? failed.retryAt : undefined;
-  if (isUnknown) return { outcome: 'unknown', failure, retryAt, answered: failed.answered || undefined };
+  const advice = {
+    retryAt,
+    slowDown: (failed.slowDown && !wasStopped) || undefined,
+    notReady: failed.notReady || undefined,
+    routeHash: retryAt === undefined ? undefined : routeHash(context.planned.route),
+  };
+  if (isUnknown) return { outcome: 'unknown', failure, ...advice, answered: failed.answered || undefined };
   return {
     outcome: 'failed',
     failure,
-    retryAt,
+    ...advice,
     unsent: !failed.sent || undefined,
     timedOut: failed.timedOut || undefined,
     interrupted: wasStopped || failed.interrupted || undefined,
@@ -53,7 +59,7 @@ export async function judgeSuccess(context: OpenAttempt, success: Success): Prom
   const result = await testAndRedact(context, success);
   if (!('problems' in result)) {
     const unverified = success.unverified && context.redactor.text(success.unverified);
-    return { outcome: 'ok', ...result, ...(unverified && { unverified }) };
+    return { outcome: 'ok', ...result, ...(unverified && { unverified }), ...(success.notReady && { notReady: true }) };
   }
   const failure = redactFailure(context, { class: 'wrong_output', message: result.problems.join('; ') });
   const failedChecks = result.problems.slice(0, 3).map((problem) => clip(context.redactor.text(problem), 150));
@@ -63,7 +69,8 @@ export async function judgeSuccess(context: OpenAttempt, success: Success): Prom
     seen: { ...success.report.seen, failedChecks },
   };
   // Rule: a write with a wrong reply is unknown, not failed.
-  if (context.planned.contract.effect === 'write') return { outcome: 'unknown', failure, report };
+  if (context.planned.contract.effect === 'write')
+    return { outcome: 'unknown', failure, report, notReady: success.notReady || undefined };
   return { outcome: 'failed', failure, report };
 }
 

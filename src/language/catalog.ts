@@ -11,6 +11,28 @@ import { modelSchema } from './model.js';
 import { type Route, routeSchema } from './route.js';
 import type { Variables } from './variables.js';
 
+const PER_SECOND = 'expected a positive number of requests a second, such as 10, or 0.5 for one every two seconds';
+const CONCURRENT = 'expected a whole number from 1 to 100; leave it out for no limit';
+
+const rateSchema = z
+  .strictObject({
+    perSecond: z
+      .number({ error: PER_SECOND })
+      .min(1 / 86_400, PER_SECOND)
+      .optional()
+      .describe('Requests a second; 0.5 is one every two seconds'),
+    concurrent: z
+      .int({ error: CONCURRENT })
+      .min(1, CONCURRENT)
+      .max(100, CONCURRENT)
+      .optional()
+      .describe('Attempts at a time'),
+  })
+  .refine(
+    ({ perSecond, concurrent }) => (perSecond ?? concurrent) !== undefined,
+    'give `perSecond`, `concurrent` or both',
+  );
+
 export const accountSchema = z.strictObject({
   owner: text.optional().describe('Whose it is; a stand-in has the same owner'),
   scopes: z.array(text).default([]).describe('What it may do; a stand-in has no further scope'),
@@ -18,6 +40,7 @@ export const accountSchema = z.strictObject({
   auth: authSchema.default('bearer').describe('How a request carries the secret'),
   hosts: z.array(text).default([]).describe('The only places its secret goes: host, host:port or *.host'),
   standIns: z.array(text).default([]).describe('Accounts that may replace it: the same owner, no further scope'),
+  rate: rateSchema.optional().describe('The most that all jobs together send; without it, Byway learns from refusals'),
 });
 
 export const sourceSchema = z.strictObject({
@@ -69,6 +92,7 @@ export const catalogSchema = z.strictObject({
 });
 
 export type Account = z.output<typeof accountSchema>;
+export type Rate = z.output<typeof rateSchema>;
 export type Source = z.output<typeof sourceSchema>;
 export type Policy = z.output<typeof policySchema>;
 export type CatalogSettings = Omit<z.output<typeof catalogSchema>, 'routes'>;

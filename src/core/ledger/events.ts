@@ -135,6 +135,17 @@ const evidence = {
   lesson: lessonSchema.optional(),
   /** The accounts whose secrets were taken out of the output. */
   redacted: z.array(z.string()).optional(),
+  /** The provider said that the work is still under way, as with a 202. */
+  notReady: z.literal(true).optional(),
+};
+
+/** What a provider said about coming back. */
+const advice = {
+  retryAt: z.number().optional(),
+  /** It told Byway to slow down, which uses none of the step's attempts. */
+  slowDown: z.literal(true).optional(),
+  /** The route's definition at the time. An edited route need not wait. */
+  routeHash: z.string().optional(),
 };
 
 const verdictSchema = z.discriminatedUnion('outcome', [
@@ -156,7 +167,7 @@ const verdictSchema = z.discriminatedUnion('outcome', [
     failure: failureSchema,
     /** It was never sent, so its quote is not charged. */
     unsent: z.literal(true).optional(),
-    retryAt: z.number().optional(),
+    ...advice,
     timedOut: z.literal(true).optional(),
     /** Byway stopped or crashed, or the route's definition changed: no fault of the route's. */
     interrupted: z.literal(true).optional(),
@@ -166,7 +177,7 @@ const verdictSchema = z.discriminatedUnion('outcome', [
   z.object({
     outcome: z.literal('unknown'),
     failure: failureSchema,
-    retryAt: z.number().optional(),
+    ...advice,
     /** Its driver was lost, so it may still be sent until its deadline. */
     crashed: z.literal(true).optional(),
     /** The provider took it as a success, whatever its reply then said. */
@@ -285,6 +296,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** A person stopped its driver, and nothing drives it until a person resumes it. */
   event('job.paused', {}),
   event('job.resumed', {}),
+  /** Nothing drove the job from `since`, or from its last event if that is later, until now. */
+  event('job.idled', { since: z.number().optional() }),
   event('job.ended', {
     status: z.enum(['succeeded', 'failed', 'cancelled']),
     failure: failureSchema.optional(),
@@ -321,6 +334,17 @@ export const eventSchema = z.discriminatedUnion('type', [
     fatal: z.literal(true).optional(),
     /** The other job whose write this failure is about. */
     relatedJob: z.string().optional(),
+  }),
+  /**
+   * The step does nothing until then. `reason` completes "waiting for". With `queued`, it waits behind other requests to
+   * its account. With `attempt`, that attempt was told to slow down between two of its requests.
+   */
+  event('step.delayed', {
+    step,
+    until: z.number(),
+    reason: z.string(),
+    queued: z.literal(true).optional(),
+    attempt: attempt.optional(),
   }),
   event('route.rejected', { step, ...rejectionSchema.shape }),
   event('attempt.started', { step, attempt, intent: intentSchema, confirms: z.literal(true).optional() }),

@@ -1,6 +1,7 @@
 // How each event changes a job's state. It changes the state in place, so that an event costs the same in any job.
 
 import { canonical } from '../../base/json.js';
+import { delayStep, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
@@ -77,8 +78,14 @@ function change(state: JobState, event: JobEvent): unknown {
     case 'job.resumed':
       // What a look before the pause showed is out of date.
       for (const id of state.active) outdateEndedConfirmation(getStep(state, id));
+      if (state.paused) state.timeUpAt += Math.max(0, event.at - state.updatedAt);
       state.paused = undefined;
       return;
+    case 'job.idled':
+      state.timeUpAt += measureIdleTime(state, event.at, event.since);
+      return;
+    case 'step.delayed':
+      return delayStep(findStep(state, event.step), event);
     case 'job.retried':
       return retryJob(state, event);
     case 'each.opened':
@@ -149,6 +156,8 @@ function outdateEndedConfirmation(step: StepState): void {
 function startAttempt(state: JobState, { step: id, attempt, intent, confirms, at }: EventOf<'attempt.started'>): void {
   const step = getStep(state, id);
   const history = confirms ? step.confirmations.at(-1) : step;
+  step.delay = undefined;
+  step.queuedAt = undefined;
   if (intent.lookedBefore) step.baseline = step.confirmations.length - 1;
   history?.attempts.push({ number: attempt, startedAt: at, cost: 0, ...intent });
   if (!confirms) outdateConfirmations(step);
@@ -174,6 +183,7 @@ function endAttempt(state: JobState, event: EventOf<'attempt.ended'>): void {
   }
   attempt.verdict = verdict;
   attempt.endedAt = at;
+  step.delay = undefined;
   if (verdict.unsent) spend(state, { step: id, attempt: number }, -attempt.reserved);
   if (verdict.finding) endConfirmation(step, verdict.finding, at);
 }

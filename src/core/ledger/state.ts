@@ -90,6 +90,10 @@ export interface StepState extends AttemptHistory {
   relatedJob?: string;
   /** The job was rewound, and has not come to this step again. */
   pendingAfterRewind?: boolean;
+  /** What it waits for before its next request. */
+  delay?: { until: number; reason: string; queued?: true };
+  /** Since when its next attempt has waited behind other requests to its account. */
+  queuedAt?: number;
   /** The attempts of a read whose result a rewind made void. */
   voidAttempts?: Attempt[];
 }
@@ -129,7 +133,7 @@ export interface JobState {
   failure?: Failure;
   /** The money that is spent or reserved. */
   spent: Micros;
-  /** When `budget.seconds` runs out. Waiting for a person moves it. */
+  /** When `budget.seconds` runs out. Waiting for a person moves it, and so does time in which nothing drives the job. */
   timeUpAt: number;
   /** In the order they began. */
   steps: StepState[];

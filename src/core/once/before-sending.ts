@@ -73,6 +73,8 @@ async function reuseResult({ state, world, step }: Unsent, done: AlreadyDone): P
   return { ...fail('wrong_output', message), relatedJob: done.job };
 }
 
+const waitForJob = (job: string, now: number): Move => sleep(now + LOOK_EVERY_MS, `the write of job ${job}`);
+
 // Rule: a write with a `key` is made once in the store, whatever job asks for it.
 async function checkOwnKey(unsent: Unsent): Promise<Move | undefined> {
   const { state, world, step } = unsent;
@@ -84,7 +86,7 @@ async function checkOwnKey(unsent: Unsent): Promise<Move | undefined> {
   const named = `the key ${JSON.stringify(contract.key)}`;
 
   const holder = holding('same');
-  if (holder && !holder.done && world.now < holder.busyUntil) return sleep(world.now + LOOK_EVERY_MS);
+  if (holder && !holder.done && world.now < holder.busyUntil) return waitForJob(holder.job, world.now);
   // Rule: a key whose write is unknown is not free.
   if (holder && !holder.done) return askAboutOtherJob(step, holder.job);
   // Rule: other input under the same key is a conflict, not "already done".
@@ -127,7 +129,7 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
 
   // Rule: no write of a session runs beside an unknown one, however it is worded.
   const unknown = alike.find((one) => one.unknown > 0);
-  if (unknown && world.now < unknown.busyUntil) return sleep(world.now + LOOK_EVERY_MS);
+  if (unknown && world.now < unknown.busyUntil) return waitForJob(unknown.job, world.now);
   if (unknown) {
     const doubt = `job ${unknown.job} sent "${unknown.do}", and whether it was applied is unknown`;
     const remedy = `No such write runs in this session until a person settles it: \`byway show ${unknown.job}\``;

@@ -4,6 +4,7 @@ import { BywayError } from '../../base/errors.js';
 import { toUsd } from '../../base/money.js';
 import { isoTime } from '../../base/time.js';
 import { type Blob, checksSomething } from '../ledger/contract.js';
+import { findJobDelay } from '../ledger/delays.js';
 import { writeState } from '../ledger/results.js';
 import {
   type Attempt,
@@ -21,6 +22,7 @@ import type { AttemptReceipt, JobSummary, Receipt, StepReceipt } from './schema.
 
 export function summarizeJob(state: JobState): JobSummary {
   const { created, waiting } = state;
+  const delay = state.paused ? undefined : findJobDelay(state);
   return {
     id: created.id,
     name: created.job.name ?? created.named ?? null,
@@ -30,6 +32,7 @@ export function summarizeJob(state: JobState): JobSummary {
     costUsd: toUsd(state.spent),
     unknownWrites: state.unknownWrites,
     ...(state.paused && { paused: true }),
+    ...(delay && { delay: { step: delay.step, reason: delay.reason, until: isoTime(delay.until) } }),
     ...(waiting && {
       waiting: {
         id: waiting.id,
@@ -59,7 +62,7 @@ export function buildReceipt(
 ): Receipt {
   const { created, planner } = state;
   const end = state.endedAt ?? state.waiting?.since ?? now;
-  const { id, name, status, createdAt, costUsd, waiting, paused } = summarizeJob(state);
+  const { id, name, status, createdAt, costUsd, waiting, delay, paused } = summarizeJob(state);
   const steps = inDeclaredOrder(state).map((step) => stepReceipt(state, step, end));
   const alreadyDone = steps.flatMap(({ id, alreadyDone }) => (alreadyDone ? [{ step: id, ...alreadyDone }] : []));
   const unverified = listUnverified(state);
@@ -81,6 +84,7 @@ export function buildReceipt(
     durationMs: Math.max(0, end - created.at),
     failure: state.failure,
     waiting,
+    delay,
     steps,
     writes: inDeclaredOrder(state).flatMap((step) => {
       const write = writeState(step);

@@ -55,6 +55,10 @@ const waitingSchema = z.object({
   reopens: z.boolean().optional().describe('Whether `resume` has it decided anew'),
 });
 
+const delaySchema = z
+  .object({ step: z.string(), reason: z.string().describe('Completes "waiting for"'), until: z.string() })
+  .describe('A running job that goes on by itself at a set time');
+
 export const receiptSchema = z.object({
   format: z.literal(1),
   id: z.string(),
@@ -76,6 +80,7 @@ export const receiptSchema = z.object({
   durationMs: z.number(),
   failure: failureSchema.optional(),
   waiting: waitingSchema.optional(),
+  delay: delaySchema.optional(),
   steps: z.array(stepSchema),
   writes: z.array(z.object({ step: z.string(), key: z.string(), state: z.enum(['applied', 'unknown']) })),
   alreadyDone: z
@@ -126,6 +131,7 @@ export const summarySchema = z.object({
   unknownWrites: z.number(),
   paused: z.literal(true).optional(),
   waiting: waitingSchema.optional(),
+  delay: delaySchema.optional(),
 });
 
 export type Receipt = z.infer<typeof receiptSchema>;

@@ -5,6 +5,7 @@ import { fillText } from '../../language/placeholders.js';
 import {
   describeTarget,
   findKeyedSeconds,
+  type Route,
   routeHash,
   tierOf,
   timeoutMs,
@@ -13,8 +14,8 @@ import {
 } from '../../language/route.js';
 import type { Intent, NewEvent } from '../ledger/events.js';
 import type { Attempt, AttemptHistory, FrozenStep } from '../ledger/state.js';
-import { joinTakeovers } from '../ledger/takeovers.js';
-import type { PlannedAttempt } from '../move.js';
+import { type PlannedAttempt, type Sleep, sleep } from '../move.js';
+import { backoffMs, findRetryTime, listCountedAttempts, listUsedAttempts, wasToldToWait } from './backoff.js';
 import { type Candidate, listCandidates, type RoutingSubject } from './candidates.js';
 import { findHost } from './destinations.js';
 import { amountToReserve, findObjections, type Objection } from './gates.js';
@@ -22,10 +23,6 @@ import { chooseMethod } from './methods.js';
 
 /** A wait longer than this is worth a switch to another route. */
 export const LONG_WAIT_MS = 5000;
-const MAX_REPEATS = 2;
-const BACKOFF_MS = 200;
-/** Past this many, an interruption counts as a failure, so that an attempt which kills its driver is not endless. */
-const FREE_INTERRUPTIONS = 5;
 
 /** A step's contract, or that of its `confirm`, with the attempts made for it. */
 export interface RoutingContext extends RoutingSubject {
@@ -37,52 +34,48 @@ export interface Option extends Candidate {
   objections: Objection[];
   /** How often it has failed since it last worked. */
   failureCount: number;
-  /** It is not to be tried again. */
+  /** It failed in a way that a repeat will not mend. */
   exhausted: boolean;
   /** It keeps failing in other jobs too. */
   ailing: boolean;
   readyAt: number;
+  /** It is the provider that makes it wait until `readyAt`. */
+  isLimited: boolean;
 }
 
-/** The attempts since the last `retry`, without the first few that Byway itself interrupted. */
-export function listCountedAttempts({ attempts, firstAttemptSinceRetry }: AttemptHistory): Attempt[] {
-  let interruptions = 0;
-  return joinTakeovers(attempts.slice(firstAttemptSinceRetry)).filter(
-    ({ verdict }) => !verdict?.interrupted || ++interruptions > FREE_INTERRUPTIONS,
-  );
-}
-
-/** A poll does not count, and neither does an attempt that a person has allowed to be made again. */
 export function countAttemptsLeft({ contract, history }: RoutingContext): number {
-  const used = listCountedAttempts(history).filter(({ retryAllowed, verdict }) => !retryAllowed && !verdict?.pending);
-  return contract.attempts - used.length;
+  return contract.attempts - listUsedAttempts(history).length;
 }
 
-/** Grows threefold, and is spread by the step's key so that items which failed together do not return together. */
-export function backoffMs(key: string, repeats: number): number {
-  const spread = 1 + Number.parseInt(key.slice(0, 2), 16) / 1024;
-  return Math.min(30_000, Math.ceil(BACKOFF_MS * 3 ** (repeats - 1) * spread));
-}
+const isTransient = ({ verdict }: Attempt): boolean =>
+  verdict?.outcome === 'failed' && verdict.failure.class === 'transient';
 
 /** What the step's earlier attempts on a route mean for the next one. */
 function reviewAttempts(
   { history, step }: RoutingContext,
-  route: string,
-): Pick<Option, 'failureCount' | 'exhausted' | 'readyAt'> {
-  const onRoute = listCountedAttempts(history).filter((attempt) => attempt.route === route);
+  route: Route,
+): Pick<Option, 'failureCount' | 'exhausted' | 'readyAt' | 'isLimited'> {
+  const onRoute = listCountedAttempts(history).filter((attempt) => attempt.route === route.id);
   const lastReset = onRoute.findLastIndex(({ verdict, retryAllowed }) => retryAllowed || verdict?.outcome === 'ok');
   const failures = onRoute.slice(lastReset + 1);
-  const isTransient = ({ verdict }: Attempt): boolean =>
-    verdict?.outcome === 'failed' && verdict.failure.class === 'transient';
-  const last = history.attempts.findLast((attempt) => attempt.route === route);
+  const last = onRoute.at(-1);
   // Rule: a route is left alone until its Retry-After has passed.
-  const retryAt = last?.verdict?.retryAt;
-  const backoff = failures.length === 0 ? 0 : (last?.endedAt ?? 0) + backoffMs(step.key, failures.length);
+  const retryAt = last && findRetryTime(last, routeHash(route));
+  const isLimited = wasToldToWait(last?.verdict);
+  // The backoff grows with the failures of all routes, so that two routes outlast the same outage as one does.
+  const inRow = isLimited ? failures : listUsedAttempts(history).filter(isTransient);
+  const backoff = failures.length === 0 ? 0 : (inRow.at(-1)?.endedAt ?? 0) + backoffMs(step.key, inRow.length);
   return {
     failureCount: failures.length,
-    exhausted: failures.length > MAX_REPEATS || !failures.every(isTransient),
+    exhausted: !failures.every(isTransient),
     readyAt: Math.max(retryAt ?? 0, backoff),
+    isLimited,
   };
+}
+
+/** Sleeps until the route may be tried. */
+export function waitForRoute({ route, isLimited }: Option, until: number): Sleep {
+  return sleep(until, isLimited ? `${route.id}, which said to come back later` : `another try of ${route.id}`);
 }
 
 export async function listOptions(context: RoutingContext): Promise<Option[]> {
@@ -96,14 +89,15 @@ export async function listOptions(context: RoutingContext): Promise<Option[]> {
     const failedOther = history.attempts.findLast((attempt) => attempt.route !== id)?.route;
     const replaces = id === firstTried ? undefined : (failedOther ?? passedOver);
     const objections = await findObjections({ ...context, candidate, replaces });
-    const past = reviewAttempts(context, id);
+    const past = reviewAttempts(context, candidate.route);
     const health = objections.length === 0 ? await world.healthOf(candidate.route, contract.effect) : undefined;
     // Rule: a route is left alone until its Retry-After has passed.
     const notBefore = health?.notBefore;
     const readyAt = Math.max(past.readyAt, notBefore ?? 0);
+    const isLimited = past.isLimited || readyAt > past.readyAt;
     const ailing = health?.ailing ?? false;
     if (health && (ailing || readyAt - world.now > LONG_WAIT_MS)) passedOver ??= id;
-    options.push({ ...candidate, ...past, objections, ailing, readyAt });
+    options.push({ ...candidate, ...past, objections, ailing, readyAt, isLimited });
   }
   return options;
 }
@@ -157,5 +151,6 @@ export async function planAttempt(
     };
     intent.keyedSeconds = await findKeyedSeconds(route, input);
   }
-  return { kind: 'attempt', step: step.id, route, contract, input, intent, confirms, learned, ...details };
+  const endsBy = isWrite ? intent.deadline : Math.max(intent.deadline, state.timeUpAt);
+  return { kind: 'attempt', step: step.id, route, contract, input, intent, confirms, endsBy, learned, ...details };
 }

@@ -4,19 +4,22 @@ import type { Failure, FailureClass } from '../../language/failure.js';
 import type { Attempt } from '../ledger/state.js';
 import { type FailMove, fail, type Move, record, sleep } from '../move.js';
 import { askForAccess, askForRoute } from '../steps/questions.js';
+import { listCountedAttempts, listUsedAttempts } from './backoff.js';
 import { outOfTime } from './budget.js';
 import {
   countAttemptsLeft,
   LONG_WAIT_MS,
-  listCountedAttempts,
   listNewRejections,
   listOptions,
   type Option,
   planAttempt,
   type RoutingContext,
+  waitForRoute,
 } from './options.js';
 import { planTakeover } from './takeover.js';
 
+/** After so many repeats on one route, another has its turn. */
+const MAX_REPEATS = 2;
 const FINAL: FailureClass[] = ['invalid_input', 'budget', 'state_conflict'];
 const NEEDS_A_PERSON: FailureClass[] = ['authentication', 'approval'];
 
@@ -51,35 +54,51 @@ export async function nextAttempt(context: RoutingContext): Promise<Move> {
     ({ objections }) => objections.length > 0 && objections.every((one) => one.approvable),
   );
 
-  if (countAttemptsLeft(context) <= 0 && !last?.retryAllowed) {
-    const untried = passing.find(({ failureCount }) => failureCount === 0) ?? approvable;
-    if (!untried) return failExhausted(context, all, last);
+  const giveUp = (): Move =>
+    approvable ? askForRoute(context, approvable, failure) : failExhausted(context, all, last);
+
+  const isUsedUp = countAttemptsLeft(context) <= 0 && !last?.retryAllowed;
+  const allowed = isUsedUp ? passing.filter((option) => isOwedAnAttempt(context, option)) : passing;
+  const chosen = chooseOption(context, allowed, last);
+  const untried = passing.find(({ failureCount }) => failureCount === 0);
+  if (!chosen && untried) {
     const message = `all ${contract.attempts} attempts are used, and ${untried.route.id} was not tried${lastError}`;
     return fail('budget', message);
   }
-  const chosen = chooseOption(context, passing, last);
-  if (!chosen) return approvable ? askForRoute(context, approvable, failure) : failExhausted(context, all, last);
+  if (!chosen) return giveUp();
 
   const poll = scheduleNextPoll(context);
   if (typeof poll !== 'number') return poll;
   const readyAt = Math.max(chosen.readyAt, poll);
-  if (readyAt >= timeUpAt) return outOfTime(state, ` before ${chosen.route.id} could be tried again${lastError}`);
-  return readyAt > world.now ? sleep(readyAt) : planAttempt(context, chosen);
+  if (readyAt >= timeUpAt) {
+    // The route is broken and the job still has time, which `onFailure`, `recover` or another route can use.
+    const isBroken = !chosen.isLimited && chosen.failureCount > MAX_REPEATS;
+    if (isBroken || (approvable && chosen.readyAt > poll)) return giveUp();
+    return outOfTime(state, ` before ${chosen.route.id} could be tried again${lastError}`);
+  }
+  if (readyAt <= world.now) return planAttempt(context, chosen);
+  return readyAt === poll ? sleep(poll, 'its next poll') : waitForRoute(chosen, readyAt);
 }
 
-/** Stays on the last route, unless it timed out or a repeat would leave no attempt for an untried route. */
+/** A route that a person has approved gets one attempt, even if the step has none left. */
+function isOwedAnAttempt({ step, history }: RoutingContext, { route }: Option): boolean {
+  const isUsed = listUsedAttempts(history).some((attempt) => attempt.route === route.id);
+  return !isUsed && step.grants.some((grant) => grant.route === route.id);
+}
+
+/** Stays on the last route for a few repeats, unless it timed out or they would leave no attempt for an untried route. */
 function chooseOption(context: RoutingContext, passing: Option[], last: Attempt | undefined): Option | undefined {
-  const isSoon = ({ readyAt }: Option): boolean => readyAt - context.world.now <= LONG_WAIT_MS;
+  const { state, world } = context;
+  const isSoon = ({ readyAt }: Option): boolean => readyAt - world.now <= LONG_WAIT_MS;
   const current = passing.find(({ route }) => route.id === last?.route);
   if (current?.failureCount === 0) return current;
-  const untried = passing.filter(({ failureCount }) => failureCount === 0);
+  const untried = passing.filter(({ failureCount, readyAt }) => failureCount === 0 && readyAt < state.timeUpAt);
   const other = untried.find((option) => isSoon(option) && !option.ailing) ?? untried.find(isSoon);
-  if (current && isSoon(current)) {
-    const starvesAnother = countAttemptsLeft(context) - 1 < untried.length;
-    if (!other || !(last?.verdict?.timedOut || starvesAnother)) return current;
-  }
-  // When no untried route is ready, go back to the one that can be repeated soonest.
-  return other ?? passing.toSorted((a, b) => a.readyAt - b.readyAt)[0];
+  const starvesAnother = untried.length > 0 && countAttemptsLeft(context) <= untried.length && !current?.isLimited;
+  const mayRepeat = current && isSoon(current) && current.failureCount <= MAX_REPEATS;
+  if (mayRepeat && !starvesAnother && !(other && last?.verdict?.timedOut)) return current;
+  const bySoonest = (a: Option, b: Option): number => a.readyAt - b.readyAt || a.failureCount - b.failureCount;
+  return other ?? (starvesAnother ? untried : passing).toSorted(bySoonest)[0];
 }
 
 /** When a step with `until` may read again. The last poll falls on `maxSeconds` itself. */

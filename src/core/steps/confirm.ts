@@ -22,6 +22,9 @@ export const CONFIRM_WITHIN_MS = 10_000;
 /** A look before the write is repeated once it is this old. Handing the write to a Fargate task takes less time. */
 const LOOK_HOLDS_MS = 300_000;
 
+/** How long a look before the write puts up with being told to slow down. */
+const LOOK_WAITS_MS = 60_000;
+
 /** A read shows only what was there when it began. */
 export const readAt = (read: Confirmation): number => read.attempts.at(-1)?.startedAt ?? 0;
 
@@ -52,19 +55,29 @@ export async function continueConfirm(
   confirm: Confirm,
   writePrice?: Micros,
 ): Promise<Move | undefined> {
-  const { state, step, world } = context;
+  const { step } = context;
   const read = currentConfirmation(step);
   if (!read) return openConfirmation(context, confirm, writePrice);
   if (read.finding || !read.contract) return undefined;
   const move = await nextAttempt({ ...context, contract: read.contract, confirms: true, history: read });
-  // A look before the write may take half of the time that is left, and no long wait.
-  const halfway = (world.now + state.timeUpAt) / 2;
-  if (read.before && move.kind === 'attempt') move.intent.deadline = Math.min(move.intent.deadline, halfway);
-  const holdsUp = read.before && move.kind === 'sleep' && move.until > Math.min(world.now + LONG_WAIT_MS, halfway);
+  const holdsUp = read.before && limitLook(context, read, move);
   if (move.kind !== 'fail' && move.kind !== 'ask' && !holdsUp) return move;
   const blocked = read.attempts.at(-1)?.verdict?.failure?.message ?? 'no route for it passes the gates';
   const reason = move.kind === 'fail' ? move.failure.message : blocked;
   return record({ type: 'confirm.failed', step: step.id, reason });
+}
+
+/** A look before the write may take half of the time that is left, and no long wait. Says whether `move` would. */
+function limitLook({ state, world }: RoutingContext, { attempts }: Confirmation, move: Move): boolean {
+  const halfway = (world.now + state.timeUpAt) / 2;
+  if (move.kind === 'attempt') {
+    move.intent.deadline = Math.min(move.intent.deadline, halfway);
+    move.endsBy = Math.max(move.intent.deadline, Math.min(world.now + LOOK_WAITS_MS, halfway));
+  }
+  if (move.kind !== 'sleep') return false;
+  // A refusal costs no attempt, so only time ends a look that is refused again and again.
+  const isRefusedTooLong = move.until > (attempts[0]?.startedAt ?? world.now) + LOOK_WAITS_MS;
+  return isRefusedTooLong || move.until > Math.min(world.now + LONG_WAIT_MS, halfway);
 }
 
 /** Reads again at `time`. A read that costs nothing is also repeated on the way there, ever less often. */
@@ -73,7 +86,7 @@ export async function scheduleConfirm(context: RoutingContext, confirm: Confirm,
   const isFree = reads.every(({ attempts }) => attempts.every(({ cost }) => cost === 0));
   const pause = (isFree ? 250 : CONFIRM_WITHIN_MS / 4) * (isFree ? 2 : 16) ** (reads.length - 1);
   const next = Math.min(time, (reads.at(-1)?.endedAt ?? 0) + pause);
-  return next > context.world.now ? sleep(next) : openConfirmation(context, confirm);
+  return next > context.world.now ? sleep(next, 'its write to show') : openConfirmation(context, confirm);
 }
 
 async function openConfirmation(

@@ -2,7 +2,7 @@
 
 import { readsOf } from '../../language/expression/evaluate.js';
 import { timeoutMs } from '../../language/route.js';
-import type { Uptime } from '../ledger/events.js';
+import type { Uptime, Verdict } from '../ledger/events.js';
 import {
   countRecords,
   lastResponse,
@@ -12,8 +12,9 @@ import {
 } from '../ledger/results.js';
 import { type Attempt, currentConfirmation } from '../ledger/state.js';
 import { type Move, type PlannedAttempt, record, sleep } from '../move.js';
+import { backoffMs, listCountedAttempts } from '../routing/backoff.js';
 import { findHost } from '../routing/destinations.js';
-import { backoffMs, countAttemptsLeft, listOptions, planAttempt, type RoutingContext } from '../routing/options.js';
+import { countAttemptsLeft, listOptions, planAttempt, type RoutingContext, waitForRoute } from '../routing/options.js';
 import { nextAttempt } from '../routing/routing.js';
 import { planTakeover } from '../routing/takeover.js';
 import { clockChange } from './clock-changes.js';
@@ -63,7 +64,7 @@ export async function nextForWrite(context: RoutingContext): Promise<Move> {
   // Rule: a write that got a 2xx is not sent again without a person.
   const answered = sends.findLast(wasAnswered);
   if (answered) {
-    const giveUpAt = (answered.endedAt ?? 0) + CONFIRM_WITHIN_MS;
+    const giveUpAt = findTimeToShow(context, answered);
     const mayShowYet = read?.finding?.result === 'absent' && readAt(read) < giveUpAt;
     const { confirm } = step.contract;
     if (confirm && mayShowYet) return scheduleConfirm(context, confirm, giveUpAt);
@@ -71,6 +72,12 @@ export async function nextForWrite(context: RoutingContext): Promise<Move> {
   }
   const move = await resend(context, sends);
   return typeof move === 'string' ? askAboutWrite(step, move, world.now) : move;
+}
+
+/** Until when `confirm` looks for a write that was answered. One that was only accepted may take longer to show. */
+function findTimeToShow({ state, step }: RoutingContext, { verdict, endedAt = 0 }: Attempt): number {
+  const seconds = verdict?.notReady ? (step.contract.confirm?.absentAfterSeconds ?? 0) : 0;
+  return Math.max(endedAt + CONFIRM_WITHIN_MS, Math.min(endedAt + seconds * 1000, state.timeUpAt));
 }
 
 /** What the step's `confirm` needs next, until its finding is final. */
@@ -102,7 +109,7 @@ async function beforeSendingAgain(context: RoutingContext): Promise<Move | undef
   if (!wasDeclaredNotApplied(step)) return undefined;
   const doubted = step.attempts.filter(({ verdict }) => verdict?.outcome !== 'failed');
   const quiet = findLastSendTime(doubted, world.now, world.uptime);
-  if (quiet > world.now) return sleep(quiet);
+  if (quiet > world.now) return sleep(quiet, 'the time after which its lost send cannot go out');
   const looking = await lookForWrite(context);
   if (looking) return looking;
   const read = currentConfirmation(step);
@@ -112,12 +119,15 @@ async function beforeSendingAgain(context: RoutingContext): Promise<Move | undef
   return isThere ? record({ type: 'write.reappeared', step: step.id }) : undefined;
 }
 
+/** The resend applied nothing, because the provider was away, was busy, or is still at work on the first send. */
+const mayPassLater = ({ failure, notReady }: Verdict): boolean => failure?.class === 'transient' || notReady === true;
+
 /** Sends the write again if its idempotency key holds or `confirm` proves it absent. Otherwise gives the reason why not. */
 async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move | string> {
   const { state, step, world } = context;
   const last = step.attempts.at(-1) as Attempt;
-  if (last.verdict?.outcome === 'failed' && step.attempts.length > step.firstAttemptSinceRetry)
-    return 'sending it again failed';
+  const isRefused = last.verdict?.outcome === 'failed' && !mayPassLater(last.verdict);
+  if (isRefused && step.attempts.length > step.firstAttemptSinceRetry) return 'sending it again failed';
   const { confirm } = step.contract;
   if (confirm?.absentAfterSeconds === undefined && last.keyedSeconds === undefined) {
     return 'sending it again could apply it twice';
@@ -127,15 +137,15 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
   if (!option) return `the route ${last.route} is no longer a candidate`;
   if (option.objections[0]) return `it cannot be sent again: ${option.objections[0].reason}`;
 
-  const retryAt = last.verdict?.retryAt ?? 0;
-  const readyAt = Math.max(retryAt, (last.endedAt ?? 0) + backoffMs(step.key, sends.length), world.now);
+  const backoff = (last.endedAt ?? 0) + backoffMs(step.key, Math.max(1, listCountedAttempts(step).length));
+  const readyAt = Math.max(option.readyAt, backoff, world.now);
   if (readyAt >= state.timeUpAt) return 'the job has no time left to send it again';
   const planned = await planAttempt(context, option);
   const keyEnds = findKeyExpiry(context, sends, planned, readyAt);
   if (keyEnds !== undefined) {
     // Rule: an idempotency key permits a resend only until the provider forgets it.
     planned.intent.deadline = Math.min(planned.intent.deadline, keyEnds);
-    return readyAt > world.now ? sleep(readyAt) : planned;
+    return readyAt > world.now ? waitForRoute(option, readyAt) : planned;
   }
 
   const read = step.confirmations.at(-1);
@@ -152,7 +162,7 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
     readAt(read) >= findLastSendTime(sends, readAt(read), read.attempts.at(-1)?.uptime) + absentAfterMs;
   // Rule: "not found" is no proof until `absentAfterSeconds` have passed.
   if (!isLateEnough) return scheduleConfirm(context, confirm, absentAt);
-  return readyAt > world.now ? sleep(readyAt) : planned;
+  return readyAt > world.now ? waitForRoute(option, readyAt) : planned;
 }
 
 /** When the provider forgets the key. Undefined unless the same request, sent at `at`, would arrive well before that. */
