@@ -108,7 +108,7 @@ async function listJobs(catalog: Catalog): Promise<CatalogRequirements['jobs']> 
   const jobs: CatalogRequirements['jobs'] = [];
   for (const name of await namedJobs(catalog)) {
     const { params, goal, steps } = await loadNamedJob(name, catalog);
-    if (goal !== undefined || steps.some(({ recover }) => recover)) chooseModel('planner', catalog);
+    if (goal !== undefined || steps.some(({ recover }) => recover === 'model')) chooseModel('planner', catalog);
     jobs.push({
       name,
       params: Object.keys(params),

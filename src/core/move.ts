@@ -25,8 +25,10 @@ export interface PlannedAttempt {
   confirms: boolean;
   /** A read gets its timeout anew for each page, up to this time. */
   endsBy: number;
-  /** The id under which `route` was learned, if the planner found it for an earlier step. */
+  /** The id under which `route` was learned, if it was found for an earlier step. */
   learned?: string;
+  /** The person who let a route that a search found, and could not prove, do the step. */
+  approvedBy?: string;
   /** What is replayed in place of the route's sub-agent. */
   learnedRecipe?: Learned;
   subAgent?: SubAgentBrief;
@@ -63,7 +65,7 @@ export interface FailMove {
   failure: Failure;
   /** It fails the job even with `onFailure: continue`. */
   fatal?: boolean;
-  /** The step's routes ran out, which is when `recover: model` applies. */
+  /** The step's routes ran out, which is when `recover` applies. */
   exhausted?: boolean;
   /** The other job whose write this failure reports. */
   relatedJob?: string;

@@ -47,7 +47,8 @@ interface Admission {
   entries: EntryTransaction;
 }
 
-export const needsPlanner = (job: Job): boolean => job.goal !== undefined || job.steps.some((step) => step.recover);
+export const needsPlanner = (job: Job): boolean =>
+  job.goal !== undefined || job.steps.some((step) => step.recover === 'model');
 const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some(({ effect }) => effect === 'write');
 
 async function buildCreation(ports: Ports, catalog: Catalog, submission: Submission): Promise<Created> {

@@ -73,7 +73,9 @@ export const stepSchema = z.strictObject({
     .default('fail')
     .describe('With `continue`, a failed step gives null and the job goes on; never after an unknown write'),
   onFailedWrite: keyword(['ask', 'switch']).default('ask').describe('Whether another route may replace a failed write'),
-  recover: keyword(['model']).optional().describe('Ask the planner when the routes run out'),
+  recover: keyword(['search', 'model'])
+    .optional()
+    .describe('When the routes run out: search the catalog for another; `model` then asks the planner too'),
 });
 
 export const budgetSchema = z.strictObject({

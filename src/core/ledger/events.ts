@@ -9,6 +9,7 @@ import { tiers } from '../../language/route-fields.js';
 import { variablesSchema } from '../../language/variables.js';
 import { blobSchema, contractSchema } from './contract.js';
 import { lessonSchema } from './learned.js';
+import { mappingSchema, matchSchema } from './match.js';
 import { modelReplySchema, usageSchema } from './model.js';
 import { reportSchema, traceEntrySchema } from './report.js';
 import { budgetLimitsSchema, storedJobSchema } from './stored-job.js';
@@ -103,6 +104,8 @@ const intentSchema = z.object({
   routeHash: z.string().optional(),
   /** It goes on from the attempt before it, whose recipe failed. */
   takesOver: z.literal(true).optional(),
+  /** Its route is none of the step's own: a search found it, or a person approved it after such a search. */
+  trial: z.literal(true).optional(),
   /** For a `human` route: what the person is asked. */
   question: z.string().optional(),
 });
@@ -118,9 +121,14 @@ const findingSchema = z.discriminatedUnion('result', [
 ]);
 export type Finding = z.infer<typeof findingSchema>;
 
-/** A way that the planner chose: a catalog route with its inputs renamed, or a sandbox with an instruction. */
+/** A way that the planner chose: a catalog route with other names, or a sandbox with an instruction. */
 const proposalSchema = z.union([
-  z.object({ route: z.string(), inputs: z.record(z.string(), z.string()) }),
+  /** One that was stored with no `mapping` has only `inputs`: which of the route's takes which of the contract's. */
+  z.object({
+    route: z.string(),
+    inputs: z.record(z.string(), z.string()).optional(),
+    mapping: mappingSchema.optional(),
+  }),
   z.object({ sandbox: routeSchema, instruction: z.string() }),
 ]);
 export type Proposal = z.infer<typeof proposalSchema>;
@@ -133,6 +141,7 @@ const evidence = {
   /** Remarks for the receipt, such as why a recipe was not learned. */
   notes: z.array(z.string()).optional(),
   lesson: lessonSchema.optional(),
+  match: matchSchema.optional(),
   /** The accounts whose secrets were taken out of the output. */
   redacted: z.array(z.string()).optional(),
   /** The provider said that the work is still under way, as with a 202. */

@@ -56,7 +56,7 @@ const storedStepSchema = z.object({
   ...storedTerms,
   approve: z.union([z.boolean(), z.string()]).default(false),
   onFailure: z.enum(['fail', 'continue']).default('fail'),
-  recover: z.literal('model').optional(),
+  recover: z.enum(['model', 'search']).optional(),
 });
 
 export const budgetLimitsSchema = z.object({

@@ -226,5 +226,7 @@ function attemptReceipt(attempt: Attempt, end: number): AttemptReceipt {
     report: verdict?.report,
     trace: verdict?.trace,
     notes: verdict?.notes,
+    trial: attempt.trial,
+    match: verdict?.match,
   });
 }

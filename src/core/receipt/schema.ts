@@ -5,6 +5,7 @@ import { jsonSchema } from '../../base/json.js';
 import { failureSchema } from '../../language/failure.js';
 import { contractSchema } from '../ledger/contract.js';
 import { choices, rejectionSchema, routeLabels, waitKinds } from '../ledger/events.js';
+import { matchSchema } from '../ledger/match.js';
 import { usageSchema } from '../ledger/model.js';
 import { reportSchema, traceEntrySchema } from '../ledger/report.js';
 import { statuses } from '../ledger/state.js';
@@ -23,6 +24,8 @@ const attemptSchema = z.object({
   report: reportSchema.optional(),
   trace: z.array(traceEntrySchema).optional(),
   notes: z.array(z.string()).optional(),
+  trial: z.literal(true).optional().describe('A search found its route'),
+  match: matchSchema.optional().describe('For a route that was found for the step: its mapping, and what proves it'),
 });
 
 const alreadyDoneSchema = z.object({

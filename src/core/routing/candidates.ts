@@ -81,7 +81,7 @@ export async function listDeclaredCandidates(subject: RoutingSubject): Promise<C
   if (proposal && 'route' in proposal) {
     const route = await catalog.route(proposal.route);
     if (!route || !mayUse(state, route.account, true)) return [];
-    return [{ ...(await toCandidate(withInputs(route, proposal.inputs), contract.input)), proposed }];
+    return [{ ...(await toCandidate(withInputs(route, proposal.inputs ?? {}), contract.input)), proposed }];
   }
   const candidates: Candidate[] = [];
   for (const route of await listRoutes(state, contract, catalog)) {
