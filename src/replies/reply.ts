@@ -19,6 +19,8 @@ export interface Reply {
   isSaved?: boolean;
   /** It went into a file that is too large to be read for signs. */
   isUnread?: boolean;
+  /** It has no content, as a 204 has none. That is an empty list where one is wanted, but it proves no absence. */
+  isBlank?: boolean;
   /** Why the body is not what was sent: half a JSON document, bytes that do not decode, too many of them. */
   unreadable?: string;
   /** The body as it came, if it was parsed although nothing said that it is JSON. */

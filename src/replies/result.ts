@@ -5,7 +5,9 @@ import { isObject, type Json } from '../base/json.js';
 import { evaluate, type Vars } from '../language/expression/evaluate.js';
 import { traitsOf } from '../language/route.js';
 import { isList } from '../language/shape/shape.js';
+import { wantsList } from './records.js';
 import { isWrite, type Reply, type ReplyContext, type ReplyFailure } from './reply.js';
+import { findResultPaths } from './signs/result-paths.js';
 import { chooseBody } from './signs/text.js';
 
 export const wrongOutput = (message: string): ReplyFailure => ({
@@ -56,8 +58,15 @@ export async function applyRules(
   return builtIn ?? undecided;
 }
 
+/** Whether a read that is for a list got no content, where its result is made from the body. */
+function isBlankList(request: ReplyContext, { body, isBlank }: Reply): boolean {
+  if (!isBlank || body !== null || isWrite(request)) return false;
+  return wantsList(request) && findResultPaths(request.route).length > 0;
+}
+
 export async function takeResult(request: ReplyContext, reply: Reply): Promise<{ result: Json } | ReplyFailure> {
   const { route, contract } = request;
+  if (isBlankList(request, reply)) return { result: [] };
   if (route.result === undefined) return { result: chooseBody(request, reply) };
   // With no shape too, or the result's type would depend on how many records there are today.
   const list = (contract.output ?? 'any') === 'any' || isList(contract.output) || traitsOf(route).pages !== undefined;

@@ -80,3 +80,32 @@ test('a cursor in `_meta` is followed', async () => {
   );
   expect(output).toEqual([1, 2]);
 });
+
+const ids = [{ id: 'integer' }];
+const blocks = (...values: object[]) => values.map((value) => text(JSON.stringify(value, null, 2)));
+const records = [{ id: 1 }, { id: 2 }];
+
+test.each<[string, CallToolResult, unknown, unknown?]>([
+  ['two', { content: blocks(...records) }, records],
+  ['two among remarks', { content: [text('Found:'), ...blocks(...records, { has_more: false })] }, records],
+  ['one', { content: blocks({ id: 1 }) }, [{ id: 1 }], ids],
+  ['one, where no list is wanted', { content: blocks({ id: 1 }) }, { id: 1 }],
+  ['none', { content: [] }, [], ids],
+  [
+    'two, also as structured content',
+    { content: blocks(...records), structuredContent: { result: records } },
+    records,
+    ids,
+  ],
+])('a list comes as one block for each record: %s', async (_, result, wanted, output) => {
+  expect((await read(() => result, { output })).output).toEqual(wanted);
+});
+
+test.each<[CallToolResult['content'], string]>([
+  [[...blocks(...records), text('{"id":')], 'not whole JSON'],
+  [blocks(...records, { error: 'the database went away', took: 3 }), 'the database went away'],
+  [blocks(...records, { has_more: true }), 'only a part of a list'],
+  [blocks({ items: records }), 'expected a list'],
+])('blocks that are not a whole list are never taken for one: %#', async (content, words) => {
+  expect((await read(() => ({ content }), { output: ['any'] })).failure?.message).toContain(words);
+});

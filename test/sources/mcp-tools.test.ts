@@ -19,3 +19,28 @@ test("a tool's readOnlyHint is kept beside its route, and changes neither its ef
   }
   expect(hashes.size).toBe(1);
 });
+
+test('one sloppy tool spoils no other, on any page of the list', async () => {
+  const sloppy = [
+    { name: 'empty', inputSchema: {} },
+    { name: 'bare', description: null, title: 7, annotations: { readOnlyHint: 'yes' }, icons: 'none' },
+    { name: 'odd', inputSchema: { type: 'object', properties: { a: true, b: 'text' }, required: [1, 'a'] } },
+    { name: 'php', inputSchema: { type: 'object', properties: [], required: null }, outputSchema: { type: 'array' } },
+    { inputSchema: { type: 'object' } },
+    null,
+  ];
+  const server = await serveMcp({
+    intercept({ message: { id, method, params } }) {
+      const result = params?.cursor ? { tools: [TOOL], nextCursor: null } : { tools: sloppy, nextCursor: 'b' };
+      return method === 'tools/list' && { jsonrpc: '2.0', id, result };
+    },
+  });
+  const catalog = await open(server.url);
+  expect(await catalog.sources?.({ ask: true })).toMatchObject([{ routes: 5, problem: undefined }]);
+  expect((await catalog.route('m.odd'))?.input).toEqual({
+    type: 'object',
+    properties: { a: {}, b: {} },
+    required: ['a'],
+  });
+  expect(await catalog.route('m.book')).toBeDefined();
+});

@@ -21,6 +21,9 @@ import { findMore, isTotal, START } from './more.js';
 import { findResultPaths, readsFields } from './result-paths.js';
 import { MORE, PAGING, RECORD } from './signs.js';
 
+/** What `plainData` calls a reply with no content. */
+const BLANK = 'empty';
+
 /** The limits and page sizes of the request that a page of this length fills. */
 export function findFilledSizes(count: number, sent: Field[]): Field[] {
   return selectIntegers(sent, PAGING.size, PAGING.bareSize, PAGING.limit).filter(({ value }) => value === count);
@@ -71,6 +74,11 @@ function findDoubts({ route }: ReplyContext, reply: Reply, found: List): Field[]
 /** Why a reply that is good enough as a result does not prove that a write is absent. */
 export function explainNoProof(request: ReplyContext, reply: Reply): string | undefined {
   const { body, status } = reply;
+  if (reply.isBlank) {
+    // A gateway, or a provider whose list is not ready, may answer so too.
+    const remedy = `if that is how the provider says that there are no records, ${advisePlainData(request, [BLANK])}`;
+    return isPlainData(request.route, BLANK) ? undefined : `the reply has no content (${remedy})`;
+  }
   if (!isObject(body) && !Array.isArray(body)) {
     // A command may print its records as lines, and nothing if there are none.
     const isPrinted = status === undefined && !readsFields(request.route) && !classifyHtml(String(body));

@@ -21,19 +21,23 @@ export interface ExchangeOptions {
   signal: AbortSignal;
   /** The file that the body of a success goes to. */
   saveTo?: string;
+  /** Is shown the head of a response that is not compressed. The function that it gives gets the body as it comes. */
+  tap?(head: Head): ((chunk: Buffer) => void) | undefined;
 }
 
-export interface Response extends Content {
+export interface Head {
   status: number;
   headers: Headers;
 }
+
+export type Response = Head & Content;
 
 /** No whole response came. `head` is there if its status line and headers did. */
 export interface NoResponse {
   error: string;
   sent: boolean;
   timedOut: boolean;
-  head?: Pick<Response, 'status' | 'headers'>;
+  head?: Head;
 }
 
 function explain(error: unknown): string {
@@ -44,7 +48,8 @@ function explain(error: unknown): string {
 
 class Exchange implements Dispatcher.DispatchHandler {
   private controller?: Dispatcher.DispatchController;
-  private head?: NoResponse['head'];
+  private head?: Head;
+  private tapped?: (chunk: Buffer) => void;
   private stream?: Readable;
   private readonly chunks: Buffer[] = [];
   private size = 0;
@@ -95,7 +100,10 @@ class Exchange implements Dispatcher.DispatchHandler {
     const head = { status, headers };
     this.head = head;
     const saveTo = status < 300 ? this.options.saveTo : undefined;
-    if (saveTo === undefined && headers['content-encoding'] === undefined) return;
+    if (saveTo === undefined && headers['content-encoding'] === undefined) {
+      this.tapped = this.options.tap?.(head);
+      return;
+    }
     this.stream = new Readable({ read: () => controller.resume() });
     void readBody(this.stream, headers['content-encoding'], saveTo).then((content) => {
       this.finish({ ...head, ...content });
@@ -108,7 +116,8 @@ class Exchange implements Dispatcher.DispatchHandler {
       if (!this.stream.push(chunk)) controller.pause();
       return;
     }
-    this.chunks.push(chunk);
+    if (this.tapped) this.tapped(chunk);
+    else this.chunks.push(chunk);
     this.size += chunk.length;
     if (this.size <= LIMITS.responseBytes || !this.head) return;
     this.finish({ ...this.head, ...unreadableContent(TOO_LARGE) });
@@ -117,7 +126,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     if (this.stream) this.stream.push(null);
-    else if (this.head) this.finish({ bytes: Buffer.concat(this.chunks, this.size), ...this.head });
+    else if (this.head) this.finish({ bytes: Buffer.concat(this.chunks), ...this.head });
   }
 
   onResponseError(_controller: Dispatcher.DispatchController, error: Error & { code?: string }): void {

@@ -1,7 +1,7 @@
 // Where a provider sends Byway next, by a redirect or a next-page link, and what may travel there.
 import { hostAllowed, isLoopback, secretMayGo } from '../../base/hosts.js';
 import type { AttemptRequest } from '../../engine/transport.js';
-import type { Message } from './exchange.js';
+import type { Head, Message } from './exchange.js';
 import { DEFAULT_HEADERS } from './message.js';
 
 const isInternal = (url: URL): boolean =>
@@ -35,4 +35,25 @@ export function redirectMessage(request: AttemptRequest, first: Message, from: U
     url,
     headers: { ...DEFAULT_HEADERS, ...(request.redact(accept) === accept && { accept }) },
   };
+}
+
+/** The target of a 307 or a 308, which asks for the same request again, if that keeps the origin. */
+export function findRepeatTarget(from: URL, { status, headers: { location } }: Head): URL | undefined {
+  if ((status !== 307 && status !== 308) || location === undefined || !URL.canParse(location, from.href))
+    return undefined;
+  const url = new URL(location, from);
+  return url.origin === from.origin ? url : undefined;
+}
+
+/** A router answers so before any handler has run, so the first request applied nothing. */
+export function differsBySlash(from: URL, to: URL): boolean {
+  return from.search === to.search && (to.pathname === `${from.pathname}/` || from.pathname === `${to.pathname}/`);
+}
+
+/** For the message of a redirect that is not followed. A target's query and user info may hold a token, and are left out. */
+export function describeRedirect(from: URL, { status, headers: { location } }: Head, reason?: string): string {
+  if (status >= 400 || location === undefined) return '';
+  const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+  const target = url?.host ? ` to ${url.protocol}//${url.host}${url.pathname}${url.search && '?…'}` : '';
+  return `, a redirect${target} that is not followed${reason ? ` (${reason})` : ''}`;
 }

@@ -8,8 +8,8 @@ export interface ConnectionLog {
   /** Why the connection broke, in words. */
   broken?: string;
   tooLarge?: boolean;
-  /** The reply to the last POST, if that was no success. */
-  refusal?: { status: number; headers: Record<string, string>; text: string };
-  /** Whether the first POST since this was last unset is known never to have left. */
+  /** The reply to the client's last request, if that was no success. `remark` names the target of a redirect. */
+  refusal?: { status: number; headers: Record<string, string>; text: string; remark: string };
+  /** Whether the client's last request is known never to have left. */
   unsent?: boolean;
 }

@@ -7,8 +7,7 @@ import { bodyOf } from '../../replies/body.js';
 import { OTHER_BLOCKS, type Reply, type ReplyContext } from '../../replies/reply.js';
 import { wantsText } from '../../replies/signs/text.js';
 import type { ConnectionLog } from './connection-log.js';
-
-type Block = CallToolResult['content'][number];
+import { type Block, readRecordBlocks, unwrapList } from './record-blocks.js';
 
 /** Read from the wire, as the client's own parser rounds long numbers. */
 function readStructured({ structuredContent }: CallToolResult, { messages }: ConnectionLog): Json | undefined {
@@ -35,11 +34,14 @@ function dropCopies(blocks: Block[], structured: Json): Block[] {
 const listTexts = (blocks: Block[]): string[] => blocks.flatMap((block) => (block.type === 'text' ? block.text : []));
 const hasFields = (value: Json): boolean => typeof value === 'object' && value !== null;
 
-/** The data of a result with no structured content: all its text, or the one block of JSON among remarks. */
-function splitText({ route, contract }: ReplyContext, content: Block[]): { data: Reply; others: Block[] } {
+/** The data of a result with no structured content: its records, all its text, or the one block of JSON among remarks. */
+function splitText(request: ReplyContext, content: Block[]): { data: Reply; others: Block[] } {
+  const { route, contract } = request;
+  const staysText = wantsText(contract) && route.result === undefined;
+  const listed = staysText ? undefined : readRecordBlocks(request, content);
+  if (listed) return listed;
   const joined = bodyOf(listTexts(content).join('\n'));
   const [only, ...more] = content.filter((block) => block.type === 'text' && hasFields(bodyOf(block.text).body));
-  const staysText = wantsText(contract) && route.result === undefined;
   if (!only || more.length > 0 || staysText || hasFields(joined.body)) {
     return { data: joined, others: content.filter(({ type }) => type !== 'text') };
   }
@@ -64,11 +66,15 @@ export function toReply(request: ReplyContext, result: CallToolResult, log: Conn
   const { data, others } =
     structured === undefined
       ? splitText(request, content)
-      : { data: { body: structured }, others: dropCopies(content, structured) };
+      : { data: { body: unwrapList(request, structured) } as Reply, others: dropCopies(content, structured) };
   const { body } = data;
   const isJoined = structured === undefined && !hasFields(body) && content.length > 1;
   const texts = [...listTexts(isJoined ? content : others), ...unwrapText(structured)];
-  const parts = [...texts.map((text) => bodyOf(text).body), ...(result._meta ? [result._meta as Json] : [])];
+  const parts = [
+    ...(data.parts ?? []),
+    ...texts.map((text) => bodyOf(text).body),
+    ...(result._meta ? [result._meta as Json] : []),
+  ];
   if (others.length === 0) return { ...data, parts };
 
   const notes = others.map(describe);
@@ -78,7 +84,11 @@ export function toReply(request: ReplyContext, result: CallToolResult, log: Conn
     const isTaken = route.result?.includes(OTHER_BLOCKS) ?? true;
     return { body: { ...body, [OTHER_BLOCKS]: others as Json }, parts, ...(!isTaken && { notes }) };
   }
-  const wantsList = route.result !== undefined || isList(contract.output) || request.holdsWrite !== undefined;
+  const wantsList =
+    data.parts !== undefined ||
+    route.result !== undefined ||
+    isList(contract.output) ||
+    request.holdsWrite !== undefined;
   if (Array.isArray(body) && wantsList) return { ...data, parts, notes };
   if (structured !== undefined) return { body: { result: structured, [OTHER_BLOCKS]: others as Json }, parts };
   const allTexts = content.map(readText);

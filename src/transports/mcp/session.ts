@@ -1,6 +1,12 @@
 // One connection to an MCP server. A command is started anew for each, and ends with it.
 
-import { Client, ProtocolError, type StreamableHTTPClientTransport, type Tool } from '@modelcontextprotocol/client';
+import {
+  Client,
+  type JSONRPCMessage,
+  ProtocolError,
+  type StreamableHTTPClientTransport,
+  type Tool,
+} from '@modelcontextprotocol/client';
 import { secretMayGo } from '../../base/hosts.js';
 import type { FailedOutcome } from '../../engine/transport.js';
 import type { Source } from '../../language/catalog.js';
@@ -10,8 +16,9 @@ import { within } from '../../system/waiting.js';
 import { buildEnvironment } from '../cli/transport.js';
 import { type Caller, getCredentials } from '../http/auth.js';
 import type { ConnectionLog } from './connection-log.js';
-import { createHttpTransport } from './http.js';
+import { HttpTransport } from './http.js';
 import { startStdioTransport } from './stdio.js';
+import { mendToolList } from './tool-list.js';
 
 interface SessionOptions extends Caller {
   server: NonNullable<Source['mcp']>;
@@ -39,7 +46,7 @@ export class Session {
     const { server, dir, deadline, signal, effect, folder } = this.settings;
     this.log = { messages: [] };
     if (server.url !== undefined) {
-      return createHttpTransport(new URL(server.url), this.headers, { effect, deadline, signal }, this.log);
+      return new HttpTransport(new URL(server.url), this.headers, { effect, deadline, signal }, this.log);
     }
     const home = await makeScratch('home');
     this.cleanUp.push(home.remove);
@@ -61,6 +68,8 @@ export class Session {
     const options = { versionNegotiation: { mode }, inputRequired: { autoFulfill: false } };
     const client = new Client({ name: 'byway', version: '1' }, options);
     await client.connect(transport, this.options);
+    const deliver = transport.onmessage;
+    transport.onmessage = (message: JSONRPCMessage) => deliver?.(mendToolList(message));
     return client;
   }
 

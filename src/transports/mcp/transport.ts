@@ -23,7 +23,7 @@ import { Session } from './session.js';
 type Redact = (text: string) => string;
 
 function describeCause(error: unknown, { broken, refusal, stderr }: ConnectionLog, redact: Redact): string {
-  const cause = refusal ? `HTTP ${refusal.status}: ${refusal.text}` : (broken ?? messageOf(error));
+  const cause = refusal ? `HTTP ${refusal.status}${refusal.remark}: ${refusal.text}` : (broken ?? messageOf(error));
   return oneLine(redact(stderr?.trim() ? `${cause}: ${stderr}` : cause), 400);
 }
 
@@ -58,8 +58,12 @@ function classifyCallError(
   if (log.unsent) return notSent('transient', `cannot reach the MCP server: ${cause}`);
   if (log.tooLarge) return { reply: { body: null, unreadable: TOO_LARGE } };
   if (refusal) {
-    const { status, headers, text } = refusal;
-    return { reply: { ...bodyOf(text), status, headers }, failure: classifyStatus(status, headers, isWrite(request)) };
+    const { status, headers, text, remark } = refusal;
+    const failure = classifyStatus(status, headers, isWrite(request));
+    return {
+      reply: { ...bodyOf(text), status, headers },
+      failure: failure && { ...failure, message: failure.message + remark },
+    };
   }
   if (hasTimedOut(request)) return noReply(request, 'the MCP server timed out', true);
   if (log.broken || request.signal.aborted) return noReply(request, `no reply from the MCP server: ${cause}`);
