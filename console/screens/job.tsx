@@ -145,7 +145,7 @@ function Cancel({ receipt }: { receipt: Receipt }) {
 
 /** Why a job did not succeed, and what it left in doubt. */
 function Ending({ receipt }: { receipt: Receipt }) {
-  const { id, failure, status, paused, unknownFields, unverified = [] } = receipt;
+  const { id, failure, status, paused, throttled, unknownFields, unverified = [] } = receipt;
   const failed = listIgnoredFailures(receipt);
   const unknown = listUnknownWrites(receipt).length;
   return (
@@ -158,6 +158,11 @@ function Ending({ receipt }: { receipt: Receipt }) {
       {paused && (
         <div class="callout warn">
           <p>This job was stopped with Ctrl-C. Nothing runs until a person resumes it.</p>
+        </div>
+      )}
+      {throttled && (
+        <div class="callout warn">
+          <p>{plain(throttled.message)} The job waits, and then tries again.</p>
         </div>
       )}
       {failed.length > 0 && (

@@ -1,21 +1,20 @@
-// Which model a role uses, and at what price.
+// Which model a name in `models` stands for, and at what price.
 
 import { BywayError } from '../base/errors.js';
-import type { ModelRole, Usage } from '../core/ledger/model.js';
+import { own } from '../base/json.js';
+import type { Usage } from '../core/ledger/model.js';
 import type { Catalog } from '../language/catalog.js';
-import type { ModelSettings } from '../language/model.js';
+import { findModelProblem, isModelRole, type ModelSettings, type ProviderName, providerOf } from '../language/model.js';
 
 /** Dollars a million tokens, which is also micro-dollars a token. */
 export type Prices = Record<keyof Usage, number>;
 
-export interface ChosenModel {
+export interface ChosenModel extends Pick<ModelSettings, 'baseUrl' | 'secret' | 'effort' | 'maxTokens'> {
+  provider: ProviderName;
   id: string;
   /** Where the catalog sets it, for messages. */
   place: string;
   prices: Prices;
-  maxTokens: number;
-  baseUrl: string | undefined;
-  secret: string | undefined;
 }
 
 const OPUS = {
@@ -28,54 +27,43 @@ const SONNET = {
 };
 const DEFAULT_MODELS = { planner: OPUS, browser: SONNET, desktop: OPUS } as const;
 
-const DEFAULT_MAX_TOKENS = 4096;
-const BEDROCK_CACHE_WRITE_FACTOR = 1.25;
+/** What Bedrock, Anthropic and OpenAI charge for a write to the cache, against the input price. */
+const CACHE_WRITE_FACTOR = 1.25;
 
 /**
  * A sub-agent with no entry takes its default model only beside a planner that is also a `global.` profile on Bedrock.
  * Otherwise it takes the planner's, so that no data goes to a provider or a region that the user did not choose.
  */
-function findSettings(role: ModelRole, { models }: Catalog['settings']): [ModelSettings, string] | undefined {
-  const own = models[role];
-  if (own) return [own, `models.${role}`];
-  if (!models.planner) return undefined;
-  const { baseUrl, id = OPUS.id } = models.planner;
-  const isGlobal = !baseUrl && /(^|\/)global\./.test(id);
-  return isGlobal ? [{}, `models.${role}`] : [models.planner, 'models.planner'];
+function findSettings(name: string, { models }: Catalog['settings']): [ModelSettings, string] | undefined {
+  const entry = own(models, name);
+  if (entry) return [entry, name];
+  if (!models.planner || !isModelRole(name)) return undefined;
+  const isGlobal = providerOf(models.planner) === 'bedrock' && /(^|\/)global\./.test(models.planner.id ?? OPUS.id);
+  return isGlobal ? [{}, name] : [models.planner, 'planner'];
 }
 
-export function chooseModel(role: ModelRole, catalog: Catalog): ChosenModel {
+export function chooseModel(name: string, catalog: Catalog): ChosenModel {
   const file = catalog.file ?? 'the catalog';
-  const found = findSettings(role, catalog.settings);
+  const found = findSettings(name, catalog.settings);
+  const fallback = DEFAULT_MODELS[isModelRole(name) ? name : 'planner'];
   if (!found) {
     throw new BywayError(
       'bad_input',
-      `No model is configured for the ${role}. Add \`models: { ${role}: {} }\` to ${file} to use ` +
-        `${DEFAULT_MODELS[role].id} on Bedrock, or give it \`id\`, \`usdPerMTok\` and, for an OpenAI-compatible ` +
-        'endpoint, `baseUrl`.',
+      `No model is configured for the ${name}. Add \`models: { ${name}: {} }\` to ${file} to use ${fallback.id} on ` +
+        'Bedrock, or give it `id`, `usdPerMTok` and either a `provider` and its `secret`, or a `baseUrl`.',
     );
   }
-  const [{ baseUrl, secret, ...settings }, key] = found;
-  const place = `${key} in ${file}`;
-  if (baseUrl && !settings.id)
-    throw new BywayError('bad_input', `${place} has a baseUrl, so it needs the model's \`id\`.`);
-  if (secret && !baseUrl) {
-    throw new BywayError('bad_input', `${place} has a secret but no baseUrl. Bedrock uses your AWS credentials.`);
-  }
-  const id = settings.id ?? DEFAULT_MODELS[role].id;
-  const price = settings.usdPerMTok ?? (settings.id ? undefined : DEFAULT_MODELS[role].usdPerMTok);
-  if (!price) {
-    throw new BywayError(
-      'bad_input',
-      `The model ${id} has no price, so no budget could hold it. Add \`usdPerMTok: { input: N, output: N }\` ` +
-        `(dollars a million tokens; 0 for a model that you run yourself) to ${place}.`,
-    );
-  }
+  const [settings, key] = found;
+  const place = `models.${key} in ${file}`;
+  const problem = findModelProblem(key, settings);
+  if (problem) throw new BywayError('bad_input', `${place} ${problem}.`);
+  const { id = fallback.id, usdPerMTok, ...rest } = settings;
+  const price = usdPerMTok ?? fallback.usdPerMTok;
   const prices = {
     input: price.input,
     output: price.output,
     cacheRead: price.cacheRead ?? price.input,
-    cacheWrite: price.cacheWrite ?? price.input * (baseUrl ? 1 : BEDROCK_CACHE_WRITE_FACTOR),
+    cacheWrite: price.cacheWrite ?? price.input * CACHE_WRITE_FACTOR,
   };
-  return { id, place, prices, maxTokens: settings.maxTokens ?? DEFAULT_MAX_TOKENS, baseUrl, secret };
+  return { ...rest, provider: providerOf(settings), id, place, prices };
 }

@@ -1,24 +1,18 @@
-// The `Models` port: every call is reserved at its worst case, made, and settled. Providers load on first use.
+// The `Models` port: opens a model at its provider, and gives only replies that are of use. Providers load on first use.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import { whyNoToken } from '../base/credentials.js';
 import { BywayError } from '../base/errors.js';
-import { formatUsd, toUsd } from '../base/money.js';
-import type { ModelRole, Prompt } from '../core/ledger/model.js';
-import type { Model, ModelAnswer, ModelCall, Models, Secrets } from '../engine/ports.js';
+import type { Message, Prompt, TokenCount } from '../core/ledger/model.js';
+import type { Model, ModelAnswer, ModelCall, ModelFailure, Models, Secrets } from '../engine/ports.js';
 import type { Meter } from '../engine/transport.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
-import { actualCost, worstCost, worstInputTokens } from './cost.js';
+import { worstInputTokens } from './cost.js';
+import { findDroppedInput } from './dropped-input.js';
+import { type Connection, callModel, type Replied, type Timing } from './metered-call.js';
 import { type ChosenModel, chooseModel } from './model-settings.js';
-import type { Provider, ProviderResult } from './providers/provider.js';
-import { repairMessages, withUniqueIds } from './transcript.js';
-
-interface Timing {
-  /** For one request. Neither provider's client has a limit of its own. */
-  timeoutMs: number;
-  firstWaitMs: number;
-}
+import type { Provider } from './providers/provider.js';
+import { withUniqueIds } from './transcript.js';
 
 interface OpenModel extends Model {
   id: string;
@@ -26,116 +20,107 @@ interface OpenModel extends Model {
 }
 
 interface OpenModels extends Models {
-  open(role: ModelRole, catalog: Catalog): Promise<OpenModel>;
+  open(name: string, catalog: Catalog): Promise<OpenModel>;
 }
 
 const TIMING: Timing = { timeoutMs: 300_000, firstWaitMs: 500 };
-const LONGEST_WAIT_MS = 30_000;
-const UNSERVED_TRIES = 4;
-const LOST_TRIES = 3;
 const PROBE: Prompt = { system: '', tools: [], messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }] };
+/** With no `maxTokens`, a call reserves the first. Only a model whose thinking outgrows that is given the second. */
+const USUAL_MAX_TOKENS = 4096;
+const RAISED_MAX_TOKENS = 16_384;
 
-interface Connection {
-  model: ChosenModel;
-  provider: Provider;
-  timing: Timing;
+const HOSTS = {
+  anthropic: () => import('./providers/hosts/anthropic.js'),
+  openai: () => import('./providers/hosts/openai.js'),
+  google: () => import('./providers/hosts/google.js'),
+  'openai-compatible': () => import('./providers/hosts/openai-compatible.js'),
+};
+
+/**
+ * Each transcript's last count, by its first message. The count in the ledger will not do, since the job may have been
+ * resumed with another model, which counts otherwise.
+ */
+const lastCounts = new WeakMap<Message, TokenCount>();
+
+async function connect(model: ChosenModel, secrets: Secrets, dir: string): Promise<Provider> {
+  if (model.provider === 'bedrock') return (await import('./providers/bedrock.js')).openBedrock(model);
+  const key = model.secret && (await secrets.resolve(model.secret, dir));
+  if (model.secret && !key)
+    throw new BywayError('bad_input', `The model ${model.id} has no credentials: ${model.secret} is missing or empty.`);
+  const unfit = model.secret && whyNoToken(model.secret, key);
+  if (unfit) throw new BywayError('bad_input', unfit);
+  const [{ openSdk }, { host }] = await Promise.all([import('./providers/sdk.js'), HOSTS[model.provider]()]);
+  return openSdk(model, host, key);
 }
 
-/** Resolves early when `signal` aborts. */
-async function backOff({ firstWaitMs }: Timing, tries: number, signal: AbortSignal, atLeastMs = 0): Promise<void> {
-  const ms = Math.min(firstWaitMs * 2 ** (tries - 1), LONGEST_WAIT_MS) * (0.5 + Math.random() / 2);
-  await sleep(Math.max(ms, Math.min(atLeastMs, 3_600_000)), undefined, { signal }).catch(() => undefined);
+/** Asking again within the same limit would end the same way, at the same price. */
+function ranOutThinking(result: Replied | ModelFailure): boolean {
+  if ('failure' in result || result.reply.stop !== 'cut_short') return false;
+  const { content } = result.reply;
+  return result.thought === true || content.length === 0 || content.some(({ type }) => type === 'reasoning');
 }
 
-/** One request, given up at the timeout. The timer is held here because a composed timeout signal can be collected. */
-async function sendOnce({ provider, timing }: Connection, prompt: Prompt, maxTokens: number, signal: AbortSignal) {
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(new Error(`no reply in ${timing.timeoutMs / 1000} s`)), timing.timeoutMs);
-  try {
-    return await provider(prompt, maxTokens, AbortSignal.any([signal, late.signal]));
-  } finally {
-    clearTimeout(timer);
-  }
+async function callWithRoomToThink(connection: Connection, call: ModelCall): Promise<Replied | ModelFailure> {
+  const { id, place, maxTokens } = connection.model;
+  const describe = (limit: number): string =>
+    `The model ${id} reached its limit of ${limit} tokens of output, thinking included, before it had answered. ` +
+    `Raise \`maxTokens\` or lower \`effort\` at ${place}.`;
+  const giveUp = (limit: number): ModelFailure => ({
+    failure: { class: 'route_unavailable', message: describe(limit) },
+  });
+
+  const first = await callModel(connection, call, maxTokens ?? USUAL_MAX_TOKENS);
+  if (!ranOutThinking(first)) return first;
+  if (maxTokens !== undefined) return giveUp(maxTokens);
+  const second = await callModel(connection, call, RAISED_MAX_TOKENS);
+  if (!('failure' in second)) return ranOutThinking(second) ? giveUp(RAISED_MAX_TOKENS) : second;
+  const message = `${describe(USUAL_MAX_TOKENS)} A call with ${RAISED_MAX_TOKENS} failed. ${second.failure.message}`;
+  return { ...second, failure: { ...second.failure, message } };
 }
 
-/** Sends under one reservation until something happens that may have cost money, or there is no point in going on. */
-async function sendUntilServed(
-  connection: Connection,
-  prompt: Prompt,
-  maxTokens: number,
-  signal: AbortSignal,
-): Promise<ProviderResult> {
-  let last: ProviderResult = {
-    kind: 'unserved',
-    failure: { class: 'transient', message: 'The model call was stopped.' },
-  };
-  for (let tries = 1, unserved = 0; !signal.aborted; tries++) {
-    last = await sendOnce(connection, prompt, maxTokens, signal);
-    const again = last.kind === 'throttled' || (last.kind === 'unserved' && ++unserved < UNSERVED_TRIES);
-    if (!again) break;
-    await backOff(connection.timing, tries, signal, last.kind === 'throttled' ? last.waitMs : 0);
-  }
-  return last;
+/** The providers' own endpoints refuse an input that is too long, so only a model with a `baseUrl` is watched. */
+function checkWholeInput({ id, place, baseUrl }: ChosenModel, prompt: Prompt, tokens: number): Failure | undefined {
+  const [first] = prompt.messages;
+  if (!baseUrl || !first) return undefined;
+  const fewest = findDroppedInput(prompt, tokens, lastCounts.get(first));
+  if (fewest === undefined) return void lastCounts.set(first, { tokens, messages: prompt.messages.length });
+  const message =
+    `The server of the model ${id} read ${tokens} tokens of an input that has at least ${fewest}, so it dropped a part ` +
+    `to fit its context. Give it a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH). See ${place}.`;
+  return { class: 'route_unavailable', message };
 }
 
-async function converse(
-  connection: Connection,
-  { meter, signal, ...call }: ModelCall,
-  maxTokens: number,
-): Promise<ModelAnswer> {
-  const { id, prices } = connection.model;
-  const prompt = { ...call.prompt, messages: repairMessages(call.prompt.messages) };
-  const worstTokens = worstInputTokens(call.prompt, call.counted);
-  const worst = worstCost(worstTokens, maxTokens, prices);
-  for (let tries = 1; ; tries++) {
-    const reservation = await meter.reserve(worst, id, connection.model.baseUrl ? 'openai' : 'aws.bedrock');
-    if (!reservation) {
-      const message = `The next call to ${id} could cost ${formatUsd(toUsd(worst))}, which is more than the budget has left.`;
-      return { failure: { class: 'budget', message } };
-    }
-    const result = await sendUntilServed(connection, prompt, maxTokens, signal);
-    if (result.kind === 'replied') {
-      const { reply, usage } = result;
-      await reservation.settle(usage ? actualCost(usage, prices) : worst, usage);
-      const inputTokens = (usage && usage.input + usage.cacheRead + usage.cacheWrite) || worstTokens;
-      return { reply: { ...reply, content: withUniqueIds(reply.content, prompt.messages) }, inputTokens };
-    }
-    await reservation.settle(result.kind === 'lost' ? worst : 0);
-    if (result.kind !== 'lost' || tries === LOST_TRIES) return { failure: result.failure };
-    await backOff(connection.timing, tries, signal);
-    if (signal.aborted) return { failure: result.failure };
-  }
+async function converse(connection: Connection, call: ModelCall): Promise<ModelAnswer> {
+  const result = await callWithRoomToThink(connection, call);
+  if ('failure' in result) return result;
+  const { reply, usage } = result;
+  const counted = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
+  const failure = checkWholeInput(connection.model, call.prompt, counted);
+  if (failure) return { failure };
+  const inputTokens = counted || worstInputTokens(call.prompt, call.counted);
+  return { reply: { ...reply, content: withUniqueIds(reply.content, call.prompt.messages) }, inputTokens };
 }
 
 export function createModels(secrets: Secrets, timing: Timing = TIMING): OpenModels {
   /** Models that have answered in this process, which need no probe. */
   const answered = new Set<string>();
 
-  async function connect(model: ChosenModel, dir: string): Promise<Provider> {
-    if (!model.baseUrl) return (await import('./providers/bedrock.js')).openBedrock(model);
-    const secret = model.secret && (await secrets.resolve(model.secret, dir));
-    const unfit = model.secret && whyNoToken(model.secret, secret);
-    if (unfit) throw new BywayError('bad_input', unfit);
-    return (await import('./providers/openai.js')).openOpenAi(model, secret);
-  }
-
   return {
-    async open(role, catalog) {
-      const model = chooseModel(role, catalog);
-      const connection = { model, provider: await connect(model, catalog.dir), timing };
-      const name = JSON.stringify([model.baseUrl, model.id, model.secret]);
-      const ask = async (call: ModelCall, maxTokens: number): Promise<ModelAnswer> => {
-        const answer = await converse(connection, call, maxTokens);
-        if ('reply' in answer) answered.add(name);
-        else answered.delete(name);
+    async open(name, catalog) {
+      const model = chooseModel(name, catalog);
+      const connection = { model, provider: await connect(model, secrets, catalog.dir), timing };
+      const identity = JSON.stringify([model.provider, model.baseUrl, model.id, model.secret]);
+      const remember = <Answer extends object>(answer: Answer): Answer => {
+        if ('failure' in answer) answered.delete(identity);
+        else answered.add(identity);
         return answer;
       };
       return {
         id: model.id,
-        converse: (call) => ask(call, model.maxTokens),
+        converse: (call) => converse(connection, call).then(remember),
         async probe(meter, signal) {
-          if (answered.has(name)) return undefined;
-          const answer = await ask({ prompt: PROBE, meter, signal }, 16);
+          if (answered.has(identity)) return undefined;
+          const answer = remember(await callModel(connection, { prompt: PROBE, meter, signal }, 16));
           return 'failure' in answer ? answer.failure : undefined;
         },
       };

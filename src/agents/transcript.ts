@@ -13,6 +13,30 @@ export const textBlock = (text: string): Content & ReplyBlock => ({ type: 'text'
 /** Providers refuse a blank text, and half a surrogate pair, which cutting a page short can leave. */
 const repairText = (text: string) => (text.trim() === '' ? [] : [textBlock(text.replace(/\p{Cs}/gu, '\ufffd'))]);
 
+export const joinTexts = (blocks: readonly (UserBlock | ReplyBlock)[]): string =>
+  blocks.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+
+/** For a model whose tool results hold only text: a result says in words that it failed, and its images follow it. */
+export function flattenResults(blocks: readonly UserBlock[]): { results: ToolResult[]; rest: Content[] } {
+  const results = blocks
+    .filter((block) => block.type === 'result')
+    .map(({ id, isError, content }): ToolResult => {
+      const text = `${isError ? 'Error: ' : ''}${joinTexts(content) || 'See the image.'}`;
+      return { type: 'result', id, isError: false, content: [textBlock(text)] };
+    });
+  const rest = blocks.flatMap((block) =>
+    block.type === 'result' ? block.content.filter(({ type }) => type === 'image') : [block],
+  );
+  return { results, rest };
+}
+
+/**
+ * A cache point follows the fixed part, the place where the call before ended (a provider looks back only about 20
+ * blocks for an earlier point), and the end.
+ */
+export const endsCachedPart = (messages: readonly Message[], index: number): boolean =>
+  messages[index]?.role === 'user' && index >= messages.length - 3;
+
 export function countImages(messages: readonly Message[]): number {
   return messages
     .flatMap((message) => (message.role === 'user' ? message.content : []))
@@ -56,7 +80,7 @@ function repairUserTurn(
 
 function repairAssistantTurn(blocks: readonly ReplyBlock[]): ReplyBlock[] {
   const kept = blocks.flatMap((block): ReplyBlock[] => {
-    if (block.type === 'text') return repairText(block.text);
+    if (block.type === 'text') return repairText(block.text).map((repaired) => ({ ...block, ...repaired }));
     if (block.type === 'reasoning') return [block];
     const name = block.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
     return [{ ...block, name, input: isObject(block.input) ? block.input : {} }];

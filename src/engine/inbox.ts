@@ -74,8 +74,14 @@ export class Inbox {
           this.notify();
         });
         if (charge === undefined) return undefined;
-        // This does not wake the driver, so that a settlement shares its commit with the reply that it paid for.
-        return { settle: async (spent, usage) => this.post({ type: 'charge.settled', charge, micros: spent, usage }) };
+        return {
+          // This does not wake the driver, so that a settlement shares its commit with the reply that it paid for.
+          settle: async (spent, usage) => this.post({ type: 'charge.settled', charge, micros: spent, usage }),
+          noteThrottled: (message, retryAt) => {
+            this.post({ type: 'charge.throttled', charge, message, retryAt });
+            this.notify();
+          },
+        };
       },
     };
   }

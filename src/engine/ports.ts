@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../base/json.js';
 import type { LongSecrets } from '../base/redact.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent, Uptime } from '../core/ledger/events.js';
-import type { ModelReply, ModelRole, Prompt, TokenCount } from '../core/ledger/model.js';
+import type { ModelReply, Prompt, TokenCount } from '../core/ledger/model.js';
 import type { JobState, Status } from '../core/ledger/state.js';
 import type { Planner } from '../core/planner/port.js';
 import type { JobSummary } from '../core/receipt/schema.js';
@@ -146,9 +146,17 @@ export interface ModelCall {
   signal: AbortSignal;
   /** The whole input, in tokens, of the call before, and how many messages it had. Only what follows is new text. */
   counted?: TokenCount;
+  /** The caller has other ways, or waits by itself, so the first request that fails is the answer. */
+  failFast?: boolean;
 }
 
-export type ModelAnswer = { reply: ModelReply; inputTokens: number } | { failure: Failure };
+export interface ModelFailure {
+  failure: Failure;
+  /** The provider asked for fewer requests, until `retryAt` if it said so. */
+  throttled?: { retryAt?: number };
+}
+
+export type ModelAnswer = { reply: ModelReply; inputTokens: number } | ModelFailure;
 
 export interface Model {
   /**
@@ -161,8 +169,8 @@ export interface Model {
 }
 
 export interface Models {
-  /** Rejects with a `BywayError` that says what to do when the role has no model, no price or no credentials. */
-  open(role: ModelRole, catalog: Catalog): Promise<Model>;
+  /** `name` is a role, or another entry of `models`. With no model, price or credentials, a `BywayError` says what to do. */
+  open(name: string, catalog: Catalog): Promise<Model>;
 }
 
 export interface Health {

@@ -11,9 +11,11 @@ import type { Account, Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Route, RouteKind } from '../language/route.js';
 
-interface Reservation {
+export interface Reservation {
   /** Replaces the worst case by the real cost. A reservation that is never settled stays charged in full. */
   settle(micros: Micros, usage?: Usage): Promise<void>;
+  /** Puts on record that the provider is throttling the call, and when it will be sent again. */
+  noteThrottled?(message: string, retryAt: number): void;
 }
 
 export interface Meter {

@@ -21,7 +21,8 @@ export async function performTurn(
     const model = await ports.models.open('planner', world.catalog);
     const answer = await model.converse({ prompt, counted, meter, signal: controller.signal });
     if ('reply' in answer) return { type: 'planner.replied', turn, ...answer };
-    if (isTimeUp) return { type: 'planner.failed', failure: outOfTime(state).failure };
+    const cause = answer.throttled ? `. ${answer.failure.message}` : '';
+    if (isTimeUp) return { type: 'planner.failed', failure: outOfTime(state, cause).failure };
     return controller.signal.aborted ? undefined : { type: 'planner.failed', failure: answer.failure };
   } catch (error) {
     if (!(error instanceof BywayError) || error.code === 'storage') throw error;

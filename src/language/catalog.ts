@@ -7,7 +7,7 @@ import { mcpServerSchema } from '../transports/mcp/definition.js';
 import { authSchema } from './auth.js';
 import { expression, secretReference, text, usd } from './fields.js';
 import { allowSchema, budgetSchema } from './job.js';
-import { modelSchema } from './model.js';
+import { modelsSchema } from './model.js';
 import { type Route, routeSchema } from './route.js';
 import type { Variables } from './variables.js';
 
@@ -78,14 +78,9 @@ export const catalogSchema = z.strictObject({
     .describe('By name: whose they are, their secrets, and where those may go'),
   routes: z.array(routeSchema).default([]).describe('The ways to do a step'),
   sources: z.array(sourceSchema).default([]).describe('OpenAPI files and MCP servers, whose operations become routes'),
-  models: z
-    .strictObject({
-      planner: modelSchema.optional().describe('Plans a job with a goal, and a step with `recover: model`'),
-      browser: modelSchema.optional().describe("Follows a browser's `instruction`; default: the planner's"),
-      desktop: modelSchema.optional().describe("Follows a desktop's `instruction`; default: the planner's"),
-    })
+  models: modelsSchema
     .default({})
-    .describe('The models, by role'),
+    .describe('The models, by role, and under further names that a `model` route may `use`'),
   browser: browserBackendSchema.optional().describe('Where browser routes run; default: Chromium on this machine'),
   webhook: webhookSchema.optional().describe('Where to tell of jobs that wait or end'),
   policy: policySchema.prefault({}).describe('Caps what a job sent whole by request, event or MCP may ask for'),

@@ -4,67 +4,20 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { chooseModel } from '../../src/agents/model-settings.js';
 import { createModels } from '../../src/agents/models.js';
 import { classifyFailure } from '../../src/agents/providers/provider.js';
-import type { Message, ModelRole, Prompt, Usage } from '../../src/core/ledger/model.js';
-import type { ModelAnswer, ModelCall } from '../../src/engine/ports.js';
-import { type Catalog, catalogSchema } from '../../src/language/catalog.js';
+import type { Message } from '../../src/core/ledger/model.js';
 import { type ConverseOptions, call, inTurn, type Script, startConverse } from '../support/converse.js';
 import { folder } from '../support/folder.js';
-import { serve } from '../support/server.js';
+import { catalogWith, metered, open, PRICE, png, prompt, replied, user } from './metered.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
-const PRICE = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
-const KEY = 'sk-very-secret';
-const tools = [{ name: 'look', description: 'Looks.', input: { type: 'object', properties: {} } }];
-const user = (text: string): Message => ({ role: 'user', content: [{ type: 'text', text }] });
-const prompt = (...messages: Message[]): Prompt => ({ system: 'Be brief. '.repeat(500), tools, messages });
+type Options = ConverseOptions & { ceiling?: number; timeoutMs?: number; settings?: object };
 
-function png(width: number, height: number, bytes = 100): Uint8Array {
-  const image = Buffer.alloc(bytes);
-  image.write('\x89PNG', 'latin1');
-  image.writeUInt32BE(width, 16);
-  image.writeUInt32BE(height, 20);
-  return image;
-}
-
-const catalogWith = (models: unknown) =>
-  ({ file: 'byway.yaml', dir: '.', settings: catalogSchema.parse({ models }) }) as unknown as Catalog;
-
-function open(models: unknown, role: ModelRole = 'planner', timeoutMs = 60_000) {
-  const secrets = { resolve: async (reference: string) => (reference === 'env:KEY' ? KEY : undefined) };
-  return createModels(secrets, { timeoutMs, firstWaitMs: 2 }).open(role, catalogWith(models));
-}
-
-async function metered(settings: object, { ceiling = Infinity, timeoutMs = 60_000 } = {}) {
-  const model = await open(
-    { planner: { id: 'm', usdPerMTok: PRICE, maxTokens: 1000, ...settings } },
-    'planner',
-    timeoutMs,
-  );
-  const charges: { reserved: number; cost: number; usage?: Usage }[] = [];
-  const meter = {
-    async reserve(reserved: number) {
-      if (charges.reduce((sum, { cost }) => sum + cost, reserved) > ceiling) return undefined;
-      const charge = { reserved, cost: reserved };
-      charges.push(charge);
-      return { settle: async (cost: number, usage?: Usage) => void Object.assign(charge, { cost, usage }) };
-    },
-  };
-  const ask = (given = prompt(user('Hi')), more: Partial<ModelCall> = {}) =>
-    model.converse({ prompt: given, meter, signal: new AbortController().signal, ...more });
-  return { ask, charges, model, meter };
-}
-
-async function bedrock(script: Script, options: ConverseOptions & { ceiling?: number; timeoutMs?: number } = {}) {
+async function bedrock(script: Script, options: Options = {}) {
   const endpoint = await startConverse(script, options);
   onTestFinished(endpoint.close);
   vi.stubEnv('AWS_ENDPOINT_URL_BEDROCK_RUNTIME', endpoint.url);
-  return { endpoint, ...(await metered({}, options)) };
-}
-
-function replied(answer: ModelAnswer) {
-  if ('failure' in answer) throw new Error(answer.failure.message);
-  return answer;
+  return { endpoint, ...(await metered(options.settings ?? {}, options)) };
 }
 
 describe('choosing a model', () => {
@@ -77,11 +30,16 @@ describe('choosing a model', () => {
 
   test.each([
     [{}, /No model is configured for the planner\. Add `models/],
-    [{ planner: { id: 'm' } }, /m has no price.*Add `usdPerMTok.*models\.planner in byway\.yaml/],
+    [{ planner: { id: 'm' } }, /models\.planner in byway\.yaml has no price for m.*Add `usdPerMTok/],
     [{ planner: { baseUrl: 'http://127.0.0.1:9' } }, /needs the model's `id`/],
     [{ planner: { id: 'm', usdPerMTok: PRICE, baseUrl: 'localhost:11434' } }, /must be an http or https URL/],
     [{ planner: { id: 'm', usdPerMTok: PRICE, baseUrl: 'http://127.0.0.1:9', secret: 'env:NO' } }, /env:NO is missing/],
     [{ planner: { id: 'm', usdPerMTok: PRICE, baseUrl: 'http://llm.invalid', secret: 'env:KEY' } }, /unencrypted/],
+    [{ planner: { id: 'm', usdPerMTok: PRICE, provider: 'anthropic' } }, /Add `secret: env:ANTHROPIC_API_KEY`/],
+    [{ planner: { provider: 'google', secret: 'env:KEY' } }, /needs the model's `id`/],
+    [{ planner: { id: 'm', usdPerMTok: PRICE, provider: 'openai-compatible' } }, /needs a `baseUrl`/],
+    [{ planner: { provider: 'bedrock', baseUrl: 'http://127.0.0.1:9' } }, /takes no baseUrl/],
+    [{ planner: { effort: 'none' } }, /bedrock takes only low, medium/],
   ])('%j is refused with what to do', async (models, message) => {
     await expect(open(models)).rejects.toThrow(message);
   });
@@ -219,6 +177,50 @@ describe('Bedrock', () => {
     expect(replied(await ask()).reply.content).toEqual([{ type: 'text', text: 'ok' }]);
   });
 
+  const screenshot = { type: 'image' as const, png: png(9, 9) };
+  const afterFailedCall = prompt(
+    user('Hi'),
+    { role: 'assistant', content: [{ type: 'call', id: 'a', name: 'look', input: {} }] },
+    { role: 'user', content: [{ type: 'result', id: 'a', isError: true, content: [screenshot] }] },
+  );
+  test.each([
+    ['global.anthropic.claude-opus-4-8', 3, 'error', ['toolResult', 'cachePoint']],
+    ['us.amazon.nova-2-lite-v1:0', 2, 'error', ['toolResult']],
+    ['us.meta.llama4-maverick-17b-instruct-v1:0', 0, undefined, ['toolResult', 'image']],
+  ])('%s is sent only the cache points and the results that it takes', async (id, points, status, blocks) => {
+    const { ask, endpoint } = await bedrock(() => 'ok', { settings: { id } });
+    await ask(afterFailedCall);
+    const [request, ...others] = endpoint.requests;
+    const last = request?.body.messages.at(-1)?.content ?? [];
+    expect(others).toEqual([]);
+    expect(JSON.stringify(request?.body).split('cachePoint').length - 1).toBe(points);
+    expect([last.flatMap(Object.keys), last[0]?.toolResult?.status]).toEqual([blocks, status]);
+  });
+
+  test('a daily quota fails at once, at no cost, and is named', async () => {
+    const message = 'Too many tokens per day, please wait before trying again.';
+    const { ask, charges, endpoint } = await bedrock(() => ({ error: 'ThrottlingException', message }));
+    expect(await ask()).toMatchObject({ failure: { message: expect.stringContaining('its daily quota') } });
+    expect([endpoint.requests.length, charges]).toMatchObject([1, [{ cost: 0 }]]);
+  });
+
+  test.each([
+    ['is given more room once, under a reservation of its own', undefined, 5000, Infinity, [4096, 16_384], undefined],
+    ['is named if more room does not help', undefined, 20_000, Infinity, [4096, 16_384], /16384 tokens.*`maxTokens`/],
+    ['is named if more room does not fit', undefined, 5000, 300_000, [4096], /`maxTokens`.*more than the budget/],
+    ["never passes the user's own maxTokens", 1000, 5000, Infinity, [1000], /1000 tokens.*`maxTokens`.*`effort`/],
+  ])('thinking that outgrows the limit %s', async (_, maxTokens, thinks, ceiling, limits, message) => {
+    const script = () => ({ reasoning: 'Hmm.'.repeat(thinks), calls: [call('look')] });
+    const { ask, charges, endpoint } = await bedrock(script, { ceiling, settings: { maxTokens, effort: 'high' } });
+    expect(await ask()).toMatchObject(
+      message ? { failure: { message: expect.stringMatching(message) } } : { reply: { stop: 'complete' } },
+    );
+    expect(endpoint.requests.map(({ body }) => body)).toMatchObject(
+      limits.map((limit) => ({ inferenceConfig: { maxTokens: limit }, outputConfig: { effort: 'high' } })),
+    );
+    expect(charges.map(({ cost, reserved }) => cost <= reserved)).toEqual(limits.map(() => true));
+  });
+
   test('calls with the same id, or a malformed one, get their own', async () => {
     const { ask } = await bedrock(() => ['a', 'a', 'no good'].map((id) => ({ ...call('look'), id })));
     expect(replied(await ask()).reply.content).toMatchObject([{ id: 'a' }, { id: 'call_1' }, { id: 'call_2' }]);
@@ -249,59 +251,5 @@ describe('Bedrock', () => {
     await ask(prompt({ role: 'user', content: Array(21).fill({ type: 'image', png: png(9, 9) }) }));
     expect(endpoint.refused).toEqual([]);
     expect(endpoint.requests.at(-1)?.images).toBe(20);
-  });
-});
-
-describe('an OpenAI-compatible endpoint', () => {
-  const usage = { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 40 } };
-  const calling = (args: string, finish_reason = 'tool_calls') => ({
-    choices: [{ finish_reason, message: { tool_calls: [{ function: { name: 'look', arguments: args } }] } }],
-    usage,
-  });
-
-  test('carries tools, calls, results and images, and is metered alike', async () => {
-    const server = await serve(() => calling('{"a":1}'));
-    const { ask, charges } = await metered({ baseUrl: `${server.url}/v1/`, secret: 'env:KEY' });
-    const { content } = replied(await ask()).reply;
-    expect(content).toEqual([{ type: 'call', id: 'call_0', name: 'look', input: { a: 1 } }]);
-    expect(charges[0]?.cost).toBe(60 * 5 + 40 * 0.5 + 10 * 25);
-    const result = { type: 'result', id: 'call_0', isError: false, content: [{ type: 'image', png: png(9, 9) }] };
-    await ask(prompt(user('Hi'), { role: 'assistant', content }, { role: 'user', content: [result] } as Message));
-    expect(server.requests[1]).toMatchObject({
-      path: '/v1/chat/completions',
-      headers: { authorization: `Bearer ${KEY}` },
-    });
-    expect(JSON.parse(server.requests[1]?.body ?? '')).toMatchObject({
-      max_tokens: 1000,
-      tools: [{ function: { name: 'look' } }],
-      messages: [
-        { role: 'system' },
-        { role: 'user', content: 'Hi' },
-        { role: 'assistant', tool_calls: [{ id: 'call_0' }] },
-        { role: 'tool', tool_call_id: 'call_0' },
-        { role: 'user', content: [{ type: 'image_url' }] },
-      ],
-    });
-  });
-
-  test('broken arguments, a reply cut short and a strange body are never complete', async () => {
-    const bodies = [calling('{"a":'), calling('{}', 'length'), { choices: 'x' }];
-    const server = await serve(() => bodies.shift());
-    const { ask, charges } = await metered({ baseUrl: server.url });
-    const stops = [await ask(), await ask(), await ask()].map((answer) => replied(answer).reply.stop);
-    expect(stops).toEqual(['malformed', 'cut_short', 'malformed']);
-    expect(charges[2]?.cost).toBe(charges[2]?.reserved);
-  });
-
-  test('a 429 is waited out, and an error that echoes the key does not show it', async () => {
-    const statuses = [429, 401];
-    const server = await serve((_, response) =>
-      response.writeHead(statuses.shift() ?? 500).end(`bad key ${KEY} ${btoa(KEY)}`),
-    );
-    const { ask, charges } = await metered({ baseUrl: server.url, secret: 'env:KEY' });
-    const answer = await ask();
-    expect(answer).toMatchObject({ failure: { class: 'authentication', message: expect.stringContaining('bad key') } });
-    for (const spelling of [KEY, btoa(KEY)]) expect(JSON.stringify(answer)).not.toContain(spelling);
-    expect(charges).toMatchObject([{ cost: 0 }]);
   });
 });

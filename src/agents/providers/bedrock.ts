@@ -10,8 +10,9 @@ import {
 import * as z from 'zod';
 import { BywayError, messageOf } from '../../base/errors.js';
 import { type Json, own } from '../../base/json.js';
-import type { Content, ModelReply, Prompt, ReplyBlock, ToolResult } from '../../core/ledger/model.js';
+import type { Content, Message, ModelReply, Prompt, ReplyBlock, ToolResult } from '../../core/ledger/model.js';
 import type { ChosenModel } from '../model-settings.js';
+import { endsCachedPart, flattenResults } from '../transcript.js';
 import { classifyFailure, type Provider, type ProviderResult } from './provider.js';
 
 const STOPS: Record<StopReason, ModelReply['stop']> = {
@@ -60,21 +61,45 @@ function toBlocks(block: Content | ToolResult | ReplyBlock): ContentBlock[] {
   return reasoning.success ? [{ reasoningContent: reasoning.data }] : [];
 }
 
-/**
- * Three cache points: after the fixed part, where the call before ended (Bedrock looks back only about 20 blocks for
- * an earlier point), and at the end.
- */
-function toRequest({ system, tools, messages }: Prompt, caches: boolean): Omit<ConverseCommandInput, 'modelId'> {
-  const point = (here: boolean) => (caches && here ? [CACHE_POINT] : []);
+interface Abilities {
+  /** A tool's result may have a status and hold images. */
+  richResults: boolean;
+  cachePoints: 'anywhere' | 'only beside text' | 'nowhere';
+}
+
+/** The ARN of an application's own profile names no maker. It is taken for Claude until it refuses a cache point. */
+function findAbilities(id: string): Abilities {
+  if (id.includes('amazon.nova')) return { richResults: true, cachePoints: 'only beside text' };
+  const isClaude = id.includes('anthropic.') || !id.includes('.');
+  return { richResults: isClaude, cachePoints: isClaude ? 'anywhere' : 'nowhere' };
+}
+
+function toMessageBlocks(message: Message, richResults: boolean): ContentBlock[] {
+  if (message.role === 'assistant' || richResults) return message.content.flatMap(toBlocks);
+  const { results, rest } = flattenResults(message.content);
+  return [...results, ...rest].flatMap(toBlocks);
+}
+
+function toRequest(
+  { system, tools, messages }: Prompt,
+  { richResults, cachePoints }: Abilities,
+): Omit<ConverseCommandInput, 'modelId'> {
+  // With no tools there is no next turn to read the cache.
+  const point = (here: boolean) => (cachePoints !== 'nowhere' && tools.length > 0 && here ? [CACHE_POINT] : []);
+  const takesPoint = ({ content }: Message) =>
+    cachePoints === 'anywhere' || content.every(({ type }) => type === 'text');
   const toolSpecs = tools.map(({ name, description, input }) => ({
     toolSpec: { name, description, inputSchema: { json: input } },
   }));
   return {
     ...(system.trim() !== '' && { system: [{ text: system }, ...point(true)] }),
     ...(tools.length > 0 && { toolConfig: { tools: toolSpecs } }),
-    messages: messages.map(({ role, content }, index) => ({
-      role,
-      content: [...content.flatMap(toBlocks), ...point(role === 'user' && index >= messages.length - 3)],
+    messages: messages.map((message, index) => ({
+      role: message.role,
+      content: [
+        ...toMessageBlocks(message, richResults),
+        ...point(endsCachedPart(messages, index) && takesPoint(message)),
+      ],
     })),
   };
 }
@@ -114,7 +139,7 @@ async function requireSettings({ config }: BedrockRuntimeClient, { id }: ChosenM
     throw new BywayError(
       'bad_input',
       `No AWS credentials were found for the model ${id} (${messageOf(cause)}). Set AWS_PROFILE, or ` +
-        'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; or give the model a `baseUrl` to do without AWS.',
+        'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; or give the model another `provider` to do without AWS.',
       { cause },
     );
   });
@@ -124,19 +149,25 @@ export async function openBedrock(model: ChosenModel): Promise<Provider> {
   // The SDK's own retries would be calls that the budget does not see.
   const client = new BedrockRuntimeClient({ maxAttempts: 1 });
   await requireSettings(client, model);
-  let takesCachePoints = true;
+  const abilities = findAbilities(model.id);
+  const outputConfig = model.effort && { effort: model.effort };
 
   const send: Provider = async (prompt, maxTokens, abortSignal) => {
-    const caches = takesCachePoints && prompt.tools.length > 0;
     try {
-      const input = { modelId: model.id, ...toRequest(prompt, caches), inferenceConfig: { maxTokens } };
+      const input = {
+        modelId: model.id,
+        ...toRequest(prompt, abilities),
+        inferenceConfig: { maxTokens },
+        outputConfig,
+      };
       return fromResponse(await client.send(new ConverseCommand(input), { abortSignal }));
     } catch (error) {
       const message = messageOf(error).split('\n')[0] ?? '';
       const { name, $metadata } = error as { name?: string; $metadata?: { httpStatusCode?: number } };
       const status = name === 'CredentialsProviderError' ? 401 : $metadata?.httpStatusCode;
-      if (caches && (status === 400 || status === 403) && /prompt caching/i.test(message)) {
-        takesCachePoints = false;
+      const refusesCachePoint = (status === 400 || status === 403) && /prompt caching|cachePoint/i.test(message);
+      if (refusesCachePoint && abilities.cachePoints !== 'nowhere') {
+        abilities.cachePoints = 'nowhere';
         return send(prompt, maxTokens, abortSignal);
       }
       return classifyFailure({ message, status: name === 'ThrottlingException' ? 429 : status, error }, model, ACCESS);

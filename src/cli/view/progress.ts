@@ -121,6 +121,8 @@ function describeOther(event: JobEvent): Update | undefined {
     case 'planner.told':
     case 'call.answered':
       return { text: 'planner: thinking' };
+    case 'charge.throttled':
+      return { text: `waiting ${duration(Math.max(0, event.retryAt - event.at))}: ${event.message}`, isFailure: true };
     case 'planner.failed':
       return { text: `planner: ${event.failure.message}`, isFailure: true };
     default:

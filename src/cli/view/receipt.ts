@@ -119,7 +119,7 @@ function moreLines({ length }: unknown[]): string[] {
 }
 
 function verdictLines(receipt: Receipt, style: Style): string[] {
-  const { failure, waiting, alreadyDone } = receipt;
+  const { failure, waiting, alreadyDone, throttled } = receipt;
   const status = shownStatus(receipt.status, receipt);
   const failed = listIgnoredFailures(receipt);
   const verified = receipt.verified ? 'verified' : style.yellow('not verified');
@@ -133,7 +133,8 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
     ...(status === 'stopped' ? [] : [duration(receipt.durationMs)]),
     `${formatUsd(receipt.costUsd)} of ${formatUsd(receipt.budgetUsd)}`,
   ];
-  const why = waiting?.question ?? failure?.message;
+  const held = throttled && `${throttled.message}\nThe next try is at ${formatTime(throttled.retryAt)}.`;
+  const why = waiting?.question ?? failure?.message ?? held;
   return [
     `${renderMark(status, style)} ${style.bold(VERDICT[status])} · ${facts.join(' · ')}`,
     ...(why ? [block(why, '  ')] : []),

@@ -377,6 +377,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     provider: z.string().optional(),
   }),
   event('charge.settled', { charge: z.number(), micros: z.number(), usage: usageSchema.optional() }),
+  /** The model call that this charge is for was turned away, at no cost, and waits to be sent again. */
+  event('charge.throttled', { charge: z.number(), message: z.string(), retryAt: z.number() }),
   event('wait.opened', { wait: waitSchema }),
   event('wait.answered', { wait: z.string(), choice: z.enum(choices), output: jsonSchema.optional(), by: z.string() }),
   /** `resume` asks for `confirm` once more. */

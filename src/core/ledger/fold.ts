@@ -127,6 +127,11 @@ function change(state: JobState, event: JobEvent): unknown {
       return spend(state, event, event.micros);
     case 'charge.settled':
       return settleCharge(state, event);
+    case 'charge.throttled': {
+      const charge = state.charges[event.charge];
+      if (charge) charge.throttled = { message: event.message, retryAt: event.retryAt };
+      return;
+    }
     case 'wait.opened':
       state.status = 'waiting';
       state.waiting = { ...event.wait, since: event.at };

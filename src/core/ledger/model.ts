@@ -2,11 +2,12 @@
 import * as z from 'zod';
 import { type JsonObject, jsonSchema } from '../../base/json.js';
 
-export type ModelRole = 'planner' | 'browser' | 'desktop';
+/** What the provider attached to a block, such as a thought signature. It is sent back untouched. */
+const attached = jsonSchema.optional();
 
 const replyBlockSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('text'), text: z.string() }),
-  z.object({ type: z.literal('call'), id: z.string(), name: z.string(), input: jsonSchema }),
+  z.object({ type: z.literal('text'), text: z.string(), opaque: attached }),
+  z.object({ type: z.literal('call'), id: z.string(), name: z.string(), input: jsonSchema, opaque: attached }),
   /** Signed by the provider, and sent back untouched. */
   z.object({ type: z.literal('reasoning'), opaque: jsonSchema }),
 ]);

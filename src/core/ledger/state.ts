@@ -116,6 +116,7 @@ interface Charge {
   step?: string;
   attempt?: number;
   model?: string;
+  throttled?: { message: string; retryAt: number };
 }
 
 export interface JobState {

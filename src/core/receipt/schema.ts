@@ -84,6 +84,10 @@ export const receiptSchema = z.object({
   failure: failureSchema.optional(),
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
+  throttled: z
+    .object({ message: z.string(), retryAt: z.string() })
+    .optional()
+    .describe("A model's provider is turning a call away, and the job waits to send it again"),
   steps: z.array(stepSchema),
   writes: z.array(z.object({ step: z.string(), key: z.string(), state: z.enum(['applied', 'unknown']) })),
   alreadyDone: z
