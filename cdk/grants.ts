@@ -26,6 +26,7 @@ interface Parts {
   bus: IEventBus;
   machineArn: string;
   secretsKey?: IKey;
+  sigv4Statements?: readonly PolicyStatement[];
   retention?: Duration;
 }
 
@@ -67,7 +68,12 @@ function allowListing(role: IRole, indexes: Index[], { storage: { table } }: Par
   allow(role, 'dynamodb', ['BatchGetItem'], [table.tableArn]);
 }
 
-function allowSecrets(role: IRole, references: string[], { secretsKey }: Parts): void {
+const SECRET_ACTIONS = {
+  read: { onSecret: 'GetSecretValue', onKey: 'Decrypt' },
+  write: { onSecret: 'PutSecretValue', onKey: 'GenerateDataKey' },
+};
+
+function allowSecrets(role: IRole, use: 'read' | 'write', references: string[], { secretsKey }: Parts): void {
   const stack = Stack.of(role);
   // IAM grants a whole secret, whichever `#field` of it is used.
   const names = new Set(references.map((reference) => reference.replace(/^secretsmanager:|#.*/g, '')));
@@ -76,9 +82,10 @@ function allowSecrets(role: IRole, references: string[], { secretsKey }: Parts):
     const secret = { service: 'secretsmanager', resource: 'secret', arnFormat: ArnFormat.COLON_RESOURCE_NAME };
     return stack.formatArn({ ...secret, resourceName: `${name}-??????` });
   });
-  allow(role, 'secretsmanager', ['GetSecretValue'], arns);
+  const { onSecret, onKey } = SECRET_ACTIONS[use];
+  allow(role, 'secretsmanager', [onSecret], arns);
   if (!secretsKey || arns.length === 0) return;
-  allow(role, 'kms', ['Decrypt'], [secretsKey.keyArn], { StringLike: { 'kms:ViaService': 'secretsmanager.*' } });
+  allow(role, 'kms', [onKey], [secretsKey.keyArn], { StringLike: { 'kms:ViaService': 'secretsmanager.*' } });
 }
 
 /** An inference profile is allowed together with its model, in whichever region the profile sends a call to. */
@@ -115,7 +122,10 @@ function allowDriving(role: IRole, executor: Executor, parts: Parts): void {
   allowLedger(role, parts);
   // To give up the lease, and to forget a published notice or a learned route that broke.
   allow(role, 'dynamodb', ['DeleteItem'], [storage.table.tableArn], onlyKeysStartingWith(PREFIX.job, PREFIX.memory));
-  allowSecrets(role, requirements.secrets[executor] ?? [], parts);
+  allowSecrets(role, 'read', requirements.secrets[executor] ?? [], parts);
+  allowSecrets(role, 'write', requirements.logins[executor] ?? [], parts);
+  if (requirements.signers.includes(executor))
+    for (const statement of parts.sigv4Statements ?? []) role.addToPrincipalPolicy(statement);
   const model = requirements.bedrock[executor];
   if (model) allowModel(role, model);
   if (executor === 'browser' && requirements.agentCore) allowAgentCore(role, requirements.agentCore);

@@ -1,6 +1,7 @@
 import { type Duration, type RemovalPolicy, Token } from 'aws-cdk-lib';
 import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
+import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { BywayError } from '../src/base/errors.js';
@@ -23,6 +24,8 @@ export interface BywayProps {
   readonly alarmTopic?: ITopic;
   /** Your own KMS key, if the catalog's secrets are encrypted with one. */
   readonly secretsKey?: IKey;
+  /** What the routes of accounts with `sigv4` may do. The roles that run those routes get these. Default: nothing. */
+  readonly sigv4Statements?: readonly PolicyStatement[];
   /** How long a job is kept after it ends. Its key stays used for good. Default: jobs are kept for ever. */
   readonly retention?: Duration;
   /** Requests a second that the API takes. Default: 100, with bursts of twice that. */

@@ -7,7 +7,8 @@ import { BywayError } from '../src/base/errors.js';
 import { own } from '../src/base/json.js';
 import { loadCatalog } from '../src/catalog/open.js';
 import { needsSecret } from '../src/core/routing/route-secret.js';
-import type { Catalog } from '../src/language/catalog.js';
+import { findLogin, findSigV4 } from '../src/language/auth.js';
+import type { Account, Catalog } from '../src/language/catalog.js';
 import { type Route, traitsOf } from '../src/language/route.js';
 import { loadNamedJob, namedJobs } from '../src/load/load-job.js';
 import { type Executor, INDEX_DIR, MANIFEST_FILE, type Manifest } from '../src/runners/aws/layout.js';
@@ -19,6 +20,10 @@ export interface CatalogRequirements extends Manifest {
   jobs: { name: string; params: string[]; required: string[] }[];
   /** The Bedrock model that each executor calls. */
   bedrock: Partial<Record<Executor, string>>;
+  /** The secrets with a login that each executor renews, and so writes. */
+  logins: Partial<Record<Executor, string[]>>;
+  /** The executors that sign requests for an account with `sigv4`. */
+  signers: Executor[];
   agentCore?: { id: string; region: string | undefined };
 }
 
@@ -44,6 +49,8 @@ function findProblems({ settings }: Catalog, routes: Route[]): string[] {
   const secrets = Object.entries({ accounts, models }).flatMap(([key, entries]) =>
     Object.entries(entries).map(([name, entry]) => ({ place: `${key}.${name}.secret`, secret: entry?.secret })),
   );
+  for (const [name, account] of Object.entries(accounts))
+    secrets.push({ place: `accounts.${name}.auth.oauth2.clientSecret`, secret: findLogin(account)?.clientSecret });
   secrets.push({ place: 'webhook.secret', secret: webhook?.secret });
   return [
     ...secrets
@@ -61,27 +68,50 @@ function findProblems({ settings }: Catalog, routes: Route[]): string[] {
   ];
 }
 
+/** An executor makes attempts of a route or a source. It has the `account` only if they sign in with that. */
+interface Use {
+  executor: Executor;
+  account: Account | undefined;
+}
+
+function listUses({ settings: { accounts, sources } }: Catalog, routes: Route[]): Use[] {
+  const findAccount = (name: string | undefined) => (name === undefined ? undefined : own(accounts, name));
+  const byRoutes = routes
+    .filter((route) => !traitsOf(route).question)
+    .map((route): Use => {
+      const account = findAccount(route.account);
+      const signsIn = needsSecret(route, account) || (route.http && findSigV4(account));
+      return { executor: chooseRouteExecutor(route), account: signsIn ? account : undefined };
+    });
+  const bySources = sources.map(({ mcp, account }): Use => {
+    if (!mcp?.command) return { executor: 'advance', account: findAccount(account) };
+    return { executor: 'tools', account: mcp.secretEnv ? findAccount(account) : undefined };
+  });
+  return [...byRoutes, ...bySources];
+}
+
+function assignLogins(uses: Use[]): CatalogRequirements['logins'] {
+  const logins: CatalogRequirements['logins'] = {};
+  for (const { executor, account } of uses)
+    if (account?.secret && findLogin(account)) logins[executor] = [...(logins[executor] ?? []), account.secret];
+  return logins;
+}
+
 /** Which workers there are, and whose secrets each executor may read. */
-function assignSecrets(catalog: Catalog, routes: Route[]): Manifest['secrets'] {
-  const { accounts, sources, models } = catalog.settings;
+function assignSecrets(catalog: Catalog, uses: Use[]): Manifest['secrets'] {
+  const { accounts, models } = catalog.settings;
   const readable: Manifest['secrets'] = {};
   const allow = (executor: Executor, ...secrets: (string | undefined)[]): void => {
     readable[executor] = [
       ...new Set([...(readable[executor] ?? []), ...secrets.filter((secret) => secret !== undefined)]),
     ];
   };
-  const findAccount = (name: string | undefined) => (name === undefined ? undefined : own(accounts, name));
   // Advance runs the gates for every route, and so must know which secrets are there.
   allow('advance', catalog.settings.webhook?.secret, ...Object.values(accounts).map(({ secret }) => secret));
-  for (const route of routes.filter((one) => !traitsOf(one).question)) {
-    const account = findAccount(route.account);
-    allow(chooseRouteExecutor(route), needsSecret(route, account) ? account?.secret : undefined);
-  }
-  for (const { mcp, account } of sources)
-    if (mcp?.command) allow('tools', mcp.secretEnv && findAccount(account)?.secret);
-  // The planner may send a browser to the hosts of any account that a job allows.
-  if (models.planner)
-    allow('browser', ...Object.values(accounts).map(({ hosts, secret }) => (hosts.length > 0 ? secret : undefined)));
+  for (const { executor, account } of uses) allow(executor, account?.secret, findLogin(account)?.clientSecret);
+  // The planner may send a browser to the hosts of any account that a job allows. A page has no use for a login.
+  const browsable = Object.values(accounts).filter((account) => account.hosts.length > 0 && !findLogin(account));
+  if (models.planner) allow('browser', ...browsable.map(({ secret }) => secret));
   for (const [executor, { secret }] of listModels(catalog))
     if (models.planner || readable[executor]) allow(executor, secret);
   return readable;
@@ -125,10 +155,11 @@ async function findRequirements(file: string, into: string, env: Record<string, 
   const files = await listFiles(catalog, file, problems);
   if (problems.length > 0)
     throw new BywayError('bad_input', problems.map((problem) => `${file}: ${problem}`).join('\n'));
+  const uses = listUses(catalog, routes);
   const manifest: Manifest = {
     catalog: basename(file),
     variables: Object.keys(env),
-    secrets: assignSecrets(catalog, routes),
+    secrets: assignSecrets(catalog, uses),
   };
   mkdirSync(into, { recursive: true });
   writeFileSync(join(into, MANIFEST_FILE), JSON.stringify(manifest));
@@ -137,6 +168,8 @@ async function findRequirements(file: string, into: string, env: Record<string, 
     ...manifest,
     files,
     jobs: await listJobs(catalog),
+    logins: assignLogins(uses),
+    signers: [...new Set(uses.filter(({ account }) => findSigV4(account)).map(({ executor }) => executor))],
     bedrock: Object.fromEntries(
       listModels(catalog).flatMap(([executor, { id, baseUrl }]) => (baseUrl ? [] : [[executor, id]])),
     ),

@@ -27,7 +27,8 @@ const [{ metafile }] = await Promise.all([
     ...shared,
     entryPoints: Object.fromEntries([...functions, ...tasks]),
     outdir: join(out, 'aws/app'),
-    external: ['playwright-core'],
+    // SQLite locks a secret on one machine, and so is never loaded on AWS.
+    external: ['playwright-core', 'libsql'],
     metafile: true,
     minifyWhitespace: true,
     minifySyntax: true,
@@ -36,7 +37,7 @@ const [{ metafile }] = await Promise.all([
     ...shared,
     entryPoints: ['cdk/index.ts', 'cdk/app.ts', 'cdk/requirements.ts'],
     outdir: join(out, 'cdk'),
-    external: ['aws-cdk-lib', 'constructs', 'playwright-core'],
+    external: ['aws-cdk-lib', 'constructs', 'playwright-core', 'libsql'],
   }),
 ]);
 // In a split bundle, import() of CommonJS gives only `default`, which would show only once deployed.

@@ -9,6 +9,7 @@ import { plain, styleFor } from './view/style.js';
 /** Only the command that was typed is loaded. */
 const commands: Record<string, () => Promise<{ define(command: Command, context: Context): void }>> = {
   init: () => import('./commands/init.js'),
+  login: () => import('./commands/login.js'),
   run: () => import('./commands/run.js'),
   resume: () => import('./commands/resume.js'),
   retry: () => import('./commands/retry.js'),

@@ -9,6 +9,7 @@ import { type FrozenStep, getStep } from '../core/ledger/state.js';
 import type { PlannedAttempt } from '../core/move.js';
 import { findAccount } from '../core/routing/accounts.js';
 import { placesSecret } from '../core/routing/route-secret.js';
+import { findLogin } from '../language/auth.js';
 import type { Failure } from '../language/failure.js';
 import { kindOf, routeSchema, type TransportKind } from '../language/route.js';
 import type { AttemptContext, OpenAttempt } from './attempt-context.js';
@@ -73,7 +74,10 @@ function buildRequest(context: OpenAttempt): AttemptRequest {
     signal: controller.signal,
     quote: intent.quote ?? 0,
     meter,
+    secrets: ports.secrets,
     async secret() {
+      // It holds the refresh token. A route that needs the access token is given that in its place.
+      if (findLogin(account)) return undefined;
       const secret = account?.secret && (await ports.secrets.resolve(account.secret, world.catalog.dir));
       // Rule: a secret that a route was given is removed from all that is stored.
       if (secret) redactor.add(secret, route.account);

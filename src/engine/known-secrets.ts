@@ -2,6 +2,7 @@
 import { BywayError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { LONG_SECRET, Redactor } from '../base/redact.js';
+import { findLogin } from '../language/auth.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import type { AttemptContext } from './attempt-context.js';
@@ -18,6 +19,7 @@ const loading = new WeakMap<Redactor, Promise<void>>();
 function listReferences({ settings: { accounts, models, webhook } }: Catalog) {
   return [
     ...Object.entries(accounts).map(([account, { secret }]) => ({ account, reference: secret })),
+    ...Object.entries(accounts).map(([account, one]) => ({ account, reference: findLogin(one)?.clientSecret })),
     ...Object.entries(models).map(([role, model]) => ({ account: `of the ${role} model`, reference: model?.secret })),
     { account: 'of the webhook', reference: webhook?.secret },
   ];

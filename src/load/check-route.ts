@@ -1,5 +1,6 @@
 // What is wrong with a route that its schema cannot tell.
 import { eachText, type Path } from '../base/place.js';
+import { isExpression } from '../language/expression/evaluate.js';
 import { placeholdersIn } from '../language/placeholders.js';
 import {
   definitions,
@@ -54,9 +55,13 @@ function checkUrl(path: Path, url: string, route: Route, found: Findings): boole
 /** Anywhere else, `{$secret}` would be sent as it is written, or show in the list of processes. */
 function checkSecretPlaces(route: Route, kind: RouteKind, found: Findings): void {
   eachText(route[kind], [kind], (text, path) => {
-    if (!text.includes('{$secret}') || definitions[kind].secretFields.includes(String(path[1]))) return;
+    if (!text.includes('{$secret}')) return;
+    if (definitions[kind].secretFields.includes(String(path[1]))) {
+      if (isExpression(text)) found.add(path, 'an expression cannot read the secret; write {$secret} in plain text');
+      return;
+    }
     const hint = traitsOf(route).program ? '; a command gets it by `secretEnv`' : '';
-    found.add(path, `{$secret} may stand only in a URL, a header or a \`fill\`${hint}`);
+    found.add(path, `{$secret} may stand only in a URL, a header, a body, a form or a \`fill\`${hint}`);
   });
 }
 

@@ -9,6 +9,7 @@ import { type Route, routeSchema } from '../language/route.js';
 import { checkWebAddress } from '../language/route-kind.js';
 import { httpSchema } from '../transports/http/schema.js';
 import { checkMcpServer, mcpServerSchema } from '../transports/mcp/definition.js';
+import { checkAuth } from './check-auth.js';
 import { checkRouteKeys } from './check-route.js';
 import { parseWith } from './document.js';
 import type { Findings } from './findings.js';
@@ -19,9 +20,7 @@ function checkAccounts({ accounts }: CatalogSettings, found: Findings): void {
     const here = found.within('accounts', name);
     here.hosts(['hosts'], account.hosts);
     here.accounts(['standIns'], account.standIns, accounts);
-    if (typeof account.auth === 'object' && 'oauth2' in account.auth) {
-      checkWebAddress(['auth', 'oauth2', 'tokenUrl'], account.auth.oauth2.tokenUrl, here);
-    }
+    checkAuth(name, account, here);
     for (const [index, other] of account.standIns.entries()) {
       const standIn = own(accounts, other);
       const further = standIn?.scopes.filter((scope) => !account.scopes.includes(scope)) ?? [];

@@ -52,6 +52,7 @@ function fail(
     failure: { class: failure.class, message: clip(request.redact(failure.message), 650) + excerpt(request, said) },
     sent: true,
     mayHaveApplied: failure.mayHaveApplied,
+    ...(reply.status !== undefined && { status: reply.status }),
     ...(answered && { answered }),
     ...(retryAt !== undefined && { retryAt }),
     ...keepResponse(request, reply),

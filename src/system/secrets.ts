@@ -1,43 +1,24 @@
-// Resolves an account's `secret` at the moment it is needed.
+// Resolves an account's `secret` at the moment it is needed, and lets one process at a time change it.
 
-import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
-import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { parseSecretFields } from '../base/credentials.js';
-import { decodeText } from '../base/encoding.js';
-import { messageOf } from '../base/errors.js';
-import { own } from '../base/json.js';
-import type { Secrets } from '../engine/ports.js';
+import { BywayError } from '../base/errors.js';
+import { own, sha256 } from '../base/json.js';
+import type { HeldSecret, Secrets } from '../engine/ports.js';
+import { holdSecretFile, locateFile, readSecretFile } from './secret-file.js';
+import { type Lock, SecretsManager } from './secrets-manager.js';
 
-/** Secrets Manager charges for each call and takes a round trip; a rotated secret is seen this much later. */
-const CACHE_MS = 30_000;
+const lockOnThisMachine: Lock = async (name, signal) => {
+  const { lockFile } = await import('./file-lock.js');
+  return lockFile(join(tmpdir(), `byway-${process.getuid?.()}-${sha256(name).slice(0, 16)}.lock`), signal);
+};
 
-async function readSecretFile(path: string, dir: string): Promise<string | undefined> {
-  const file = path.startsWith('~/') ? resolve(homedir(), path.slice(2)) : resolve(dir, path);
-  const bytes = await readFile(file).catch(() => undefined);
-  return bytes && decodeText(bytes);
-}
-
-function secretsManager(): (name: string) => Promise<string | undefined> {
-  let client: SecretsManagerClient | undefined;
-  const cache = new Map<string, { value: string; until: number }>();
-  return async (name) => {
-    const known = cache.get(name);
-    if (known && Date.now() < known.until) return known.value;
-    const sdk = await import('@aws-sdk/client-secrets-manager');
-    client ??= new sdk.SecretsManagerClient({});
-    try {
-      const command = new sdk.GetSecretValueCommand({ SecretId: name });
-      const { SecretString, SecretBinary } = await client.send(command, { abortSignal: AbortSignal.timeout(15_000) });
-      const value = SecretString ?? new TextDecoder().decode(SecretBinary);
-      cache.set(name, { value, until: Date.now() + CACHE_MS });
-      return value;
-    } catch (error) {
-      if (error instanceof sdk.ResourceNotFoundException) return undefined;
-      throw new Error(`cannot read the secret ${name} from Secrets Manager: ${messageOf(error)}`, { cause: error });
-    }
-  };
+function parseReference(reference: string): { kind: string; name: string; field?: string } {
+  const colon = reference.indexOf(':');
+  const [kind, name] = [reference.slice(0, colon), reference.slice(colon + 1)];
+  const hash = kind === 'secretsmanager' ? name.indexOf('#') : -1;
+  return hash < 0 ? { kind, name } : { kind, name: name.slice(0, hash), field: name.slice(hash + 1) };
 }
 
 /** A secret that is no JSON object has no fields, so a field of it is missing. */
@@ -48,22 +29,38 @@ function readField(secret: string | undefined, field: string): string | undefine
   return typeof value === 'string' || value === undefined ? value : JSON.stringify(value);
 }
 
-/** `resolve` rejects only when Secrets Manager cannot be asked, which is not the same as a missing secret. */
-export function createSecrets(env: Readonly<Record<string, string | undefined>> = process.env): Secrets {
-  const fromSecretsManager = secretsManager();
-  const read = async (kind: string, name: string, dir: string) => {
-    if (kind === 'env') return own(env, name);
-    if (kind === 'file') return readSecretFile(name, dir);
-    const hash = name.indexOf('#');
-    if (hash < 0) return fromSecretsManager(name);
-    return readField(await fromSecretsManager(name.slice(0, hash)), name.slice(hash + 1));
-  };
+function takeValue(secret: string | undefined, field: string | undefined): string | undefined {
+  const value = field === undefined ? secret : readField(secret, field);
+  // Editors and `echo` add a line end that is no part of the secret.
+  return value?.trim() ? value.replace(/[\r\n]+$/, '') : undefined;
+}
+
+async function writeField(whole: HeldSecret, field: string, value: string): Promise<void> {
+  const fields = parseSecretFields(whole.value ?? '{}');
+  if (!fields) throw new BywayError('forbidden', `the secret is no JSON object, so it can have no field ${field}`);
+  await whole.write(JSON.stringify({ ...fields, [field]: value }));
+}
+
+/** `lock` guards the secrets in Secrets Manager. A file has a lock beside it. */
+export function createSecrets(
+  env: Readonly<Record<string, string | undefined>> = process.env,
+  lock = lockOnThisMachine,
+): Secrets {
+  const manager = new SecretsManager(lock);
   return {
     async resolve(reference, dir) {
-      const colon = reference.indexOf(':');
-      const value = await read(reference.slice(0, colon), reference.slice(colon + 1), dir);
-      // Editors and `echo` add a line end that is no part of the secret.
-      return value?.trim() ? value.replace(/[\r\n]+$/, '') : undefined;
+      const { kind, name, field } = parseReference(reference);
+      if (kind === 'env') return takeValue(own(env, name), field);
+      return takeValue(await (kind === 'file' ? readSecretFile(locateFile(name, dir)) : manager.read(name)), field);
+    },
+    async hold(reference, dir, signal) {
+      const { kind, name, field } = parseReference(reference);
+      if (kind === 'env') throw new BywayError('forbidden', `cannot write ${reference}, which is a variable`);
+      const whole = await (kind === 'file'
+        ? holdSecretFile(locateFile(name, dir), signal)
+        : manager.hold(name, signal));
+      const write = (value: string) => (field === undefined ? whole.write(value) : writeField(whole, field, value));
+      return { ...whole, value: takeValue(whole.value, field), write };
     },
   };
 }

@@ -28,7 +28,7 @@ test.each([
     route('input: { repo: string }\nhttp: { url: "https://a.example/{rep}" }'),
     '7 routes[0].http.url: the placeholder {rep} is no input of this route; the nearest is "repo"',
   ],
-  [route(http('body: { token: "{$secret}" }')), '8 routes[0].http.body.token: {$secret} may stand only'],
+  [route(http('query: { token: "{$secret}" }')), '8 routes[0].http.query.token: {$secret} may stand only'],
   [route('cli:\n  command: [x, "--token={$secret}"]'), '7 routes[0].cli.command[1]: {$secret} may stand only'],
   [route('human: { question: "{$secret}?" }'), '6 routes[0].human.question: {$secret} may stand only'],
   [route(http('body: { ref: "{$key}" }')), '8 routes[0].http.body.ref: {$key} is not filled in here'],

@@ -53,7 +53,7 @@ test('`byway/cdk` exports the names that it did', () => {
     ...members('JobTargetOptions', 'params key'),
     ...members(
       'BywayProps',
-      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey retention requestsPerSecond removalPolicy',
+      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey sigv4Statements retention requestsPerSecond removalPolicy',
     ),
   ];
   expect(names.sort()).toEqual(expected.sort());

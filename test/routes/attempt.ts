@@ -5,6 +5,7 @@ import type { Contract } from '../../src/core/ledger/contract.js';
 import type { AttemptRequest, FailedOutcome, Success } from '../../src/engine/transport.js';
 import { accountSchema, type Catalog } from '../../src/language/catalog.js';
 import { routeSchema } from '../../src/language/route.js';
+import { createSecrets } from '../../src/system/secrets.js';
 import { transport as cliTransport } from '../../src/transports/cli/transport.js';
 import { transport as functionTransport } from '../../src/transports/function/transport.js';
 import { transport as httpTransport } from '../../src/transports/http/transport.js';
@@ -43,6 +44,7 @@ export async function attempt(keys: object, options: Options = {}) {
     signal: AbortSignal.timeout(ms),
     quote: 0,
     meter: { reserve: async () => undefined },
+    secrets: createSecrets({}),
     secret: async () => (account ? SECRET : undefined),
     hide: (value) => void hidden.push(value),
     redact: (text) => hidden.reduce((rest, value) => rest.replaceAll(value, '[secret]'), text),

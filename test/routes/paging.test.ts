@@ -305,5 +305,5 @@ test('a keyed write whose 200 a rule calls `authentication` is sent once, also w
     ],
   });
   expect(receipt).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
-  expect(requests.map(({ path }) => path)).toEqual(['/token', '/look', '/pay']);
+  expect(requests.map(({ path }) => path)).toEqual(['/token', '/look', '/pay', '/token']);
 });

@@ -159,7 +159,10 @@ export function machinePorts(process: Process, machine: Machine): Omit<Ports, 't
     },
     memory,
     health: createHealth(memory, process),
-    secrets: { resolve: async (reference) => (reference === 'env:SECRET' ? SECRET : undefined) },
+    secrets: {
+      resolve: async (reference) => (reference === 'env:SECRET' ? SECRET : undefined),
+      hold: () => Promise.reject(new Error('no simulated account has a login')),
+    },
     catalog: async () => catalog,
     blobs: { put: unused, get: unused, stream: unused, locate: unused },
     files: { workspace: unused, read: unused },

@@ -22,7 +22,7 @@ export const giteaPulls = [
 const NOBODY = 65534;
 const isRoot = process.getuid?.() === 0;
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer();
   await new Promise<void>((done) => server.listen(0, '127.0.0.1', done));
   const { port } = server.address() as AddressInfo;
@@ -35,6 +35,7 @@ function settings(dir: string, port: number, user: string): string {
     server: `HTTP_ADDR=127.0.0.1 HTTP_PORT=${port} ROOT_URL=http://127.0.0.1:${port}/ DISABLE_SSH=true OFFLINE_MODE=true`,
     database: 'DB_TYPE=sqlite3 PATH=gitea.db SQLITE_JOURNAL_MODE=WAL',
     security: 'INSTALL_LOCK=true',
+    oauth2: 'INVALIDATE_REFRESH_TOKENS=true',
     service: 'DISABLE_REGISTRATION=true',
     picture: 'DISABLE_GRAVATAR=true ENABLE_FEDERATED_AVATAR=false',
     openid: 'ENABLE_OPENID_SIGNIN=false',

@@ -4,6 +4,7 @@ import { whyNoToken } from '../../base/credentials.js';
 import { messageOf } from '../../base/errors.js';
 import { LONG_SECRET } from '../../base/redact.js';
 import { needsSecret } from '../../core/routing/route-secret.js';
+import { findLogin } from '../../language/auth.js';
 import type { Account } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
 import type { CheckContext, Finding } from './finding.js';
@@ -40,7 +41,14 @@ export async function secrets(subject: CheckContext): Promise<Finding[]> {
   for (const [accountName, account] of Object.entries(catalog.settings.accounts)) {
     if (account.secret === undefined) continue;
     const name = `account ${accountName}`;
+    const oauth2 = findLogin(account);
     try {
+      if (oauth2) {
+        const place = { hosts: account.hosts, reference: account.secret, dir: catalog.dir, secrets: port, hide() {} };
+        const { examineLogin } = await import('./login.js');
+        findings.push({ name, ...(await examineLogin({ name: accountName, oauth2, ...place })) });
+        continue;
+      }
       const value = await port.resolve(account.secret, catalog.dir);
       findings.push({ name, ...examine(account.secret, value, isSentAsToken(subject, accountName, account)) });
     } catch (error) {

@@ -2,6 +2,7 @@
 
 import { messageOf } from '../../base/errors.js';
 import type { Micros } from '../../base/money.js';
+import { findLogin, formatLogin } from '../../language/auth.js';
 import { routeHash, traitsOf } from '../../language/route.js';
 import { serves } from '../../language/route-fields.js';
 import { type Contract, checksSomething } from '../ledger/contract.js';
@@ -59,8 +60,9 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
     if (problem !== undefined || !needsSecret(route, account)) return problem;
     if (account?.secret === undefined) return 'it needs a secret, and its account has none';
     const secret = `the secret of account ${route.account} (${account.secret})`;
+    const remedy = findLogin(account) ? `; run ${formatLogin(route.account)}` : '';
     try {
-      return (await at.world.hasSecret(account.secret)) ? undefined : `${secret} is missing`;
+      return (await at.world.hasSecret(account.secret)) ? undefined : `${secret} is missing${remedy}`;
     } catch (error) {
       // If this threw, a secret that only a spare route needs would stop every driver, and the job would never end.
       return `${secret} is out of reach: ${messageOf(error)}`;

@@ -1,11 +1,18 @@
 // What a route does with its account's secret: the `credential` gate.
 import { hostAllowed, secretMayGo } from '../../base/hosts.js';
-import { isObject, type Json, own } from '../../base/json.js';
+import { isObject, type Json, type JsonObject, own } from '../../base/json.js';
+import { findOAuth2, findSigV4 } from '../../language/auth.js';
 import type { Account } from '../../language/catalog.js';
 import { findOrigin, placeholdersIn } from '../../language/placeholders.js';
-import { findTemplates, perRoute, type Route, traitsOf } from '../../language/route.js';
+import { definitions, listKinds, perRoute, type Route, traitsOf } from '../../language/route.js';
 
-export const placesSecret = perRoute((route) => placeholdersIn(findTemplates(route)).includes('$secret'));
+export const placesSecret = perRoute((route) =>
+  listKinds(route).some((kind) =>
+    definitions[kind].secretFields.some((field) =>
+      placeholdersIn((route[kind] as JsonObject)[field]).includes('$secret'),
+    ),
+  ),
+);
 
 /** The route names the secret, so it cannot run without one. */
 function asksForSecret(route: Route): boolean {
@@ -33,12 +40,17 @@ function outsideHosts(url: string, { hosts }: Account): string | undefined {
     : `it would send the secret to ${origin}, which is not in the account's \`hosts\``;
 }
 
+function findSigningProblem(route: Route, account: Account): string | undefined {
+  if (!findSigV4(account) || traitsOf(route).getsSecret !== 'byAccountAuth') return undefined;
+  return route.http ? outsideHosts(route.http.url, account) : 'sigv4 signs only the requests of an `http` route';
+}
+
 /** Why the `credential` gate rejects the route. Whether the secret can be resolved is for the caller to ask. */
 export function credentialProblem(route: Route, account: Account | undefined): string | undefined {
   if (takesPassword(route)) return 'it takes a secret as an input (format: password)';
-  const oauth2 = typeof account?.auth === 'object' && 'oauth2' in account.auth ? account.auth.oauth2 : undefined;
+  const oauth2 = findOAuth2(account);
   if (account?.secret === undefined) {
-    if (!asksForSecret(route)) return undefined;
+    if (!asksForSecret(route)) return account && findSigningProblem(route, account);
     return account
       ? `it needs a secret, and the account ${route.account} has none`
       : 'it needs a secret, and has no account';

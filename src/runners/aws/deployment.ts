@@ -5,7 +5,7 @@ import { BywayError, messageOf } from '../../base/errors.js';
 import { loadCatalog } from '../../catalog/open.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
 import { WITHHELD } from '../../engine/known-secrets.js';
-import type { Secrets } from '../../engine/ports.js';
+import type { Secrets, Store } from '../../engine/ports.js';
 import type { Catalog } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
 import { createPorts } from '../shared/ports.js';
@@ -15,6 +15,7 @@ import { isNamed, readEnv } from './client.js';
 import { Cluster } from './cluster.js';
 import { Executions } from './executions.js';
 import { type Executor, INDEX_DIR, MANIFEST_FILE, type Manifest } from './layout.js';
+import { createLock } from './lock.js';
 import { log, logEvents } from './log.js';
 import { dynamoMemory } from './memory.js';
 import { Notices } from './notices.js';
@@ -49,9 +50,13 @@ function missingIfRefused(error: unknown): undefined {
  * The gates ask whether a route has its secret, also of a route that another executor would take. A secret that this
  * role may not read counts as present: the executor that can read it passes the gates again before it sends anything.
  */
-function limitSecrets(readable: readonly string[]): Secrets {
-  const secrets = createSecrets({});
+function limitSecrets(readable: readonly string[], store: Store): Secrets {
+  const secrets = createSecrets({}, createLock(store));
   return {
+    async hold(reference, dir, signal) {
+      if (readable.includes(reference)) return secrets.hold(reference, dir, signal);
+      throw new BywayError('forbidden', `no route of the catalog needs ${reference} in this function or task`);
+    },
     resolve: async (reference, dir) =>
       readable.includes(reference) ? secrets.resolve(reference, dir).catch(missingIfRefused) : WITHHELD,
   };
@@ -79,12 +84,13 @@ export function openDeployment(executor?: Executor): Deployment {
   const table = new Table(readEnv('BYWAY_TABLE'));
   const bucket = new Bucket(readEnv('BYWAY_BUCKET'));
   const runs = new Runs(table);
+  const store = dynamoStore(table);
   const ports = createPorts({
-    store: dynamoStore(table),
+    store,
     memory: dynamoMemory(table),
     blobs: bucket,
     snapshots: bucket.snapshots,
-    secrets: limitSecrets((executor && manifest.secrets[executor]) ?? []),
+    secrets: limitSecrets((executor && manifest.secrets[executor]) ?? [], store),
     catalog,
     observers: [logEvents],
   });

@@ -2,6 +2,7 @@
 import type { Models, Ports } from '../../engine/ports.js';
 import type { Transport, Transports } from '../../engine/transport.js';
 import { definitions, type TransportKind } from '../../language/route.js';
+import { withAccessToken } from '../../transports/http/oauth/renewal.js';
 
 async function load(kind: TransportKind, models: Models): Promise<Transport> {
   // These are not in a kind's folder: a `save` step has no route of a kind, and a sandbox's sub-agent needs a model.
@@ -21,7 +22,7 @@ async function load(kind: TransportKind, models: Models): Promise<Transport> {
 export function createTransports(models: Models): Ports['transport'] {
   const loaded = new Map<TransportKind, Promise<Transport>>();
   return (kind) => {
-    const transport = loaded.get(kind) ?? load(kind, models);
+    const transport = loaded.get(kind) ?? load(kind, models).then(withAccessToken);
     loaded.set(kind, transport);
     return transport;
   };

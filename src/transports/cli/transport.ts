@@ -14,17 +14,18 @@ import type { ClassifiedReply } from '../../replies/reply.js';
 import { baseEnvironment, type Finished, runProcess } from '../../system/process.js';
 import { makeScratch, type Scratch } from '../../system/scratch.js';
 import { classifyUnsent } from '../failures.js';
+import { type Caller, readRouteSecret } from '../http/auth.js';
 import { TOO_LARGE } from '../http/body.js';
 
 /** All that a route's process gets: `PATH`, the locale, `HOME`, the route's `env` and its own account's secret. */
 export async function buildEnvironment(
-  request: Pick<AttemptRequest, 'secret'>,
+  caller: Caller,
   { env, secretEnv }: { env: Record<string, string>; secretEnv?: string },
   home: string,
 ): Promise<Record<string, string>> {
   const environment = { ...baseEnvironment(), HOME: home, ...env };
   if (secretEnv === undefined) return environment;
-  const secret = await request.secret();
+  const secret = await readRouteSecret(caller);
   if (secret === undefined) throw new Error(`there is no secret for ${secretEnv}`);
   return { ...environment, [secretEnv]: secret };
 }

@@ -12,6 +12,7 @@ import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
 import { exchange, type Message, type NoResponse, type Response } from './exchange.js';
 import { redirectMessage } from './links.js';
+import { renewAfter, renewsByPage } from './oauth/renewal.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MAX_REDIRECTS = 10;
@@ -28,6 +29,7 @@ export function readsSavedBody({ route, contract }: AttemptRequest): boolean {
 export class Call {
   /** Whether any request has left. */
   sent = false;
+  /** Those of the last request. Each request asks anew, since a long list can outlast a token. */
   private credentials?: Credentials;
 
   constructor(
@@ -38,12 +40,12 @@ export class Call {
   /** `first` is the route's own request, which `message` is, or was made from. */
   async page(first: Message, message = first): Promise<Page> {
     const page = await this.follow(first, message);
-    if ('ok' in page || page.reply.status !== 401) return page;
-    const refused = !(await applyRules(this.request, page.reply, page.failure))?.mayHaveApplied;
-    // A token kept from earlier may have been revoked. The 401 applied nothing, so a write too may go again.
-    if (!refused || !this.credentials?.expire?.()) return page;
-    this.credentials = undefined;
-    return this.follow(first, message);
+    if ('ok' in page || !this.credentials?.expire || !renewsByPage(this.request.route)) return page;
+    const failure = await applyRules(this.request, page.reply, page.failure);
+    const refusal = failure && { ...failure, status: page.reply.status, sent: true };
+    const renewed = refusal && (await renewAfter(this.request, this.credentials, refusal));
+    if (!renewed) return page;
+    return 'ok' in renewed ? renewed : this.follow(first, message);
   }
 
   private async follow(first: Message, start: Message): Promise<Page> {
@@ -69,12 +71,14 @@ export class Call {
   private async send(message: Message): Promise<Response | NoResponse | FailedOutcome> {
     const { request, saveTo } = this;
     const { account, contract, deadline, signal } = request;
-    const credentials = this.credentials ?? (await getCredentials(request));
+    const credentials = await getCredentials(request);
     if ('ok' in credentials) return credentials;
     this.credentials = credentials;
     const mayGo = account !== undefined && secretMayGo(message.url, account.hosts);
     const headers = mayGo ? { ...credentials.headers, ...message.headers } : message.headers;
-    const send = () => exchange({ ...message, headers }, { effect: contract.effect, deadline, signal, saveTo });
+    const proven = (mayGo && (await credentials.sign?.(message))) || { ...message, headers };
+    if ('ok' in proven) return proven;
+    const send = () => exchange(proven, { effect: contract.effect, deadline, signal, saveTo });
     if (this.sent) return payAndSend(request, send, wasSent);
     const response = await send();
     this.sent = wasSent(response);

@@ -107,7 +107,7 @@ export const http = defineKind({
   schema: httpSchema.describe('It is an HTTP request'),
   tier: 'api',
   placeholderFields: ['url', 'headers'],
-  secretFields: ['url', 'headers'],
+  secretFields: ['url', 'headers', 'body', 'form'],
   check,
   describe: (http, route) => ({
     timeoutSeconds: 30,

@@ -25,6 +25,7 @@ import { buildParamBody } from './param-body.js';
 import { buildParamHeaders, encodeParams, fillStyledPath, listGivenParams, type Pair } from './params.js';
 import type { Payload } from './payload.js';
 import type { Http } from './schema.js';
+import { placeSecret } from './secret-in-body.js';
 
 export const DEFAULT_HEADERS: Headers = {
   'user-agent': 'byway',
@@ -76,7 +77,10 @@ async function buildPayload(request: AttemptRequest, http: Http, values: Values,
   const type = Object.entries(http.headers).find(([name]) => name.toLowerCase() === 'content-type')?.[1] ?? 'json';
   const isForm = http.form !== undefined || /x-www-form-urlencoded/i.test(type);
   const input = isForm || http.upload ? values.input : await withExactNumbers(request.route, values.input);
-  const content = given === undefined ? pick(input, rest) : await fill(given, { input, key: values.key });
+  const content =
+    given === undefined
+      ? pick(input, rest)
+      : await fill(placeSecret(given, values.secret, type), { input, key: values.key });
   if (http.upload) {
     const { buildMultipart } = await import('./multipart.js');
     return buildMultipart(flattenFields(content, 'form'), http.upload, values, request);

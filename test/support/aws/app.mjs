@@ -2,7 +2,8 @@
 import { pathToFileURL } from 'node:url';
 import { App, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
-import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import { AccountRootPrincipal, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 
@@ -53,5 +54,18 @@ for (const [id, file] of Object.entries({ Desk: 'byway.yaml', NamedOnly: 'named-
   };
   addRoles(new Byway(new Stack(app, id), 'Byway', props));
 }
+
+const signingIn = new Stack(app, 'Login');
+new Byway(signingIn, 'Byway', {
+  catalog: 'test/aws/login/byway.yaml',
+  environment: { PROVIDER: '127.0.0.1:9' },
+  secretsKey: new Key(signingIn, 'Key', { enableKeyRotation: true }),
+  sigv4Statements: [
+    new PolicyStatement({
+      actions: ['execute-api:Invoke'],
+      resources: ['arn:aws:execute-api:us-east-1:123456789012:a/b'],
+    }),
+  ],
+});
 
 app.synth();
