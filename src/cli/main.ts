@@ -1,4 +1,5 @@
 // The entry point of the command: runs it, and exits once its output is written.
+import { finishUninterrupted } from '../system/uninterrupted.js';
 import { runProgram } from './program.js';
 
 // The AWS SDK's notice about its future releases is nothing that a job's user can act on.
@@ -18,5 +19,6 @@ void runProgram(process.argv.slice(2)).then(async (status) => {
   for (const stream of [process.stdout, process.stderr]) {
     await new Promise((resolve) => stream.write('', () => setImmediate(resolve)));
   }
+  await finishUninterrupted();
   process.exit(lostOutput ? status || 1 : status);
 });

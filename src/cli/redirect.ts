@@ -35,7 +35,7 @@ export async function openRedirect(given: string | undefined): Promise<Redirect>
         const params = readQuery(url);
         response.setHeader('content-type', 'text/plain; charset=utf-8');
         if (isAnswer(params))
-          response.end('You can close this page, and return to the terminal.', () => resolve(params));
+          response.on('close', () => resolve(params)).end('You can close this page, and return to the terminal.');
         else response.writeHead(400).end('This is no answer to the login that Byway is waiting for.');
       });
       const lines = createInterface({ input: process.stdin, terminal: false });

@@ -21,7 +21,8 @@ export async function lockFile(path: string, signal: AbortSignal): Promise<() =>
 
 function tryToLock(db: Database.Database): boolean {
   try {
-    db.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    // A file that can only be read gives no lock and no error, until something is written to it.
+    db.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE; PRAGMA user_version = 1');
     return true;
   } catch (error) {
     if ((error as { code?: string }).code === 'SQLITE_BUSY') return false;

@@ -17,7 +17,7 @@ export async function readSecretFile(file: string): Promise<string | undefined> 
 
 /** Whole or not at all, even after a power cut. The caller holds the lock, so the draft's name is its own. */
 async function replaceFile(file: string, text: string): Promise<void> {
-  const draft = `${file}.new`;
+  const draft = `${file}.byway-draft`;
   await rm(draft, { force: true });
   try {
     await writeFile(draft, text, { mode: 0o600, flag: 'wx', flush: true });
@@ -38,7 +38,12 @@ export async function holdSecretFile(path: string, signal: AbortSignal): Promise
   const { lockFile } = await import('./file-lock.js');
   await mkdir(dirname(file), { recursive: true, mode: 0o700 }).catch(refuse);
   const release = await lockFile(`${file}.lock`, signal).catch(refuse);
-  const value = await readSecretFile(file);
+  // A file that cannot be read must not pass for a missing one, which may be written over.
+  const value = await readFile(file).then(decodeText, (error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT') return undefined;
+    release();
+    return refuse(error);
+  });
   const write = (text: string) => replaceFile(file, text).catch(refuse);
   return {
     value,

@@ -54,6 +54,7 @@ export class SecretsManager {
     const explain = (error: unknown) => Promise.reject(explainWrite(name, error));
     return {
       value: current?.value,
+      readAgain: async () => (await this.#fetch(name))?.value,
       checkWritable: async () => current && this.#writeCopy(name, current).catch(explain),
       write: (value) => this.#write(name, value).catch(explain),
       release,

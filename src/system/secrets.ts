@@ -60,7 +60,9 @@ export function createSecrets(
         ? holdSecretFile(locateFile(name, dir), signal)
         : manager.hold(name, signal));
       const write = (value: string) => (field === undefined ? whole.write(value) : writeField(whole, field, value));
-      return { ...whole, value: takeValue(whole.value, field), write };
+      const { readAgain } = whole;
+      const readFieldAgain = readAgain && (async () => takeValue(await readAgain(), field));
+      return { ...whole, value: takeValue(whole.value, field), readAgain: readFieldAgain, write };
     },
   };
 }

@@ -1,8 +1,8 @@
-// Puts off Ctrl-C and SIGTERM during work that must not be cut in two.
+// Puts off the end of the process during work that must not be cut in two.
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-let running = 0;
+const running = new Set<Promise<unknown>>();
 let putOff: NodeJS.Signals | undefined;
 
 function putOffSignal(signal: NodeJS.Signals): void {
@@ -12,14 +12,22 @@ function putOffSignal(signal: NodeJS.Signals): void {
 
 /** A signal that would have ended the process at once ends it when `work` is done. */
 export async function uninterrupted<T>(work: () => Promise<T>): Promise<T> {
-  if (running++ === 0) for (const signal of SIGNALS) process.prependListener(signal, putOffSignal);
+  if (running.size === 0) for (const signal of SIGNALS) process.prependListener(signal, putOffSignal);
+  const started = work();
+  running.add(started);
   try {
-    return await work();
+    return await started;
   } finally {
-    if (--running === 0) {
+    running.delete(started);
+    if (running.size === 0) {
       for (const signal of SIGNALS) process.off(signal, putOffSignal);
       if (putOff) process.kill(process.pid, putOff);
       putOff = undefined;
     }
   }
+}
+
+/** Call it before exiting: a server that stops does not wait for each request that it was answering. */
+export async function finishUninterrupted(): Promise<void> {
+  while (running.size > 0) await Promise.allSettled(running);
 }

@@ -124,12 +124,12 @@ test('a secret that cannot be written is found out before the refresh token is s
   const provider = await startProvider();
   const home = folder({ 'login.json': provider.login('due') });
   // Root may write anywhere, but nobody can make a file where a folder is.
-  mkdirSync(join(home, 'login.json.new'));
+  mkdirSync(join(home, 'login.json.byway-draft'));
   const { run, answer } = await embedded(catalogOf(provider), home);
   const receipt = await run(JOB);
   expect(JSON.stringify(receipt)).toContain(`cannot write ${join(home, 'login.json')}`);
   expect([receipt.status, provider.count('/token')]).toEqual(['waiting', 0]);
-  rmdirSync(join(home, 'login.json.new'));
+  rmdirSync(join(home, 'login.json.byway-draft'));
   expect((await answer(receipt.id, 'retry')).status).toBe('succeeded');
 });
 

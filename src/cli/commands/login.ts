@@ -4,8 +4,7 @@ import { BywayError, messageOf } from '../../base/errors.js';
 import { own } from '../../base/json.js';
 import { findLogin } from '../../language/auth.js';
 import type { Catalog } from '../../language/catalog.js';
-import { createSecrets } from '../../system/secrets.js';
-import type { LoginAccount } from '../../transports/http/oauth/refresh.js';
+import { type LoginAccount, openLoginAccount } from '../../transports/http/oauth/login-account.js';
 import type { Context } from '../context.js';
 import { examples } from '../flags.js';
 import { line } from '../view/style.js';
@@ -26,9 +25,8 @@ export function define(command: Command, context: Context): void {
 
 function findAccount({ settings: { accounts }, dir, file }: Catalog, name: string): LoginAccount {
   const account = own(accounts, name);
-  const oauth2 = findLogin(account);
-  if (oauth2 && account?.secret)
-    return { name, oauth2, hosts: account.hosts, reference: account.secret, dir, secrets: createSecrets(), hide() {} };
+  const opened = openLoginAccount(name, account, { dir });
+  if (opened) return opened;
   const cause = account ? `the account ${name} has no \`auth.oauth2.authorizeUrl\`` : `there is no account ${name}`;
   const others = Object.keys(accounts).filter((other) => findLogin(accounts[other]));
   const hint = others.length > 0 ? `. You can sign in to ${others.join(', ')}` : '';

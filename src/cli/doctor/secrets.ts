@@ -4,10 +4,11 @@ import { whyNoToken } from '../../base/credentials.js';
 import { messageOf } from '../../base/errors.js';
 import { LONG_SECRET } from '../../base/redact.js';
 import { needsSecret } from '../../core/routing/route-secret.js';
-import { findLogin } from '../../language/auth.js';
 import type { Account } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
+import { openLoginAccount } from '../../transports/http/oauth/login-account.js';
 import type { CheckContext, Finding } from './finding.js';
+import { examineLogin } from './login.js';
 
 function isSentAsToken({ catalog, routes }: CheckContext, name: string, account: Account): boolean {
   const overHttp = routes.filter(({ http, mcp, browser }) => http ?? mcp?.url ?? browser);
@@ -41,12 +42,10 @@ export async function secrets(subject: CheckContext): Promise<Finding[]> {
   for (const [accountName, account] of Object.entries(catalog.settings.accounts)) {
     if (account.secret === undefined) continue;
     const name = `account ${accountName}`;
-    const oauth2 = findLogin(account);
+    const login = openLoginAccount(accountName, account, { dir: catalog.dir, secrets: port });
     try {
-      if (oauth2) {
-        const place = { hosts: account.hosts, reference: account.secret, dir: catalog.dir, secrets: port, hide() {} };
-        const { examineLogin } = await import('./login.js');
-        findings.push({ name, ...(await examineLogin({ name: accountName, oauth2, ...place })) });
+      if (login) {
+        findings.push({ name, ...(await examineLogin(login)) });
         continue;
       }
       const value = await port.resolve(account.secret, catalog.dir);

@@ -30,8 +30,7 @@ async function readToken(caller: Caller): Promise<string | FailedOutcome> {
 
 /** For an account with `oauth2`. */
 export async function getAccess(caller: Caller): Promise<Access | FailedOutcome> {
-  const login = findLogin(caller.account);
-  if (login) return (await import('./oauth/login-access.js')).getLoginAccess(caller, login);
+  if (findLogin(caller.account)) return (await import('./oauth/login-access.js')).getLoginAccess(caller);
   const secret = await readToken(caller);
   if (typeof secret !== 'string') return secret;
   const { getClientAccess } = await import('./oauth/client-credentials.js');

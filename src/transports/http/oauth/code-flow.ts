@@ -4,7 +4,8 @@ import { BywayError } from '../../../base/errors.js';
 import { oneLine } from '../../../base/json.js';
 import type { HeldSecret } from '../../../engine/ports.js';
 import { uninterrupted } from '../../../system/uninterrupted.js';
-import { type LoginAccount, openClient, storeLogin } from './refresh.js';
+import { type LoginAccount, openClient } from './login-account.js';
+import { storeLogin } from './refresh.js';
 import { parseLogin, type StoredLogin, toLogin } from './stored-login.js';
 import { requestTokens } from './token-endpoint.js';
 

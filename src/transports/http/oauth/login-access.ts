@@ -1,11 +1,10 @@
 // The access token of a person's login: the one in the account's secret, or a new one when that will not do.
 import type { FailedOutcome } from '../../../engine/transport.js';
-import type { Login } from '../../../language/auth.js';
 import { notSent } from '../../../replies/outcomes.js';
-import { createSecrets } from '../../../system/secrets.js';
 import { unlessAborted } from '../../../system/waiting.js';
 import type { Access, Caller } from './access.js';
-import { isUsable, type LoginAccount, type Renewed, renewLogin, type Unwanted } from './refresh.js';
+import { type LoginAccount, openLoginAccount } from './login-account.js';
+import { isUsable, type Renewed, renewLogin, type Unwanted } from './refresh.js';
 import { parseLogin, type StoredLogin } from './stored-login.js';
 
 /**
@@ -18,20 +17,6 @@ const PAUSE_AFTER_REFUSAL_MS = 30 * 60_000;
 const refusals = new Map<string, Unwanted>();
 /** Attempts that start together share one renewal. */
 const renewals = new Map<string, Promise<Renewed | undefined>>();
-
-function openAccount(caller: Caller, oauth2: Login): LoginAccount {
-  const { account, route, hide, secrets = createSecrets() } = caller;
-  const dir = caller.catalog?.dir ?? caller.dir ?? '.';
-  return {
-    name: route?.account,
-    oauth2,
-    hosts: account?.hosts ?? [],
-    reference: account?.secret ?? '',
-    dir,
-    secrets,
-    hide,
-  };
-}
 
 /** Whoever begins a renewal sees it to its end. The others may stop waiting, or take over if it stopped in time. */
 async function shareRenewal(account: LoginAccount, place: string, signal: AbortSignal): Promise<Renewed> {
@@ -58,9 +43,10 @@ function mayRenewalHelp({ refreshToken, followsRefusal, issuedAt }: StoredLogin,
   return refreshToken !== undefined && !(followsRefusal && Date.now() < issuedAt + PAUSE_AFTER_REFUSAL_MS);
 }
 
-export async function getLoginAccess(caller: Caller, oauth2: Login): Promise<Access | FailedOutcome> {
-  const account = openAccount(caller, oauth2);
-  const { reference, dir, secrets } = account;
+export async function getLoginAccess(caller: Caller): Promise<Access | FailedOutcome> {
+  const dir = caller.catalog?.dir ?? caller.dir ?? '.';
+  const account = openLoginAccount(caller.route?.account, caller.account, { ...caller, dir }) as LoginAccount;
+  const { reference, secrets } = account;
   const place = `${dir} ${reference}`;
   const hideTokens = (login: StoredLogin | undefined): void => {
     for (const token of [login?.accessToken, login?.refreshToken]) if (token) caller.hide(token);

@@ -1,29 +1,20 @@
 // Spends a refresh token, and stores what comes for it before anything uses that. One process does so at a time.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BywayError, messageOf } from '../../../base/errors.js';
-import type { HeldSecret, Secrets } from '../../../engine/ports.js';
+import type { HeldSecret } from '../../../engine/ports.js';
 import type { FailedOutcome } from '../../../engine/transport.js';
-import { formatLogin, type Login } from '../../../language/auth.js';
+import { formatLogin } from '../../../language/auth.js';
 import { notSent } from '../../../replies/outcomes.js';
 import { uninterrupted } from '../../../system/uninterrupted.js';
+import { type LoginAccount, openClient } from './login-account.js';
 import { parseLogin, type StoredLogin, toLogin } from './stored-login.js';
 import { type Client, requestTokens } from './token-endpoint.js';
 
 /** The request has a limit of its own: the attempt's would drop a reply that holds the only good refresh token. */
 const REQUEST_MS = 20_000;
-const PAUSES_BEFORE_WRITING_AGAIN_MS = [250, 1000, 3000];
-
-/** An account that a person signs in to, and the way to its secrets. */
-export interface LoginAccount {
-  name: string | undefined;
-  oauth2: Login;
-  hosts: readonly string[];
-  /** Where the login is kept. */
-  reference: string;
-  dir: string;
-  secrets: Secrets;
-  hide(value: string): void;
-}
+/** Time for another machine, which shares the secret but not the lock, to store what it got for the same token. */
+const OTHER_MACHINE_MS = 1500;
+const PAUSES_BEFORE_WRITING_AGAIN_MS = [250, 750, 2000];
 
 export type Renewed = (StoredLogin & { accessToken: string }) | FailedOutcome;
 
@@ -36,15 +27,8 @@ export interface Unwanted {
 /** Logins that could not be written, by the refresh token that was spent on each. The next renewal stores them. */
 const unstored = new Map<string, StoredLogin>();
 
-export function askForLogin({ name }: LoginAccount, cause: string): FailedOutcome {
+function askForLogin({ name }: LoginAccount, cause: string): FailedOutcome {
   return notSent('authentication', `${cause}; run ${formatLogin(name)}`);
-}
-
-export async function openClient({ oauth2, hosts, dir, secrets, hide }: LoginAccount): Promise<Client> {
-  const secret = oauth2.clientSecret && (await secrets.resolve(oauth2.clientSecret, dir));
-  if (oauth2.clientSecret && !secret)
-    throw new BywayError('bad_input', `the client secret ${oauth2.clientSecret} is missing or empty`);
-  return { oauth2, hosts, secret, hide };
 }
 
 export async function storeLogin(held: HeldSecret, login: StoredLogin): Promise<void> {
@@ -67,7 +51,10 @@ function explainRefusal(account: LoginAccount, refusal: FailedOutcome): FailedOu
   const { class: failureClass, message } = refusal.failure;
   if (failureClass !== 'authentication') return refusal;
   if (/\b(invalid_client|invalid_client_id|bad_client_secret|incorrect_client_credentials)\b/.test(message))
-    return askForLogin(account, `${message}. Check \`clientId\` and \`clientSecret\`, and if the client is a new one`);
+    return askForLogin(
+      account,
+      `${message}. Check \`clientId\`, \`clientSecret\` and \`clientAuth\`. A new client needs a new login`,
+    );
   return askForLogin(
     account,
     `${message}. The login was revoked, has expired, or was lost in a renewal that broke off`,
@@ -119,7 +106,12 @@ async function renewHeld(
   if (!rescued) await held.checkWritable();
   signal.throwIfAborted();
   const followsRefusal = issuedAt === unwanted?.issuedAt && unwanted.wasRefused;
-  return uninterrupted(() => spend(account, client, held, refreshToken, followsRefusal));
+  const renewed = await uninterrupted(() => spend(account, client, held, refreshToken, followsRefusal));
+  const isRefused = 'ok' in renewed && renewed.failure.class === 'authentication';
+  if (!isRefused || !held.readAgain) return renewed;
+  await sleep(OTHER_MACHINE_MS, undefined, { signal });
+  const latest = parseLogin(await held.readAgain());
+  return latest && latest.issuedAt !== issuedAt && isUsable(latest) ? latest : renewed;
 }
 
 /**
