@@ -47,16 +47,15 @@ test.each([
   expect(secretMayGo(target, [entry])).toBe(expected);
 });
 
-test('the credential gate keeps a secret within `hosts`, and out of inputs', () => {
-  const problem = (account: object, keys = {}) =>
+test('the credential gate keeps a secret within `hosts`', () => {
+  const problem = (account: object) =>
     credentialProblem(
-      routeOf({ http: { url }, ...keys }),
+      routeOf({ http: { url } }),
       accountSchema.parse({ secret: 'env:A', hosts: ['api.example'], ...account }),
     );
   expect(problem({})).toBeUndefined();
   expect(problem({ hosts: [] })).toContain('api.example');
   expect(problem({ auth: { oauth2: { tokenUrl: 'https://id.example', clientId: 'c' } } })).toContain('id.example');
-  expect(problem({}, { input: { type: 'object', properties: { p: { format: 'password' } } } })).toContain('password');
 });
 
 test('a target holds no secret, query or user info', () => {

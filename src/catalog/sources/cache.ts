@@ -6,7 +6,7 @@ import { hashOf } from '../../base/json.js';
 import { OperationIndex } from './operation-index.js';
 
 /** Raise it with any change to what an import or an index holds. */
-const FORMAT = 6;
+const FORMAT = 7;
 
 export interface Cached<Note> {
   /** What the index was made from, and when. */

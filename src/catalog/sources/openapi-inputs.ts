@@ -3,13 +3,13 @@ import { isObject, type Json, type JsonObject, listOf, mapOf } from '../../base/
 import type { HttpParam } from '../../transports/http/schema.js';
 import { type Description, UnusableOperation } from './description.js';
 import { createSimplifier, type Field, flatten, listFields, readEncoding } from './input-schema.js';
+import { bareMediaType, fullMediaType, pickMediaType } from './media-types.js';
 
 /** The account or the transport sets these, so they never become inputs. */
 const RESERVED_HEADER =
   /^(accept(-encoding)?|(proxy-)?authorization|connection|content-(type|length)|cookie|expect|host|keep-alive|te|transfer-encoding|upgrade|x-(http-)?method(-override)?)$/i;
 const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
-const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+$/;
 /** In `/teams/{id}/members`, a body's `id` is the member's and not the team's. */
 const GENERIC_NAME = /^(id|uuid|name|key|number|slug|type|code)$/i;
 const STYLES = ['form', 'spaceDelimited', 'pipeDelimited', 'tabDelimited', 'deepObject'] as const;
@@ -28,26 +28,21 @@ interface Inputs {
   fields: Field[];
   params: HttpParam[];
   path: string;
+  multiSegment: string[];
   bodyType?: string;
+  /** `bodyType` with its parameters, if it has any. */
+  contentType?: string;
   idempotencyHeader?: string;
 }
 
-/** The first of the media types that can be filled from fields, else the first. */
-function pickMediaType(types: string[]): string | undefined {
-  const preferred = [/^application\/json\b/i, /[/+]json\b/i, /^application\/x-www-form/i, /^multipart\/form/i, /\*/];
-  return preferred.map((kind) => types.find((type) => kind.test(type))).find(Boolean) ?? types[0];
-}
-
-function bareMediaType(type: string): string {
-  const bare = (type.split(';', 1)[0] ?? '').trim().toLowerCase();
-  return MEDIA_TYPE.test(bare) ? bare : 'application/json';
-}
+/** How descriptions say that a parameter of the path may hold slashes, beside `{+name}`, `{name+}` and the like. */
+const MULTI_SEGMENT = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved'];
 
 const isFile = (schema: JsonObject) =>
   schema.type === 'file' || schema.format === 'binary' || !!schema.contentMediaType;
 
 export class InputReader {
-  private readonly inputs: Inputs = { fields: [], params: [], path: '' };
+  private readonly inputs: Inputs = { fields: [], params: [], path: '', multiSegment: [] };
   private readonly taken = new Set(['$key', '$secret', '']);
   private readonly inPath = new Map<string, Field>();
   private readonly simplify;
@@ -118,7 +113,7 @@ export class InputReader {
     const parts = this.template.replace(/#.*/s, '').split(/\{([^{}]+)\}/);
     const filled = parts.map((part, index) => {
       if (index % 2 === 0) return part.replace(/[^\w\-.~!$&'()*+,;=:@/?%]/gu, encodeURIComponent);
-      const name = part.replace(/[+*]$/, '');
+      const name = part.replace(/^\+|[+*]$|=.*[*].*/g, '');
       const parameter = parameters.find((one) => one.in === 'path' && (one.name === name || one.name === part)) ?? {};
       if (!this.inPath.has(name)) {
         const field = { name: name.replace(/[^\w.-]/g, '_'), schema: this.readSchema(parameter), required: true };
@@ -127,6 +122,8 @@ export class InputReader {
         const style = (['label', 'matrix'] as const).find((known) => known === parameter.style);
         if (style || field.schema.type === 'array' || field.schema.type === 'object') {
           this.inputs.params.push({ input: added.name, in: 'path', name, ...this.readStyle(parameter), style });
+        } else if (name !== part || MULTI_SEGMENT.some((key) => parameter[key] === true)) {
+          this.inputs.multiSegment.push(added.name);
         }
       }
       return `{${this.inPath.get(name)?.name}}`;
@@ -175,6 +172,7 @@ export class InputReader {
     const isAnyFile = /^(image|audio|video)\/\*/i.test(declared) || (isBinary && declared.includes('*'));
     const type = isAnyFile ? BYTES : bareMediaType(declared);
     this.inputs.bodyType = type;
+    if (fullMediaType(declared).startsWith(`${type};`)) this.inputs.contentType = fullMediaType(declared);
     const isStructured = /[/+]json$/.test(type) || type === FORM || type === MULTIPART;
     if (type.startsWith('multipart/') && !isStructured) throw new UnusableOperation(`a ${type} body is not supported`);
     const fields = isStructured && schema.type !== 'array' ? listFields(schema, follow) : [];

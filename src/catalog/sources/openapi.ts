@@ -4,6 +4,7 @@ import { messageOf } from '../../base/errors.js';
 import { isObject, type JsonObject, listOf, mapOf } from '../../base/json.js';
 import { type Description, readDescription, UnusableOperation } from './description.js';
 import { objectSchema, splitEncodings } from './input-schema.js';
+import { chooseAccept } from './media-types.js';
 import { InputReader } from './openapi-inputs.js';
 import { derivePhrases, type Imported, type Operation, plainText } from './operation.js';
 import type { FileStamp } from './stamp.js';
@@ -52,7 +53,8 @@ function readOperation(
   const verb = method.toUpperCase();
   if (verb === 'TRACE') throw new UnusableOperation('TRACE would echo the secret');
   const inputs = new InputReader(description, path).read(item, operation);
-  const { params, bodyType, idempotencyHeader } = inputs;
+  const { params, bodyType, contentType, multiSegment, idempotencyHeader } = inputs;
+  const accept = chooseAccept(description, operation, contentType ?? bodyType);
   const effect = verb === 'GET' || verb === 'HEAD' ? 'read' : 'write';
   const hasBody = bodyType !== undefined && (effect === 'write' || inputs.fields.length > 0);
   return {
@@ -61,6 +63,7 @@ function readOperation(
     effect,
     ...splitEncodings(objectSchema(inputs.fields)),
     http: { method: verb, url: inputs.path, params: params as JsonObject[], ...(hasBody && { bodyType }) },
+    request: { accept, contentType, ...(multiSegment.length > 0 && { multiSegment }) },
     server: findServer(description.root, item, operation),
     idempotencyHeader,
     topics: plainText(

@@ -1,6 +1,7 @@
 // What a source offers, before the catalog's entry for it gives it an id, an account and a price.
 
 import { clip, type JsonObject } from '../../base/json.js';
+import type { DescribedRequest } from '../../language/described-request.js';
 import type { Effect } from '../../language/fields.js';
 import { phraseKey } from '../../language/phrase.js';
 
@@ -16,6 +17,7 @@ export interface Operation {
   encodedInput?: JsonObject;
   /** Route keys of `http`. Its `url` is only the path. */
   http?: JsonObject & { url: string };
+  request?: DescribedRequest;
   /** Where the description says that the operation is served. */
   server?: string;
   idempotencyHeader?: string;

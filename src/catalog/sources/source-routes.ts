@@ -3,6 +3,7 @@
 import { BywayError } from '../../base/errors.js';
 import { type JsonObject, own } from '../../base/json.js';
 import type { Source } from '../../language/catalog.js';
+import { withDescribedRequest } from '../../language/described-request.js';
 import { withEncodedInputs } from '../../language/encoded-inputs.js';
 import { phraseKey } from '../../language/phrase.js';
 import { withReadOnlyHint } from '../../language/read-only-hint.js';
@@ -63,7 +64,8 @@ export function buildRoute(source: Source, operation: Operation): Route {
   if (data && own(source.overrides, operation.name)) checkTransport(data, found);
   const [problem] = found.problems;
   if (!data || problem) throw new BywayError('bad_input', `${problem?.path.join('.')}: ${problem?.cause}`);
-  return withReadOnlyHint(withEncodedInputs(data, operation.encodedInput), operation.readOnlyHint);
+  const described = withDescribedRequest(withEncodedInputs(data, operation.encodedInput), operation.request);
+  return withReadOnlyHint(described, operation.readOnlyHint);
 }
 
 /** All that is known of a tool whose server has not answered. An attempt reads the rest, or fails like any other. */

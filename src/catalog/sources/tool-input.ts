@@ -5,6 +5,7 @@ import type { McpTool } from '../../language/catalog.js';
 import { findEncodedInputs, withEncodedInputs } from '../../language/encoded-inputs.js';
 import type { Route } from '../../language/route.js';
 import { resolveReference } from '../../language/shape/json-schema.js';
+import { givesPassword } from '../../language/shape/passwords.js';
 import { conform, fieldNames, toJsonSchema } from '../../language/shape/shape.js';
 import { createSimplifier, type Follow, flatten, listFields, objectSchema, readEncoding } from './input-schema.js';
 
@@ -43,8 +44,7 @@ export async function narrowToTool(tool: McpTool, route: Route, input: JsonObjec
   if (!live || canonical(live) === canonical(route.input ?? null)) return route;
   const properties = mapOf(live.properties);
   const isKnown = Object.keys(input).every((name) => Object.hasOwn(properties, name));
-  const takesSecret = canonical(live).includes('"format":"password"');
-  if (isKnown && !takesSecret && 'value' in (await conform(live, input, { cut: false }))) return route;
+  if (isKnown && !givesPassword(live, input) && 'value' in (await conform(live, input, { cut: false }))) return route;
   if (route.input === undefined) return { ...route, input: live };
   const names = fieldNames(route.input);
   const shared = Object.entries(properties).filter(([name]) => names?.includes(name) ?? true);

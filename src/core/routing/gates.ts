@@ -5,6 +5,7 @@ import type { Micros } from '../../base/money.js';
 import { findLogin, formatLogin } from '../../language/auth.js';
 import { routeHash, traitsOf } from '../../language/route.js';
 import { serves } from '../../language/route-fields.js';
+import { givesPassword } from '../../language/shape/passwords.js';
 import { type Contract, checksSomething } from '../ledger/contract.js';
 import { type Gate, gates } from '../ledger/events.js';
 import type { JobState, StepState } from '../ledger/state.js';
@@ -53,8 +54,10 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   },
   // Rule: a route is not tried without its secret.
   async credential(at) {
-    const { route } = at.candidate;
+    const { route, mapped } = at.candidate;
     if (at.contract.save) return undefined;
+    if ('input' in mapped && givesPassword(route.input, mapped.input))
+      return 'the step gives it a secret as an input (format: password)';
     const account = findAccount(at.world.catalog, route.account);
     const problem = credentialProblem(route, account);
     if (problem !== undefined || !needsSecret(route, account)) return problem;

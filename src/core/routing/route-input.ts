@@ -2,6 +2,7 @@
 import { messageOf } from '../../base/errors.js';
 import { canonical, hashOf, type Json, type JsonObject } from '../../base/json.js';
 import { evaluate, readsOf } from '../../language/expression/evaluate.js';
+import { findFixedInputs } from '../../language/fixed-inputs.js';
 import { fitInput, parseShortNumbers } from '../../language/integer-text.js';
 import { isComplete, placeholdersIn, splitUrl } from '../../language/placeholders.js';
 import { findTemplates, inputNames, perRoute, type Route, traitsOf, valuesFor } from '../../language/route.js';
@@ -66,7 +67,7 @@ export async function mapInput(route: Route, input: JsonObject): Promise<{ input
       return { problem: `map.${name}: ${messageOf(error)}` };
     }
   }
-  const mapped: JsonObject = entries.length === 0 ? input : Object.fromEntries(pairs);
+  const mapped: JsonObject = { ...findFixedInputs(route), ...Object.fromEntries(pairs) };
   const values = valuesFor(route, mapped);
   const carried = traitsOf(route).listCarriedInputs(values);
   for (const [name, value] of Object.entries(input)) {

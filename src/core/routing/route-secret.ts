@@ -1,6 +1,6 @@
 // What a route does with its account's secret: the `credential` gate.
 import { hostAllowed, secretMayGo } from '../../base/hosts.js';
-import { isObject, type Json, type JsonObject, own } from '../../base/json.js';
+import type { JsonObject } from '../../base/json.js';
 import { findOAuth2, findSigV4 } from '../../language/auth.js';
 import type { Account } from '../../language/catalog.js';
 import { findOrigin, placeholdersIn } from '../../language/placeholders.js';
@@ -26,12 +26,6 @@ export function needsSecret(route: Route, account: Account | undefined): boolean
   return asksForSecret(route) || getsSecret === 'always' || (getsSecret === 'byAccountAuth' && account.auth !== 'none');
 }
 
-function hasPassword(shape: Json | undefined): boolean {
-  if (typeof shape !== 'object' || shape === null) return false;
-  return (isObject(shape) && own(shape, 'format') === 'password') || Object.values(shape).some(hasPassword);
-}
-const takesPassword = perRoute((route) => hasPassword(route.input));
-
 function outsideHosts(url: string, { hosts }: Account): string | undefined {
   const origin = findOrigin(url);
   if (secretMayGo(origin, hosts)) return undefined;
@@ -47,7 +41,6 @@ function findSigningProblem(route: Route, account: Account): string | undefined 
 
 /** Why the `credential` gate rejects the route. Whether the secret can be resolved is for the caller to ask. */
 export function credentialProblem(route: Route, account: Account | undefined): string | undefined {
-  if (takesPassword(route)) return 'it takes a secret as an input (format: password)';
   const oauth2 = findOAuth2(account);
   if (account?.secret === undefined) {
     if (!asksForSecret(route)) return account && findSigningProblem(route, account);

@@ -3,6 +3,7 @@
 import { stringifyJson } from '../../base/exact-json.js';
 import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import type { AttemptRequest } from '../../engine/transport.js';
+import { findDescribedRequest } from '../../language/described-request.js';
 import { withExactNumbers } from '../../language/integer-text.js';
 import {
   fillText,
@@ -22,7 +23,7 @@ import { listUnusedInputs } from './definition.js';
 import type { Message } from './exchange.js';
 import { withInlineFiles } from './inline-files.js';
 import { buildParamBody } from './param-body.js';
-import { buildParamHeaders, encodeParams, fillStyledPath, listGivenParams, type Pair } from './params.js';
+import { buildParamHeaders, encodeParams, fillSegments, fillStyledPath, listGivenParams, type Pair } from './params.js';
 import type { Payload } from './payload.js';
 import type { Http } from './schema.js';
 import { placeSecret } from './secret-in-body.js';
@@ -116,7 +117,9 @@ export async function buildMessage(
   const inQuery = BODILESS.has(http.method);
 
   const exact = http.params ? await withExactNumbers(route, input) : input;
-  const url = new URL(fillUrl(fillStyledPath(http.url, http.params, exact), values));
+  const { accept, contentType, multiSegment } = findDescribedRequest(route);
+  const address = fillSegments(fillStyledPath(http.url, http.params, exact), multiSegment, input);
+  const url = new URL(fillUrl(address, values));
   const extendQuery = (query: string): void => {
     if (query) url.search += (url.search ? '&' : '') + query;
   };
@@ -125,7 +128,8 @@ export async function buildMessage(
   extendQuery(encodeParams(listGivenParams(http.params, 'query', exact)).join('&'));
 
   const payload = await buildPayload(request, http, values, inQuery ? [] : unused);
-  const headers: Headers = { ...DEFAULT_HEADERS, ...payload.headers };
+  const headers: Headers = { ...DEFAULT_HEADERS, ...payload.headers, ...(accept && { accept }) };
+  if (contentType?.startsWith(`${headers['content-type']};`)) headers['content-type'] = contentType;
   for (const [name, text] of buildParamHeaders(http.params, exact)) headers[name] = encodeHeaderValue(name, text);
   const login = encodeUserInfo(url);
   if (login) {

@@ -83,6 +83,21 @@ export function fillStyledPath(url: string, params: HttpParam[] | undefined, inp
   );
 }
 
+/** Fills the placeholders that keep their slashes. No value can lead to a part of the path above its own place. */
+export function fillSegments(url: string, names: string[] | undefined, input: JsonObject): string {
+  return (names ?? []).reduce((template, name) => {
+    const value = own(input, name);
+    if (typeof value !== 'string') return template;
+    // A final slash may be meant, as in the key of a folder.
+    const isAstray = value
+      .replace(/\/$/, '')
+      .split('/')
+      .some((segment) => /^\.{0,2}$/.test(segment));
+    if (isAstray) throw new PlaceholderError(`{${name}} would put an empty, "." or ".." segment in the URL's path`);
+    return template.replaceAll(`{${name}}`, () => value.split('/').map(percentEncode).join('/'));
+  }, url);
+}
+
 export function buildParamHeaders(params: HttpParam[] | undefined, input: JsonObject): Pair[] {
   const headers = listGivenParams(params, 'header', input)
     .filter(({ value }) => value !== null)
