@@ -42,6 +42,9 @@ export interface RouteHealth {
   notBefore?: number;
 }
 
+/** An artifact to be read. Its base64 is a third larger than it is, and so is made only on request. */
+export type FileRequest = Blob & { withBase64?: boolean };
+
 export interface World {
   now: number;
   uptime?: Uptime;
@@ -49,7 +52,7 @@ export interface World {
   /** The store's entries, with this job's unsaved changes on top. */
   entries: EntryReader;
   hasSecret(reference: string): Promise<boolean>;
-  readFile(artifact: Blob): Promise<{ content: JsonObject; unread?: string } | { problem: string }>;
+  readFile(artifact: FileRequest): Promise<{ content: JsonObject; unread?: string } | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;

@@ -10,6 +10,7 @@ import type { SubAgentBrief } from '../core/move.js';
 import type { Account, Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Route, RouteKind } from '../language/route.js';
+import type { TextFormat } from '../language/shape/from-text.js';
 
 export interface Reservation {
   /** Replaces the worst case by the real cost. A reservation that is never settled stays charged in full. */
@@ -84,6 +85,8 @@ export interface Success extends Evidence {
   result: Json;
   /** `result` already has the contract's names, as a sub-agent's has, so `fields` does not apply. */
   named?: boolean;
+  /** The format that `result` was read from, if that has only text. The step's shape then says what the texts mean. */
+  textFormat?: TextFormat;
   /** Files that the route itself put in the folder. They become artifacts even if the contract does not name them. */
   files?: string[];
   /** Why `result` may not be all that there is. Such a result never proves that a write is absent. */

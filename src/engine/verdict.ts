@@ -13,6 +13,7 @@ import type { View } from '../core/world.js';
 import type { Failure } from '../language/failure.js';
 import { project } from '../language/projection.js';
 import { type Route, routeHash, traitsOf } from '../language/route.js';
+import { readByShape } from '../language/shape/from-text.js';
 import type { OpenAttempt } from './attempt-context.js';
 import { Originals } from './originals.js';
 import type { FailedOutcome, Success } from './transport.js';
@@ -126,8 +127,12 @@ async function testResult(context: OpenAttempt, success: Success, view: View): P
   const renamed = success.named
     ? raw
     : await project(route, raw, input, confirms ? (contract.output ?? step.contract.output) : contract.output);
+  // With no shape of its own, a `confirm` reads records that are like the write's output.
+  const isListOfWrites = confirms && (contract.output ?? 'any') === 'any' && Array.isArray(renamed);
+  const shape = isListOfWrites ? [step.contract.output ?? 'any'] : contract.output;
+  const typed = success.textFormat ? readByShape(renamed, shape, success.textFormat) : renamed;
   // `fields` can decode what the first pass could not recognise.
-  const result: Json = renamed === raw ? raw : view.result(renamed);
+  const result: Json = typed === raw ? raw : view.result(typed);
   if (confirms && step.contract.confirm) {
     const read = { result, response: lastResponse(step), partial: explainPartial(route, success) };
     const finding = await judgeConfirmation(step.contract, step.contract.confirm, read, view.scope());

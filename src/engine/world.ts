@@ -15,7 +15,7 @@ export function createFileReader(ports: Ports, job: string): FileReader {
   const kept = new Map<string, ReturnType<World['readFile']>>();
   return {
     readFile(artifact) {
-      const key = `${artifact.sha256}/${artifact.name}`;
+      const key = `${artifact.sha256}/${artifact.name}/${artifact.withBase64 === true}`;
       const read = kept.get(key) ?? ports.files.read(job, artifact);
       kept.delete(key);
       kept.set(key, read);

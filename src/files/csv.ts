@@ -24,7 +24,17 @@ function isWrittenByByway(cell: string, written: string, isFirst: boolean): bool
   return written === cell || written === formatCell(cell) || (isFirst && /\d$/.test(cell));
 }
 
-export async function readCsv(text: string): Promise<Cell[][]> {
+/** Refuses a row that is wider or narrower than the first, as one is that was cut short. */
+function createWidthCheck(): (cells: number, row: number) => void {
+  let width: number | undefined;
+  return (cells, row) => {
+    width ??= cells;
+    if (cells !== width) throw new FileProblem(`is not a whole table: row ${row + 1} has ${cells} of ${width} cells`);
+  };
+}
+
+/** With `isEven`, every row that is not blank must have as many cells as the first. */
+export async function readCsv(text: string, { isEven = false } = {}): Promise<Cell[][]> {
   const [declaration, declared] = /^sep=(.)(?:\r\n?|\n)/.exec(text) ?? [''];
   const separators = declared ? [declared] : findSeparators(text);
   // Each cell is parsed as a record of its own. Otherwise csv-parse builds an error for every row that is longer or
@@ -35,6 +45,7 @@ export async function readCsv(text: string): Promise<Cell[][]> {
   // In another program's file, an apostrophe is data.
   let hasOwnGuards = !declared && separators.includes(',') && text.endsWith('\n') && text.includes(`"'`);
   let isFirst = true;
+  const checkWidth = isEven ? createWidthCheck() : undefined;
   try {
     for await (const { record, raw } of Readable.from(toChunks(Buffer.from(text.slice(declaration.length)))).pipe(
       parser,
@@ -42,13 +53,18 @@ export async function readCsv(text: string): Promise<Cell[][]> {
       hasOwnGuards &&= !raw.endsWith('\r') && isWrittenByByway(record[0], raw.slice(0, -1), isFirst);
       isFirst &&= raw === '\n';
       grid.addCell(record[0]);
-      if (/[\r\n]$/.test(raw)) grid.endRow();
+      if (!/[\r\n]$/.test(raw)) continue;
+      if (grid.nextColumn > 1 || record[0] !== '') checkWidth?.(grid.nextColumn, grid.nextRow);
+      grid.endRow();
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const line = text.slice(0, -String(error.raw).length).split(/\r\n?|\n/).length;
     throw new FileProblem(`is not readable as CSV: the quote that opens on line ${line} is never closed`);
   }
+  // The parser gives no cell after a separator that ends the text.
+  const endsEmpty = separators.some((separator) => text.endsWith(separator));
+  if (grid.nextColumn > 0) checkWidth?.(grid.nextColumn + Number(endsEmpty), grid.nextRow);
   grid.endRow();
   const removeGuard = (cell: Cell): Cell => (typeof cell === 'string' && isFormula(cell) ? cell.slice(1) : cell);
   return hasOwnGuards ? grid.finish().map((cells) => cells.map(removeGuard)) : grid.finish();

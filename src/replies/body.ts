@@ -20,9 +20,16 @@ export function bodyOf(text: string, saysJson = false): Body {
   }
 }
 
+const CHARSET = /;\s*charset\s*=\s*"?([^\s";,]+)/i;
+/** A declaration that can be read as ASCII is not in UTF-16, though some programs write that it is. */
+const XML_ENCODING = /^<\?xml[^>]*encoding=["'](?!utf-?16)([\w.-]+)/i;
+
+const readXmlEncoding = (bytes: Uint8Array) =>
+  XML_ENCODING.exec(Buffer.from(bytes.subarray(0, 100)).toString('latin1'))?.[1];
+
 export function decodeBody(bytes: Uint8Array, contentType = ''): Body {
   if (bytes.length === 0) return { body: null };
-  const label = /;\s*charset\s*=\s*"?([^\s";,]+)/i.exec(contentType)?.[1]?.toLowerCase() ?? 'utf-8';
+  const label = (CHARSET.exec(contentType)?.[1] ?? readXmlEncoding(bytes) ?? 'utf-8').toLowerCase();
   // Some servers pass on MySQL's name for UTF-8.
   const charset = label.replace('utf8mb4', 'utf-8');
   const undecodable = { body: null, unreadable: `its bytes do not decode as ${charset}` };

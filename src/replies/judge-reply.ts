@@ -12,6 +12,7 @@ import { advisePlainData } from './signs/advice.js';
 import { findError } from './signs/errors.js';
 import type { NextPage } from './signs/next-page.js';
 import { findNotYet } from './signs/not-yet.js';
+import { withXmlSigns } from './signs/xml.js';
 
 /** How a transport asks for a list's further pages. */
 export interface Pager {
@@ -109,6 +110,7 @@ export async function judgeReply(
     return {
       ok: true,
       ...found,
+      ...(reply.textFormat && { textFormat: reply.textFormat }),
       ...keepResponse(request, answer.reply),
       ...(notes.size > 0 && { notes: remarks }),
     };
@@ -118,6 +120,7 @@ export async function judgeReply(
     return found ? conclude(found) : failed;
   };
   for (;;) {
+    answer = { ...answer, reply: await withXmlSigns(answer.reply) };
     const failed = await findFailure(listing?.request ?? request, answer);
     if (failed) return failUnlessProbe(failed);
     for (const note of answer.reply.notes ?? []) notes.add(note);

@@ -32,7 +32,8 @@ import { findMore, findMoreInParts, type More, START } from './signs/more.js';
 import { advisePaging, explainPart, findNextPages, type NextPage, takesPages } from './signs/next-page.js';
 import { readsFields } from './signs/result-paths.js';
 import { MORE, PAGING } from './signs/signs.js';
-import { readXml } from './signs/xml.js';
+import { showListSigns } from './signs/xml.js';
+import { withListAt } from './xml-lists.js';
 
 type ListResult = Pick<Success, 'result' | 'partial' | 'unverified'>;
 
@@ -45,7 +46,9 @@ interface Probe {
 
 const NO_MORE: More = { signs: [], pointers: [], hasEnded: false };
 const ONE_AT_A_TIME =
-  'Pages of XML or of a saved file are not joined, so give the step a `page` or a `cursor` and read one at a time';
+  'Pages of a saved file are not joined, so give the step a `page` or a `cursor` and read one at a time';
+const NAME_THE_LIST =
+  "To read it all, make the route's `result` the path to its records, such as $body.orders.order. To read a part, give the step a `limit` or a `page`";
 /** The statuses by which providers refuse a page past the end. */
 const PAST_THE_END = [400, 404, 416, 422];
 
@@ -69,7 +72,7 @@ async function findDeclaredPage(request: ReplyContext, reply: Reply): Promise<Ne
     return typeof url === 'string' ? { by: 'link', url } : undefined;
   }
   try {
-    const value = await evaluate(next, replyVars(request, reply));
+    const value = await evaluate(next, replyVars(request, reply, next));
     if (value === undefined || value === null || value === '' || value === false) return undefined;
     return into === undefined ? { by: 'link', url: textOf(value) } : { by: 'cursor', into, value };
   } catch (error) {
@@ -120,12 +123,15 @@ export class Listing {
   }
 
   /** Takes a reply that is no error. Gives the result, the way to the next page, or why there is neither. */
-  async add(reply: Reply): Promise<ListResult | NextPage | ReplyFailure> {
+  async add(given: Reply): Promise<ListResult | NextPage | ReplyFailure> {
     const { request, pages, nextPage: last } = this;
-    const xml = readXml(reply);
-    const data = xml ? { ...reply, body: xml.content } : reply;
-    if (!last) this.begin(data, xml !== undefined);
-    const items = this.list && readItems(data.body, this.list);
+    // The first page has shown where the list is, which a page of one record or none does not.
+    const reply = given.isFitted && this.list?.items ? { ...given, ...withListAt(given, this.list.path) } : given;
+    const isLooseXml = reply.xml !== undefined && !reply.isFitted;
+    const data = showListSigns(reply);
+    if (!last) this.begin(data, isLooseXml);
+    this.doubt ??= reply.doubt;
+    const items = this.list && readItems(isLooseXml ? data.body : reply.body, this.list);
     const sent = items ? listSent(request, reply, this.list?.path ?? []) : [];
     const more = this.readMore(data, items, sent);
     if (last && this.joinsLists) this.checkLaterPage(data, last, items, more);
@@ -133,7 +139,7 @@ export class Listing {
     const declared = this.inputs && (await findDeclaredPage(request, reply));
     if (declared && 'class' in declared) return declared;
     if (declared && readsEveryPage(request)) this.asked = { ...this.asked, limit: undefined, isOnePage: false };
-    const mayGoOn = items !== undefined && !xml && this.mayEndSilently(items.length, more);
+    const mayGoOn = items !== undefined && !isLooseXml && this.mayEndSilently(items.length, more);
     const goesOn =
       declared !== undefined ||
       // Rule: a part of a list is not the list.
@@ -145,7 +151,7 @@ export class Listing {
     const result = 'result' in page ? page.result : undefined;
     const listed = Array.isArray(result) ? result : undefined;
     // A `result` may allow for a page that leaves its empty list out.
-    const pageList = items ?? (listed?.length === 0 ? [] : undefined);
+    const pageList = items ?? (listed?.length === 0 || reply.isBlank ? [] : undefined);
     const records = this.joinsLists ? pageList : listed;
     if (last && last.by !== 'link' && records) {
       const isRepeat = (this.joinsLists || last.mayRepeat) && pages.repeatsLast(records);
@@ -166,7 +172,7 @@ export class Listing {
     const repeated = pages.add(records ?? [], reply.bytes);
     this.received += (items ?? records ?? []).length - repeated;
     // In XML, a list of one record looks like no list.
-    this.kept += xml ? (items?.length ?? 1) : (listed ?? records ?? []).length - repeated;
+    this.kept += isLooseXml ? (items?.length ?? 1) : (listed ?? records ?? []).length - repeated;
     if (pages.bytes > LIMITS.responseBytes)
       return wrongOutput('the pages are larger than the limit of 64 MB for a response');
     if (!goesOn) return this.finish(reply);
@@ -192,10 +198,10 @@ export class Listing {
     }
     const signs = sign ? more.signs : this.judgeFullPage(reply, count, sent);
     if (signs.length === 0) return this.finish(reply, partial);
-    const advice =
-      xml || reply.isSaved
-        ? ONE_AT_A_TIME
-        : advisePaging(request.route, more, this.list?.path ?? [], records !== undefined);
+    let advice = advisePaging(request.route, more, this.list?.path ?? [], records !== undefined);
+    // Until `result` names the list, a sign's path is not the one that `pages.next` would need.
+    if (isLooseXml || (reply.xml && request.route.result === undefined)) advice = NAME_THE_LIST;
+    if (reply.isSaved) advice = ONE_AT_A_TIME;
     return wrongOutput(explainPart(request, signs, advice));
   }
 
@@ -215,12 +221,12 @@ export class Listing {
     return this.finish(this.probe.reply, 'the list may go on, as no empty or shorter page ended it');
   }
 
-  private begin(data: Reply, isXml: boolean): void {
+  private begin(data: Reply, isLooseXml: boolean): void {
     const { request } = this;
     const isPaged = declaresPages(request) || takesPages(this.inputs ?? [...inputNames(request.route)]);
     const main = findList(request, data.body, isPaged);
     const list = findCutList(request, data, main) ?? main;
-    this.list = list && isXml ? { ...list, isJoinable: false } : list;
+    this.list = list && isLooseXml ? { ...list, isJoinable: false } : list;
     if (data.isUnread && !isPlainData(request.route, MORE.length)) {
       const remedy = `if it is never paged, ${advisePlainData(request, [MORE.length])}`;
       this.doubt = `the file is too large to be read for signs of more (${remedy})`;
@@ -332,18 +338,26 @@ export class Listing {
     }
     const { doubt } = this;
     const cut = isJoined && this.kept > (this.asked.limit ?? this.kept) ? 'the list was cut at its limit' : undefined;
-    const unproven = request.holdsWrite && !this.nextPage ? explainNoProof(request, reply) : undefined;
+    const unproven =
+      request.holdsWrite && !this.nextPage
+        ? explainNoProof(request, reply.document ? showListSigns(reply) : reply)
+        : undefined;
     const partial = doubt ?? goesOn ?? this.partial ?? cut ?? unproven;
     return { result: taken.result, ...(partial && { partial }), ...(doubt && { unverified: doubt }) };
   }
 
-  private async join({ body, status, headers }: Reply): Promise<ListResult | ReplyFailure> {
+  private async join({ body, status, headers, listKey }: Reply): Promise<ListResult | ReplyFailure> {
     const { request, list } = this;
     const { records } = this.pages;
     const { limit } = this.asked;
     if (!this.joinsLists || !list) return { result: records.slice(0, limit) };
     const takeFrom = (items: Json[]) =>
-      takeResult(request, { body: replaceList(body, list.path, items), status, headers });
+      takeResult(request, {
+        body: replaceList(body, list.path, items),
+        status,
+        headers,
+        listKey: listKey && list.path[0],
+      });
     const taken = await takeFrom(records);
     if (limit === undefined || !('result' in taken)) return taken;
     return Array.isArray(taken.result) ? { result: taken.result.slice(0, limit) } : takeFrom(records.slice(0, limit));

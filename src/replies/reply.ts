@@ -1,7 +1,8 @@
 // What a provider answered, in the one form that every transport gives.
-import type { Json } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import type { AttemptRequest } from '../engine/transport.js';
 import type { FailureClass } from '../language/failure.js';
+import type { TextFormat } from '../language/shape/from-text.js';
 
 /** Names are in lower case. */
 export type Headers = Record<string, string>;
@@ -25,6 +26,20 @@ export interface Reply {
   unreadable?: string;
   /** The body as it came, if it was parsed although nothing said that it is JSON. */
   text?: string;
+  /** A whole document of XML, CSV or JSON lines. `body` is what the step gets of it. */
+  document?: { text: string; data: Json };
+  /** The format that the data of `body` was read from, if that has only text for its values. */
+  textFormat?: TextFormat;
+  /** What an XML document shows of the signs. */
+  xml?: { root: string; content: JsonObject };
+  /** `body` is XML whose lists are where the route's `result` or the step's shape has them. */
+  isFitted?: boolean;
+  /** The field of `body` that is the result, if the step's shape led to it. The other fields are its envelope. */
+  listKey?: string;
+  /** Why the body may be less than was sent. */
+  doubt?: string;
+  /** It answers a write that was sent on by a redirect, whose first request may have applied it. */
+  mayHaveApplied?: boolean;
   /** The size of the body as it came. */
   bytes?: number;
   /** Where it came from, after any redirects. */

@@ -1,13 +1,13 @@
 // A route's own expressions over a reply: its `failures` rules and its `result`.
 
 import { messageOf } from '../base/errors.js';
-import { isObject, type Json } from '../base/json.js';
+import { isObject, type Json, mapOf, own } from '../base/json.js';
 import { evaluate, type Vars } from '../language/expression/evaluate.js';
 import { traitsOf } from '../language/route.js';
 import { isList } from '../language/shape/shape.js';
 import { wantsList } from './records.js';
 import { isWrite, type Reply, type ReplyContext, type ReplyFailure } from './reply.js';
-import { findResultPaths } from './signs/result-paths.js';
+import { findResultPaths, readsData } from './signs/result-paths.js';
 import { chooseBody } from './signs/text.js';
 
 export const wrongOutput = (message: string): ReplyFailure => ({
@@ -16,11 +16,12 @@ export const wrongOutput = (message: string): ReplyFailure => ({
   mayHaveApplied: true,
 });
 
-/** What `result`, `failures` and `pages.next` see. */
-export function replyVars(request: ReplyContext, reply: Reply): Vars {
-  const { status, headers, exitCode, stderr } = reply;
+/** What `result` sees, or with a `source`, that expression of `failures` or `pages.next`. */
+export function replyVars(request: ReplyContext, reply: Reply, source?: string): Vars {
+  const { status, headers, exitCode, stderr, document } = reply;
+  const ofDocument = source !== undefined && document && (readsData(source) ? document.data : document.text);
   return {
-    body: chooseBody(request, reply),
+    body: ofDocument || chooseBody(request, reply),
     status,
     headers,
     exitCode,
@@ -44,11 +45,16 @@ export async function applyRules(
   let undecided: ReplyFailure | undefined;
   for (const rule of request.route.failures) {
     try {
-      if (!holds(await evaluate(rule.when, { ...replyVars(request, reply), body: reply.body }))) continue;
+      const vars = replyVars(request, reply, rule.when);
+      if (!holds(await evaluate(rule.when, reply.document ? vars : { ...vars, body: reply.body }))) continue;
       const message = `${builtIn?.message ?? 'the reply'} matches the failure rule \`${rule.when}\``;
       // A rule such as "it has no id" also matches a success whose body was cut off.
       const isBlind = builtIn === undefined && reply.unreadable !== undefined;
-      return { class: rule.class, message, mayHaveApplied: rule.applied !== false || isBlind };
+      return {
+        class: rule.class,
+        message,
+        mayHaveApplied: rule.applied !== false || isBlind || reply.mayHaveApplied === true,
+      };
     } catch (error) {
       // The rule might have said that this write failed, so the write cannot be called done.
       const message = `the failure rule \`${rule.when}\` cannot be evaluated (${messageOf(error)})`;
@@ -67,6 +73,7 @@ function isBlankList(request: ReplyContext, { body, isBlank }: Reply): boolean {
 export async function takeResult(request: ReplyContext, reply: Reply): Promise<{ result: Json } | ReplyFailure> {
   const { route, contract } = request;
   if (isBlankList(request, reply)) return { result: [] };
+  if (reply.listKey !== undefined) return { result: own(mapOf(reply.body), reply.listKey) ?? [] };
   if (route.result === undefined) return { result: chooseBody(request, reply) };
   // With no shape too, or the result's type would depend on how many records there are today.
   const list = (contract.output ?? 'any') === 'any' || isList(contract.output) || traitsOf(route).pages !== undefined;

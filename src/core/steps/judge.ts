@@ -42,9 +42,15 @@ export async function judgeFiles(
   const problems: string[] = [];
   for (const { name, checks } of specs) {
     const artifact = artifacts.find((one) => one.name === name);
-    const read = artifact ? await reader.readFile(artifact) : { problem: `the file ${name} was not made` };
+    const withBase64 = membersRead(checks, 'base64') !== undefined;
+    const read = artifact
+      ? await reader.readFile({ ...artifact, withBase64 })
+      : { problem: `the file ${name} was not made` };
     if ('problem' in read) problems.push(read.problem);
-    else if (read.unread && ['rows', 'json', 'text'].some((part) => membersRead(checks, part)))
+    else if (
+      read.unread &&
+      ['rows', 'json', 'text', 'base64'].some((part) => membersRead(checks, part) && !(part in read.content))
+    )
       problems.push(read.unread);
     else {
       const failed = await failedChecks(checks, scope, { ...more, ...read.content });
@@ -102,9 +108,9 @@ export async function judgeConfirmation(
   if ('problem' in shaped) return { problems: [`the result does not fit confirm.output: ${shaped.problem}`] };
 
   const vars = { input: write.input, output: result, response };
-  const find = (strict: boolean) =>
-    catchExpressionError(() => evaluateIn(scope, confirm.found, vars, { list: true, strict }));
-  const found = await find(false);
+  const find = (options: { strict?: true; sameTypes?: true }) =>
+    catchExpressionError(() => evaluateIn(scope, confirm.found, vars, { list: true, ...options }));
+  const found = await find({});
   if ('problem' in found) return { problems: [`found could not be evaluated: ${found.problem}`] };
   const records = found.value === undefined ? [] : [found.value].flat();
   if (!records.every(isObject))
@@ -128,11 +134,14 @@ export async function judgeConfirmation(
   }
   // Rule: only a whole reply proves that a write is absent.
   if (read.partial !== undefined) return { result: 'absent', doubt: read.partial };
-  if (hasShape) return { result: 'absent' };
+  if (hasShape) {
+    const typed = await find({ sameTypes: true });
+    return 'problem' in typed ? { result: 'absent', doubt: typed.problem } : { result: 'absent' };
+  }
   // Rule: a reply that is not the list that was expected proves no absence.
   if (!Array.isArray(result))
     return { problems: [`the result is no list, and confirm has no output shape: ${show(result)}`] };
-  const strictly = await find(true);
+  const strictly = await find({ strict: true });
   // Rule: a reply that is not the list that was expected proves no absence.
   if ('problem' in strictly) return { result: 'absent', doubt: strictly.problem };
   return { result: 'absent' };

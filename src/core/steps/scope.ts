@@ -53,12 +53,15 @@ async function readFiles(
   sources: readonly string[],
 ): Promise<Json> {
   // Of a file that is too large to look into, only `bytes` can be asked.
-  const readsContent = sources.some((source) => source.includes('$files') && /\b(rows|json|text)\b/.test(source));
+  const reads = (parts: RegExp) => sources.some((source) => source.includes('$files') && parts.test(source));
+  const readsContent = reads(/\b(rows|json|text)\b/);
+  const withBase64 = reads(/\bbase64\b/);
   const entries: [string, Json][] = [];
   for (const artifact of artifacts.filter(({ name }) => names === 'all' || names.has(name))) {
-    const read = await world.readFile(artifact);
+    const read = await world.readFile({ ...artifact, withBase64 });
     if ('problem' in read) throw new ExpressionError(read.problem);
-    if (read.unread && readsContent) throw new ExpressionError(read.unread);
+    if (read.unread && (readsContent || (withBase64 && !('base64' in read.content))))
+      throw new ExpressionError(read.unread);
     entries.push([artifact.name, read.content]);
   }
   return Object.fromEntries(entries);

@@ -31,6 +31,8 @@ interface EvaluateOptions {
   list?: boolean;
   /** A path that breaks off, or names a field that no record of a non-empty list has, throws. */
   strict?: boolean;
+  /** Finding nothing throws if a number or a truth value was compared with itself as text. `strict` includes this. */
+  sameTypes?: boolean;
   /** Joining a part that is missing, null or empty into a text throws. */
   whole?: boolean;
   /** Is called with each intermediate value. `isCompared` means that the whole value affects the result. */
@@ -201,7 +203,7 @@ async function interpret(compiled: Compiled, vars: Vars, options: EvaluateOption
   const absent = compiled.outputMembers.find(({ id, member }) => watch?.lacks(id, member));
   if (absent)
     throw new Refusal(`$steps.${absent.id} is that step's output itself, and has no field "${absent.member}"`);
-  if (strict && numbers.mismatch && isEmpty(result)) throw numbers.mismatch;
+  if ((strict || options.sameTypes) && numbers.mismatch && isEmpty(result)) throw numbers.mismatch;
   if (strict && watch?.inexact && isEmpty(result)) {
     const asRounded = await interpret(compiled, rounded(vars), { record: rounded(record) });
     if (!isEmpty(asRounded)) throw new Refusal(`${inexactProblem(watch.inexact)}, so a match may have been missed`);

@@ -1,8 +1,8 @@
 // JSONata's functions, each held to the evaluation's limits.
 import jsonata from 'jsonata';
-import { inexactDigits } from '../../base/exact-json.js';
+import { inexactDigits, parseJson } from '../../base/exact-json.js';
 import { canonical } from '../../base/json.js';
-import { BYTES_PER_VALUE, currentBudget, isFunction, measureSize, tooLarge, VALUE_BYTES } from './limits.js';
+import { BYTES_PER_VALUE, currentBudget, isFunction, measureSize, Refusal, tooLarge, VALUE_BYTES } from './limits.js';
 import { refusePastExact } from './numbers.js';
 import { admit, refuseInexact } from './values.js';
 
@@ -134,8 +134,19 @@ const GUARDS: Record<string, Guard> = {
 /** These two give back a part of their argument, which may be a value of any size that the caller supplied. */
 const BUILD_NOTHING = ['lookup', 'single'];
 
+function readJson(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : admit(parseJson(text));
+  } catch (error) {
+    // The parser's own message quotes a few characters, which could be a part of a secret.
+    throw error instanceof SyntaxError ? new Refusal('$parseJson was given a text that is not whole JSON') : error;
+  }
+}
+
 async function createBounded(name: string): Promise<unknown> {
-  const definition: { implementation: Call } = await jsonata(`$${name}`).evaluate(undefined);
+  const lookup = jsonata(`$${name}`);
+  lookup.registerFunction('parseJson', readJson, '<s-:x>');
+  const definition: { implementation: Call } = await lookup.evaluate(undefined);
   const guard = GUARDS[name];
   const builds = !BUILD_NOTHING.includes(name);
   // A proxy, because JSONata reads a function's arity and the names of its parameters from the function itself.

@@ -40,16 +40,22 @@ export function findNumberNodes(root: Node): NumberNodes {
   return nodes;
 }
 
-/** Whether `other` is this number in a form that JSONata takes for another value: as text, or rounded. */
+/** Whether `other` is this number or truth value in a form that JSONata takes for another value: as text, or rounded. */
 function isOtherForm(number: unknown, other: unknown): boolean {
-  if (typeof number === 'number') return typeof other === 'string' && other === String(number);
+  if (typeof number === 'boolean') return typeof other === 'string' && other.toLowerCase() === String(number);
+  if (typeof number === 'number') {
+    // A table writes 12.5 as 12.50.
+    return (
+      typeof other === 'string' && other.replace(/^(-?\d+\.\d*?)0{1,20}$/, '$1').replace(/\.$/, '') === String(number)
+    );
+  }
   const digits = inexactDigits(number);
   return digits !== undefined && (other === digits || (isPastExact(other) && other === Number(digits)));
 }
 
 /** Watches one evaluation for arithmetic and comparisons that a long integer would make wrong. */
 export class NumberWatch {
-  /** Set once a short number was compared with its own digits as text. */
+  /** Set once a short number or a truth value was compared with itself as text. */
   mismatch: Refusal | undefined;
   /** By test and by record, because JSONata evaluates some branches side by side. */
   private readonly leftSides = new Map<Node, Map<unknown, unknown>>();
@@ -75,6 +81,10 @@ export class NumberWatch {
   }
 
   private missed(number: unknown): void {
+    if (typeof number === 'boolean') {
+      this.mismatch ??= new Refusal(`${number} does not equal the text "${number}"; compare text with text`);
+      return;
+    }
     const digits = inexactDigits(number) ?? String(number);
     const cause = `the number ${digits} does not equal its own digits as text; compare $string() of it with text`;
     if (typeof number !== 'number' || isPastExact(number)) throw new Refusal(cause);

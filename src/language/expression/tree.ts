@@ -30,13 +30,13 @@ export interface Node {
   keepSingletonArray?: boolean;
 }
 
-/** JSONata's functions, less `$eval`: data is never evaluated. */
+/** JSONata's functions, less `$eval`, since data is never evaluated, and Byway's own `$parseJson`. */
 const FUNCTIONS: ReadonlySet<string> = new Set(
   `sum count max min average string substring substringBefore substringAfter lowercase uppercase length trim pad match
   contains replace split join formatNumber formatBase formatInteger parseInteger number floor ceil round abs sqrt power
   random boolean not map zip filter single reduce sift keys lookup append exists spread merge reverse each error assert
   type sort shuffle distinct base64encode base64decode encodeUrlComponent encodeUrl decodeUrlComponent decodeUrl
-  toMillis fromMillis clone now millis`.split(/\s+/),
+  toMillis fromMillis clone now millis parseJson`.split(/\s+/),
 );
 const VOLATILE = ['now', 'millis', 'random', 'shuffle'];
 

@@ -23,7 +23,6 @@ import { holdsError, isDenial, isRecord, isWatched, readWord } from './request-s
 import { findResultPaths, readsFields } from './result-paths.js';
 import { ERROR, letters, NOT_YET, RECORD, WEB_PAGE } from './signs.js';
 import { wantsText } from './text.js';
-import { readXml } from './xml.js';
 
 interface FoundError {
   /** Its name for `plainData`. */
@@ -210,7 +209,7 @@ function findInText(request: ReplyContext, text: string, reply: Reply): FoundErr
   const expectsNoFragment = readsFields(request.route) || reply.headers?.['content-type']?.includes('html');
   if (html === 'page' || (html && (expectsNoFragment || WEB_PAGE.password.test(start))))
     return findInPage(request, start);
-  const xml = readXml(reply);
+  const { xml } = reply;
   const line = start.trim();
   const isRefusal = isWrite(request) && ERROR.writeText.test(line);
   const isError = xml ? ERROR.kindWord.test(letters(xml.root)) : isRefusal || ERROR.line.test(line);
@@ -234,8 +233,10 @@ function findFailedInBatch(body: Json): FoundError | undefined {
 }
 
 function findInBody(request: ReplyContext, reply: Reply): FoundError | undefined {
-  const { body, status } = reply;
+  const { body, status, document, xml } = reply;
   if (typeof body === 'string') return findInText(request, body, reply);
+  const inText = document && findInText(request, document.text, reply);
+  if (inText || xml) return inText;
   const found = findInValue(request, body, { path: [], isVerdict: status === MULTI_STATUS });
   return found ?? findFailedInBatch(body) ?? (isWrite(request) ? findNullMutation(mapOf(body)) : undefined);
 }

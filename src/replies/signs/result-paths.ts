@@ -1,7 +1,7 @@
 // Which parts of the body a route's `result` is made from.
 import jsonata from 'jsonata';
 import { unmarked } from '../../language/expression/evaluate.js';
-import { listFilters, type Node, suppliedName, walk } from '../../language/expression/tree.js';
+import { listFilters, listOperands, type Node, suppliedName, walk } from '../../language/expression/tree.js';
 import { perRoute, type Route } from '../../language/route.js';
 
 export interface ResultPath {
@@ -34,16 +34,43 @@ function readPath(steps: Node[]): ResultPath {
   };
 }
 
-export const findResultPaths = perRoute(({ result }): ResultPath[] => {
-  if (result === undefined) return [{ keys: [] }];
-  const paths: ResultPath[] = [];
-  walk<Node | undefined>(jsonata(unmarked(result)).ast() as Node, undefined, (node, scope, parent) => {
-    const isBody = suppliedName(node, scope) === 'body';
-    const isText = parent?.value === '&' || parent?.procedure?.value === 'string';
-    if (isBody) paths.push({ ...readPath(parent?.steps?.[0] === node ? parent.steps : [node]), isText });
+/** Each `$body` in an expression, with the node that it stands in. */
+function listBodyUses(source: string): { node: Node; parent: Node | undefined }[] {
+  const uses: ReturnType<typeof listBodyUses> = [];
+  walk<Node | undefined>(jsonata(unmarked(source)).ast() as Node, undefined, (node, scope, parent) => {
+    if (suppliedName(node, scope) === 'body') uses.push({ node, parent });
     return node;
   });
-  return paths;
+  return uses;
+}
+
+export const findResultPaths = perRoute(({ result }): ResultPath[] => {
+  if (result === undefined) return [{ keys: [] }];
+  return listBodyUses(result).map(({ node, parent }) => {
+    const isText = parent?.value === '&' || parent?.procedure?.value === 'string';
+    return { ...readPath(parent?.steps?.[0] === node ? parent.steps : [node]), isText };
+  });
 });
+
+const TEXT_FUNCTION =
+  /^(string|length|substring(Before|After)?|(upper|lower)case|trim|pad|contains|split|match|replace|number|parseJson|base64(en|de)code|(en|de)codeUrl(Component)?)$/;
+
+/** Whether the node that `$body` stands in takes it as a text. */
+function takesText(parent: Node | undefined): boolean {
+  if (!parent) return false;
+  if (parent.type === 'template' || parent.value === '&') return true;
+  if (parent.type === 'binary') return listOperands(parent).some(({ type }) => type === 'string');
+  const applied = parent.type === 'apply' ? (parent.rhs?.procedure ?? parent.rhs) : undefined;
+  const called = applied ?? parent.procedure ?? parent.steps?.[1]?.procedure;
+  // In `$body.$trim(name)`, the function is given a field of each record.
+  const isOfField = parent.steps?.[1]?.arguments?.[0]?.type === 'path';
+  return !isOfField && TEXT_FUNCTION.test(String(called?.value));
+}
+
+/** Whether an expression reads `$body`, and never as a text. */
+export function readsData(source: string): boolean {
+  const uses = listBodyUses(source);
+  return uses.length > 0 && !uses.some(({ parent }) => takesText(parent));
+}
 
 export const readsFields = (route: Route): boolean => findResultPaths(route).some(({ keys }) => keys.length > 0);

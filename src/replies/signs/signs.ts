@@ -121,8 +121,6 @@ export const ERROR = {
 
 export const XML = {
   start: /^\s*<[?!a-z_]/i,
-  /** Attributes that are about the document's form. */
-  declaration: /^(xmlns(:|$)|xsi:)/,
   wrapper: anyOf('body .+(result|response)'),
 };
 

@@ -1,83 +1,56 @@
-// An XML reply as a map, so that it is read for the same signs as JSON. The step still gets the text.
+// An XML reply in the form in which it is read for the same signs as JSON, whether the step gets its data or its text.
 
-import { SaxesParser } from 'saxes';
-import { isObject, type Json, type JsonObject } from '../../base/json.js';
-import { memoize } from '../../base/memoize.js';
+import { isObject, type Json, type JsonObject, mapOf, mapValues } from '../../base/json.js';
 import { classifyHtml } from '../../base/web-page.js';
+import { ELEMENT_TEXT } from '../../language/shape/from-text.js';
 import type { Reply } from '../reply.js';
 import { readInteger } from './fields.js';
 import { letters, XML } from './signs.js';
 
-interface Xml {
-  root: string;
-  content: JsonObject;
+export const looksLikeXml = (body: Json): body is string =>
+  typeof body === 'string' && XML.start.test(body) && classifyHtml(body) !== 'page';
+
+/** A copy with the numbers and truth values that JSON would have. A cursor such as `007` stays as it is. */
+function readScalars(value: Json): Json {
+  if (Array.isArray(value)) return value.map(readScalars);
+  if (isObject(value))
+    return ELEMENT_TEXT in value ? readScalars(value[ELEMENT_TEXT] ?? '') : mapValues(value, readScalars);
+  if (typeof value !== 'string') return value;
+  const text = value.trim();
+  if (text === 'true' || text === 'false') return text === 'true';
+  return /^0./.test(text) ? text : (readInteger(text) ?? text);
 }
 
-interface Element {
-  name: string;
-  text: string;
-  children: Map<string, Json[]>;
-}
-
-/** No sign lies deeper. */
-const MAX_DEPTH = 12;
-
-const dropPrefix = (name: string): string => name.slice(name.indexOf(':') + 1);
-const readScalar = (text: string): Json => readInteger(text) ?? text;
-
-function addChild({ children }: Element, name: string, value: Json): void {
-  const values = children.get(name) ?? [];
-  values.push(value);
-  children.set(name, values);
-}
-
-/** A name that comes twice is a list. What a wrapper such as SOAP's `Body` holds moves up in its place. */
-function toMap({ children }: Element): JsonObject {
-  const entries = [...children].flatMap(([name, values]): [string, Json][] => {
-    const value = values.length === 1 ? (values[0] as Json) : values;
-    return isObject(value) && XML.wrapper.test(letters(name)) ? Object.entries(value) : [[name, value]];
-  });
+/** What a wrapper such as SOAP's `Body` holds moves up in its place. */
+function liftWrappers(map: JsonObject): JsonObject {
+  const entries = Object.entries(map).flatMap(([name, value]): [string, Json][] =>
+    isObject(value) && XML.wrapper.test(letters(name)) ? Object.entries(liftWrappers(value)) : [[name, value]],
+  );
   return Object.fromEntries(entries);
 }
 
-function parse(text: string): Xml | undefined {
-  const open: Element[] = [];
-  let xml: Xml | undefined;
-  const close = () => {
-    const element = open.pop();
-    const parent = open.at(-1);
-    if (!element || open.length > MAX_DEPTH) return;
-    const words = element.text.trim();
-    if (!parent) xml ??= { root: element.name, content: toMap(element) };
-    else addChild(parent, element.name, words === '' && element.children.size > 0 ? toMap(element) : readScalar(words));
-  };
-  const addText = (words: string) => {
-    const element = open.at(-1);
-    if (element) element.text += words;
-  };
-  const parser = new SaxesParser();
-  // A document that is not well formed still shows its signs.
-  parser.on('error', () => {});
-  parser.on('opentag', ({ name, attributes }) => {
-    const element = { name: dropPrefix(name), text: '', children: new Map() };
-    for (const [key, value] of Object.entries(attributes)) {
-      if (!XML.declaration.test(key)) addChild(element, dropPrefix(key), readScalar(value));
-    }
-    open.push(element);
-  });
-  parser.on('text', addText);
-  parser.on('cdata', addText);
-  parser.on('closetag', close);
-  parser.write(text);
-  while (open.length > 0) close();
-  return xml;
+/** What a document says, without its root and its wrappers. */
+export const openRoot = (data: JsonObject): JsonObject => liftWrappers(mapOf(Object.values(data)[0]));
+
+export function toXmlSigns(data: JsonObject): Reply['xml'] {
+  const [root] = Object.keys(data);
+  return root === undefined ? undefined : { root, content: mapValues(openRoot(data), readScalars) };
 }
 
-const parseReply = memoize(({ body }: Reply) => parse(String(body).trimStart()));
+async function readSigns(body: Json): Promise<Reply['xml']> {
+  return looksLikeXml(body) ? toXmlSigns((await import('../xml.js')).parseXml(body).data) : undefined;
+}
 
-/** Undefined unless the body is XML. */
-export function readXml(reply: Reply): Xml | undefined {
-  const { body } = reply;
-  if (typeof body !== 'string' || !XML.start.test(body) || classifyHtml(body) === 'page') return undefined;
-  return parseReply(reply);
+/** The reply with the signs of any XML that came as text. A document that is not well formed still shows them. */
+export async function withXmlSigns(reply: Reply): Promise<Reply> {
+  if (reply.xml || ![reply.body, ...(reply.parts ?? [])].some(looksLikeXml)) return reply;
+  const inParts = await Promise.all((reply.parts ?? []).map(readSigns));
+  const parts = inParts.flatMap((xml) => (xml ? [xml.content, { [xml.root]: xml.content }] : []));
+  return { ...reply, xml: await readSigns(reply.body), parts: [...(reply.parts ?? []), ...parts] };
+}
+
+/** The reply as its list is read for signs. Only in a body that was fitted to the step do the records keep their place. */
+export function showListSigns(reply: Reply): Reply {
+  if (!reply.xml) return reply;
+  return { ...reply, body: reply.isFitted ? readScalars(reply.body) : reply.xml.content };
 }

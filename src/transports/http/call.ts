@@ -10,9 +10,11 @@ import { noReply, notSent } from '../../replies/outcomes.js';
 import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
 import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
+import { readDocument } from './document.js';
 import { exchange, type Message, type NoResponse, type Response } from './exchange.js';
-import { redirectMessage } from './links.js';
+import { describeRedirect, differsBySlash, redirectMessage } from './links.js';
 import { renewAfter, renewsByPage } from './oauth/renewal.js';
+import { keepUnknown, redirectWrite } from './write-redirect.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MAX_REDIRECTS = 10;
@@ -56,16 +58,27 @@ export class Call {
       if ('error' in response) return this.classifyNoResponse(message, response);
       const { status, headers } = response;
       if (!REDIRECTS.has(status) || headers.location === undefined) return this.read(message, response);
+      if (isWrite(this.request)) return this.followWrite(message, response);
       if (status === 303 && template.method !== 'HEAD') {
         const { 'content-type': _type, 'content-length': _length, ...kept } = template.headers;
         template = { method: 'GET', url: template.url, headers: kept };
       }
-      let next: Message | string = 'there were too many';
-      if (isWrite(this.request)) next = 'a write follows none';
-      else if (hops < MAX_REDIRECTS) next = redirectMessage(this.request, template, message.url, headers.location);
-      if (typeof next === 'string') return this.read(message, response, `, a redirect that is not followed (${next})`);
+      if (hops === MAX_REDIRECTS) return this.read(message, response, 'there were too many');
+      const next = redirectMessage(this.request, template, message.url, headers.location);
+      if (typeof next === 'string') return this.read(message, response, next);
       message = next;
     }
+  }
+
+  private async followWrite(sent: Message, redirect: Response): Promise<Page> {
+    const message = await redirectWrite(this.request, sent, redirect);
+    if (typeof message === 'string') return this.read(sent, redirect, message);
+    const response = await this.send(message);
+    let page: Page;
+    if ('ok' in response) page = response;
+    else if ('error' in response) page = this.classifyNoResponse(message, response);
+    else page = await this.read(message, response, 'a write follows only one');
+    return differsBySlash(sent.url, message.url) ? page : keepUnknown(page);
   }
 
   private async send(message: Message): Promise<Response | NoResponse | FailedOutcome> {
@@ -106,7 +119,9 @@ export class Call {
     return { body, text, isSaved: true };
   }
 
-  private async read({ url }: Message, { status, headers, bytes, unreadable }: Response, remark = ''): Promise<Page> {
+  /** `whyNotFollowed` is for the message if the response is a redirect. */
+  private async read({ url }: Message, response: Response, whyNotFollowed?: string): Promise<Page> {
+    const { status, headers, bytes, unreadable } = response;
     const failure = classifyStatus(status, headers, isWrite(this.request));
     const type = headers['content-type'];
     const content = unreadable
@@ -114,7 +129,11 @@ export class Call {
       : this.saveTo !== undefined && !failure
         ? await this.readSavedBody(this.saveTo, type)
         : decodeBody(bytes, type);
-    const reply = { status, headers, url, bytes: bytes.length, ...content };
-    return { reply, failure: failure && { ...failure, message: failure.message + remark } };
+    const reply = await readDocument(this.request, { status, headers, url, bytes: bytes.length, ...content });
+    if (!failure) return { reply };
+    return {
+      reply,
+      failure: { ...failure, message: failure.message + describeRedirect(url, response, whyNotFollowed) },
+    };
   }
 }
