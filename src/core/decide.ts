@@ -1,6 +1,6 @@
 // The one function that reads a job's state and says what happens next. It does nothing itself.
 
-import { NOTICEABLE_MS } from './ledger/delays.js';
+import { isNewDelay } from './ledger/delays.js';
 import { getStep, type JobState, openAttempt, type StepState } from './ledger/state.js';
 import { type Ask, type Decision, record, type Sleep } from './move.js';
 import { plannedSteps } from './planner/goal.js';
@@ -41,7 +41,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
     const move = asleep && asleep.until > world.now ? asleep : await source.advance(state, world, step);
     if (move?.kind === 'sleep') {
       inFlight.asleep.set(step, move);
-      if (move !== asleep && isNews(step, move, world.now))
+      if (move !== asleep && isNewDelay(step, move.until, world.now))
         return record({ type: 'step.delayed', step: id, until: move.until, reason: move.reason });
       if (!shortest || move.until < shortest.until) shortest = move;
     } else if (move?.kind === 'ask') {
@@ -61,9 +61,6 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
   // A wait stops the whole job, so it opens only when nothing else can move.
   return question ? openWait(state, question) : source.next(state, world);
 }
-
-const isNews = (step: StepState, { until }: Sleep, now: number): boolean =>
-  until - now >= NOTICEABLE_MS && step.delay?.until !== until;
 
 function failForLackOfPerson(step: StepState, question: Ask): Decision {
   return record({

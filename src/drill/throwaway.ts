@@ -51,5 +51,5 @@ const readOnly = (memory: Memory): Memory => ({
 /** The ports hold one job. Route health is left out, so that recent failures do not change what a drill reports. */
 export function createThrowawayPorts({ memory, catalog, secrets }: Ports): Ports {
   const ports = createPorts({ store: createStore(), blobs: createBlobs(), memory: readOnly(memory), catalog, secrets });
-  return { ...ports, health: undefined };
+  return { ...ports, health: undefined, pacer: undefined };
 }

@@ -6,6 +6,7 @@ import type { PlannedAttempt } from '../core/move.js';
 import type { World } from '../core/world.js';
 import type { Originals } from './originals.js';
 import type { Ports, Workspace } from './ports.js';
+import type { Slot } from './slots.js';
 import type { Meter } from './transport.js';
 
 export interface AttemptContext {
@@ -16,6 +17,9 @@ export interface AttemptContext {
   /** Missing where an attempt is made apart from a driver. */
   originals?: Originals;
   meter: Meter;
+  slot?: Slot;
+  /** Stores that the attempt waits between two of its requests. With `isRefusal`, other jobs keep off its route too. */
+  announce?(delay: { until: number; reason: string; isRefusal: boolean }): void;
   /** Aborts with an `AbortError` when the driver gives the attempt up. */
   controller: AbortController;
 }

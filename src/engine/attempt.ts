@@ -13,6 +13,7 @@ import { findLogin } from '../language/auth.js';
 import type { Failure } from '../language/failure.js';
 import { kindOf, routeSchema, type TransportKind } from '../language/route.js';
 import type { AttemptContext, OpenAttempt } from './attempt-context.js';
+import { AttemptTiming } from './attempt-timing.js';
 import { findCopiedAccounts } from './changed-values.js';
 import { loadSecrets } from './known-secrets.js';
 import { learnFromAttempt } from './learned-routes.js';
@@ -27,11 +28,9 @@ export function transportKind({ contract, route }: PlannedAttempt): TransportKin
 }
 
 export async function performAttempt(context: AttemptContext, planned: PlannedAttempt): Promise<Verdict> {
-  const { ports, state, controller } = context;
-  const { deadline } = planned.intent;
-  const cancelTimer = ports.clock.after(deadline - ports.clock.now(), () =>
-    controller.abort(new DOMException('the attempt timed out', 'TimeoutError')),
-  );
+  const { ports, state } = context;
+  const { key } = getStep(state, planned.step) as FrozenStep;
+  const timing = new AttemptTiming(context, planned, key);
   let opened: Promise<Workspace> | undefined;
   const workspace = (): Promise<Workspace> => {
     // An item is not given the other items' files: copying them would grow with the square of the list.
@@ -40,21 +39,21 @@ export async function performAttempt(context: AttemptContext, planned: PlannedAt
   };
   try {
     const attempt = { ...context, planned, workspace };
-    const request = buildRequest(attempt);
+    const request = buildRequest(attempt, key, timing);
     let outcome = await send(attempt, request);
-    cancelTimer();
+    timing.end(outcome);
     const verdict = outcome.ok ? await judgeSuccess(attempt, outcome) : judgeFailure(attempt, outcome);
     if (outcome.ok && outcome.learned && verdict.outcome === 'ok')
       outcome = await rehearse(ports, await ports.transport(transportKind(planned)), request, outcome);
     return await addEvidence(attempt, outcome, verdict);
   } finally {
-    cancelTimer();
+    timing.end();
     // Losing the verdict would be worse than leaving a folder, which is removed anyway when this process ends.
     await opened?.then((folder) => folder.close()).catch(() => undefined);
   }
 }
 
-function buildRequest(context: OpenAttempt): AttemptRequest {
+function buildRequest(context: OpenAttempt, key: string, timing: AttemptTiming): AttemptRequest {
   const { ports, state, world, redactor, meter, controller, planned, workspace } = context;
   const { contract, input, intent, learnedRecipe, subAgent } = planned;
   const route = learnedRecipe ? routeSchema.parse(learnedRecipe.route) : planned.route;
@@ -69,8 +68,11 @@ function buildRequest(context: OpenAttempt): AttemptRequest {
     contract,
     input,
     subAgent,
-    key: (getStep(state, planned.step) as FrozenStep).key,
-    deadline: intent.deadline,
+    key,
+    get deadline() {
+      return timing.deadline;
+    },
+    further: timing,
     signal: controller.signal,
     quote: intent.quote ?? 0,
     meter,

@@ -3,8 +3,9 @@
 import { StoreBusyError } from '../base/errors.js';
 import { Redactor } from '../base/redact.js';
 import { decide, type InFlight } from '../core/decide.js';
-import { type Attempt, findAttempt, findStep } from '../core/ledger/state.js';
-import type { Decision, PlannedAttempt, Turn } from '../core/move.js';
+import { isNewDelay, measureIdleTime } from '../core/ledger/delays.js';
+import { type Attempt, findAttempt, findStep, getStep, type StepState } from '../core/ledger/state.js';
+import { type Decision, type PlannedAttempt, sleep, type Turn } from '../core/move.js';
 import { overCeiling } from '../core/routing/budget.js';
 import type { World } from '../core/world.js';
 import { timeoutMs } from '../language/route.js';
@@ -18,6 +19,7 @@ import type { JobLease } from './lease.js';
 import { type Ledger, refuseIfNewer } from './ledger.js';
 import { Originals } from './originals.js';
 import type { Ports } from './ports.js';
+import { type Queued, type Slot, Slots } from './slots.js';
 import { performTurn } from './turn.js';
 
 /** How often an idle driver checks whether the job was cancelled, and whether its lease needs renewing. */
@@ -27,6 +29,8 @@ const WRITE_GRACE_MS = 3000;
 /** After losing a race for an entry, a driver pauses this long for each commit of its job, up to the limit below. */
 const MS_PER_COMMIT = 5;
 const LONGEST_YIELD_MS = 3000;
+/** A shorter time in which nothing drove a job is not worth an event. */
+const SHORTEST_STOP_MS = 2000;
 const TURN_MS = 300_000;
 /** The key of the planner's turn among the attempts in flight. */
 const TURN = -1;
@@ -47,6 +51,7 @@ export class Driver {
   readonly #inbox: Inbox;
   readonly #redactor = new Redactor();
   readonly #originals: Originals;
+  readonly #slots: Slots | undefined;
   readonly #inFlight = new Map<number, RunningWork>();
   readonly #asleep: InFlight['asleep'] = new WeakMap();
   /** Finished work whose result is in the inbox. It counts as in flight until that result is applied to the state. */
@@ -77,6 +82,7 @@ export class Driver {
     this.#world = { ...world, readFile, hasSecret, guard: createRedactionGuard({ readFile }, this.#originals) };
     this.#options = options;
     this.#inbox = new Inbox(ports.clock);
+    this.#slots = ports.pacer && new Slots(ports.pacer, ports, world.catalog);
   }
 
   async run(): Promise<Stop> {
@@ -90,6 +96,7 @@ export class Driver {
         this.#abortWork('Byway was stopped', true);
       });
     };
+    if (this.#options.resumes) this.#discountIdleTime();
     if (signal?.aborted) stop();
     signal?.addEventListener('abort', stop, { once: true });
     try {
@@ -104,10 +111,13 @@ export class Driver {
       this.#inbox.close();
       this.#abortWork('Byway failed', true);
       await Promise.all([...this.#inFlight.values()].map(({ settled }) => settled));
+      this.#slots?.releaseAll();
     }
   }
 
   async #tick(): Promise<Stop | undefined> {
+    // The process was frozen, as when a laptop is shut.
+    if (this.#lease.hasLapsed && !this.#isTakenOver) this.#discountIdleTime(this.#lease.renewedAt);
     if (this.#lease.isDue && !this.#isTakenOver) await this.#renew();
     if (this.#thrown) throw this.#thrown.error;
     refuseIfNewer(this.#ledger.state);
@@ -131,7 +141,7 @@ export class Driver {
     const work = describeWork(decision, this.#ports.clock.now());
     if (this.#options.accepts?.(work) === false)
       return this.#stopOrWait(undefined, { reason: 'deferred', work, missingSecrets: [...this.#missingSecrets] });
-    await (decision.kind === 'attempt' ? this.#attempt(decision) : this.#turn(decision));
+    await (decision.kind === 'attempt' ? this.#attemptInTurn(decision) : this.#turn(decision));
     return undefined;
   }
 
@@ -168,6 +178,12 @@ export class Driver {
     if (this.#ledger.seq === seq) await this.#pause(Math.min(seq * MS_PER_COMMIT, LONGEST_YIELD_MS));
     if (!this.#isTakenOver) await this.#renew();
     return false;
+  }
+
+  /** Time in which the job was stopped does not count towards `budget.seconds`. */
+  #discountIdleTime(since?: number): void {
+    if (measureIdleTime(this.#ledger.state, this.#ports.clock.now(), since) >= SHORTEST_STOP_MS)
+      this.#ledger.record([{ type: 'job.idled', since }]);
   }
 
   async #renew(): Promise<void> {
@@ -209,26 +225,48 @@ export class Driver {
       const stop = this.#stopping ?? instead;
       if (stop) return stop;
       if (until === undefined) throw new Error(`job ${this.#ledger.id} is running with nothing to do`);
-      if (this.#options.sleepsUntil?.(until) === false) return { reason: 'sleeping', until };
+      const mayLeave = !this.#slots?.hasOneAfter(until);
+      if (mayLeave && this.#options.sleepsUntil?.(until) === false) return { reason: 'sleeping', until };
     }
     // Nothing is decided again until something has changed, so that a long sleep costs only these looks.
     for (;;) {
       const left = (until ?? Number.POSITIVE_INFINITY) - this.#ports.clock.now();
       if (left <= 0) return undefined;
       await this.#inbox.wait(Math.min(left, LOOK_EVERY_MS));
+      if (this.#lease.hasLapsed && !this.#isTakenOver) return undefined;
       if (this.#inbox.takeNews() || left <= LOOK_EVERY_MS || (await this.#ledger.refresh())) return undefined;
       if (this.#lease.isDue && !this.#isTakenOver) await this.#renew();
     }
   }
 
-  async #attempt(planned: PlannedAttempt): Promise<void> {
+  /** Makes the attempt if its account's pace allows it now, and else puts its step to sleep. */
+  async #attemptInTurn(planned: PlannedAttempt): Promise<void> {
+    const slots = planned.contract.save ? undefined : this.#slots;
+    const step = getStep(this.#ledger.state, planned.step);
+    const slot = slots && (await this.#retryWhileLocked(() => slots.take(step, planned)));
+    if (slot && 'kind' in slot) return this.#delay(step, slot);
+    if (this.#stopping || !(await this.#attempt(planned, slot))) slot?.release();
+  }
+
+  #delay(step: StepState, { reason, queued, ...wait }: Queued): void {
+    const now = this.#ports.clock.now();
+    const { timeUpAt } = this.#ledger.state;
+    // The step wakes in time to fail for lack of it.
+    const until = timeUpAt > now ? Math.min(wait.until, timeUpAt) : wait.until;
+    this.#asleep.set(step, sleep(until, reason));
+    if (isNewDelay(step, until, now) || (queued && step.queuedAt === undefined))
+      this.#ledger.record([{ type: 'step.delayed', step: step.id, until, reason, queued }]);
+  }
+
+  /** False if the intent could not be stored. */
+  async #attempt(planned: PlannedAttempt, slot: Slot | undefined): Promise<boolean> {
     const { step, intent, confirms, contract } = planned;
     const attempt = this.#ledger.state.attemptCount;
     this.#ledger.record([{ type: 'attempt.started', step, attempt, intent, confirms: confirms || undefined }]);
     // Rule: the intent is stored before a write is sent.
     const hasLostAppend = !(await this.#commit());
     // Rule: a driver that loses an append does not act on it.
-    if (hasLostAppend) return;
+    if (hasLostAppend) return false;
     // If the lease has lapsed, check that no other driver has taken or changed the job.
     // Rule: a driver that was paused sends nothing late.
     if (this.#lease.hasLapsed) {
@@ -236,14 +274,22 @@ export class Driver {
       if (await this.#ledger.refresh()) this.#beginStopping({ reason: 'busy' }, 'another driver took the job over');
     }
     this.#launch(attempt, contract.effect === 'write', { step, attempt }, async (context) => {
+      const announce: AttemptContext['announce'] = ({ until, reason, isRefusal }) => {
+        this.#inbox.post({ type: 'step.delayed', step, until, reason, attempt: isRefusal ? attempt : undefined });
+        this.#inbox.notify();
+      };
       try {
-        this.#inbox.post({ type: 'attempt.ended', step, attempt, verdict: await performAttempt(context, planned) });
+        const verdict = await performAttempt({ ...context, slot, announce }, planned);
+        this.#inbox.post({ type: 'attempt.ended', step, attempt, verdict });
       } catch (error) {
         // While this driver was thought lost, a mend may have closed the attempt and taken its step away.
         const recorded = this.#findAttempt({ step, attempt });
         if (recorded && !recorded.verdict) throw error;
+      } finally {
+        slot?.release();
       }
     });
+    return true;
   }
 
   #findAttempt({ step: id, attempt }: Payer): Attempt | undefined {

@@ -16,6 +16,8 @@ export interface DriveOptions {
   accepts?(work: Work): boolean;
   /** Whether to sleep until then. If not, it stops with `sleeping`. */
   sleepsUntil?(time: number): boolean;
+  /** No other driver handed the job to this one, so the time since it last moved is time in which it was stopped. */
+  resumes?: boolean;
   onEvent?(event: JobEvent): void;
   /**
    * For drivers that pass a job between them, which must agree on the routes that lack a secret or they would pass it

@@ -51,7 +51,7 @@ async function drive(ports: Ports, ledger: Ledger, options: DriveOptions): Promi
     if (ledger.state.paused) return { reason: 'stopped' };
     const world = createWorld(ports, ledger.id, catalog, ledger.entries);
     const stop = await new Driver(ports, ledger, lease, world, options).run();
-    await ports.health?.flush();
+    await Promise.all([ports.health?.flush(), ports.pacer?.flush()]);
     if (stop.reason !== 'ended') await ledger.snapshot();
     return stop;
   } finally {
@@ -65,7 +65,7 @@ async function follow(ports: Ports, ledger: Ledger, { onEvent, signal }: FollowO
   ledger.listener = onEvent;
   // A pause is stored by the job's driver, so one that comes before there is a driver still needs one.
   const isWanted = (): boolean => !signal?.aborted || signal.reason === PAUSE;
-  while (isWanted() && (await drive(ports, ledger, { signal })).reason === 'busy' && !signal?.aborted) {
+  while (isWanted() && (await drive(ports, ledger, { signal, resumes: true })).reason === 'busy' && !signal?.aborted) {
     await new Promise<void>((resolve) => ports.clock.after(FOLLOW_EVERY_MS, resolve));
     await ledger.refresh();
   }

@@ -11,6 +11,8 @@ const INLINE_LENGTH = 8 * 1024;
 /** Where such values are kept. No job has this id, so nothing prunes them. */
 const BLOB_OWNER = 'entries';
 
+export type EntryPorts = Pick<Ports, 'store' | 'blobs'>;
+
 interface Known {
   id: EntryId;
   value: unknown;
@@ -22,10 +24,10 @@ interface Known {
 const cacheKey = ({ group, name }: EntryId): string => `${group}\n${name}`;
 
 export class EntryTransaction implements Entries {
-  readonly #ports: Ports;
+  readonly #ports: EntryPorts;
   readonly #known = new Map<string, Known>();
 
-  constructor(ports: Ports) {
+  constructor(ports: EntryPorts) {
     this.#ports = ports;
   }
 
@@ -90,7 +92,7 @@ export class EntryTransaction implements Entries {
 }
 
 /** Changes entries apart from any job. `change` runs again whenever another writer was first. */
-export async function changeEntries(ports: Ports, change: (entries: Entries) => Promise<void>): Promise<void> {
+export async function changeEntries(ports: EntryPorts, change: (entries: Entries) => Promise<void>): Promise<void> {
   for (;;) {
     const entries = new EntryTransaction(ports);
     await change(entries);

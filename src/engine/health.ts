@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { JobEvent } from '../core/ledger/events.js';
 import { type Attempt, findAttempt, findStep, type JobState, type StepState } from '../core/ledger/state.js';
 import { joinTakeovers } from '../core/ledger/takeovers.js';
+import { LONGEST_RETRY_AFTER_MS } from '../core/routing/backoff.js';
 import { failureSchema } from '../language/failure.js';
 import { routeHash } from '../language/route.js';
 import type { Clock, Health, Memory } from './ports.js';
@@ -14,6 +15,9 @@ const AILING_AFTER = 3;
 const FIRST_PROBE_MS = 15_000;
 /** The longest pause between probes, and how long a route stays back for writes, which never serve as probes. */
 const LONGEST_PAUSE_MS = 15 * 60_000;
+/** How long a route is left alone when it says to slow down and names no time. */
+const FIRST_UNNAMED_PAUSE_MS = 500;
+const LONGEST_UNNAMED_PAUSE_MS = 30_000;
 /** How long a record is cached, and how often changes that are not urgent are stored. */
 const CACHE_MS = 1000;
 
@@ -21,7 +25,7 @@ const recordSchema = z.object({
   format: z.literal(1),
   route: z.string(),
   account: z.string().nullable(),
-  /** The definition that `streak` is about. An edited route starts again at 0. */
+  /** The definition that the record is about. An edited route starts clean. */
   hash: z.string(),
   ok: z.number(),
   failed: z.number(),
@@ -30,6 +34,8 @@ const recordSchema = z.object({
   streak: z.number(),
   probeAt: z.number(),
   notBefore: z.number(),
+  /** How often in a row it said to slow down and named no time. */
+  refusals: z.number().default(0),
   lastFailure: failureSchema.extend({ at: z.number() }).optional(),
 });
 type HealthRecord = z.infer<typeof recordSchema>;
@@ -86,7 +92,7 @@ const pauseAfter = (streak: number): number =>
 
 /** The route is at fault for certain. A 404 or a wrong result could as well come from the job's own input or checks. */
 function isRoutesFault({ verdict }: Attempt): boolean {
-  if (!verdict?.failure) return false;
+  if (!verdict?.failure || verdict.notReady) return false;
   if (verdict.outcome === 'unknown') return !verdict.crashed && verdict.failure.class !== 'wrong_output';
   return (
     !verdict.interrupted &&
@@ -107,6 +113,15 @@ function postpone(field: 'notBefore' | 'probeAt', until: number): Change {
   };
 }
 
+/** The pause doubles for as long as the refusals go on. Requests that were under way together count once. */
+function pauseAfterRefusal({ startedAt, endedAt = startedAt }: Attempt): Change {
+  return (record) => {
+    if (startedAt < record.notBefore) return;
+    record.notBefore = endedAt + Math.min(LONGEST_UNNAMED_PAUSE_MS, FIRST_UNNAMED_PAUSE_MS * 2 ** record.refusals);
+    record.refusals += 1;
+  };
+}
+
 function countFailure(attempt: Attempt, isFirstOfStep: boolean): Change {
   const { verdict, endedAt: at = 0 } = attempt;
   return (record) => {
@@ -114,7 +129,7 @@ function countFailure(attempt: Attempt, isFirstOfStep: boolean): Change {
     record.failed += 1;
     record.lastFailure = { ...verdict.failure, at };
     // A rate limit says when to come back, and nothing about whether the route works.
-    if (verdict.retryAt === undefined && isFirstOfStep) record.streak += 1;
+    if (!verdict.slowDown && verdict.retryAt === undefined && isFirstOfStep) record.streak += 1;
     record.probeAt = at + pauseAfter(record.streak);
   };
 }
@@ -123,6 +138,7 @@ function countSuccess({ startedAt, endedAt = startedAt }: Attempt): Change {
   return (record) => {
     record.ok += 1;
     record.streak = 0;
+    if (startedAt >= record.notBefore) record.refusals = 0;
     record.latencyMs = 0.8 * (record.latencyMs ?? endedAt - startedAt) + 0.2 * (endedAt - startedAt);
   };
 }
@@ -135,7 +151,8 @@ export function createHealth(memory: Memory, clock: Clock): Health {
   async function reread(key: string, blank: HealthRecord, changes: Change[]): Promise<HealthRecord> {
     const value = await memory.get(KIND, key).catch(() => undefined);
     const stored = recordSchema.safeParse(value).data;
-    const record = stored?.hash === blank.hash ? stored : { ...blank, notBefore: stored?.notBefore ?? 0 };
+    const record = stored?.hash === blank.hash ? stored : { ...blank };
+    if (record.notBefore > clock.now() + LONGEST_RETRY_AFTER_MS + CACHE_MS) record.notBefore = 0;
     for (const change of changes) change(record);
     return record;
   }
@@ -151,6 +168,7 @@ export function createHealth(memory: Memory, clock: Clock): Health {
     streak: 0,
     probeAt: 0,
     notBefore: 0,
+    refusals: 0,
   });
 
   function note({ route, account }: Attempt, change: Change, isUrgent: boolean): void {
@@ -167,7 +185,10 @@ export function createHealth(memory: Memory, clock: Clock): Health {
     const earlier = joinTakeovers(all.slice(0, all.lastIndexOf(ended) + 1));
     const attempt = earlier.pop() ?? ended;
     const { verdict } = attempt;
-    if (verdict?.retryAt !== undefined) note(attempt, postpone('notBefore', verdict.retryAt), true);
+    // A result that is not ready holds up only the step that asked for it.
+    if (verdict?.retryAt !== undefined && !verdict.notReady)
+      note(attempt, postpone('notBefore', verdict.retryAt), true);
+    else if (verdict?.slowDown) note(attempt, pauseAfterRefusal(attempt), true);
     const sinceSuccess = earlier.slice(earlier.findLastIndex((one) => one.verdict?.outcome === 'ok') + 1);
     const isFirstOfStep = !sinceSuccess.some(({ route }) => route === attempt.route);
     if (isRoutesFault(attempt)) note(attempt, countFailure(attempt, isFirstOfStep), true);
@@ -216,11 +237,13 @@ export function createHealth(memory: Memory, clock: Clock): Health {
       return { ailing: streak >= AILING_AFTER && clock.now() < backAt, notBefore };
     },
     observe(event: JobEvent, state: JobState) {
-      if (event.type !== 'attempt.started' && event.type !== 'attempt.ended') return;
+      if (event.type !== 'attempt.started' && event.type !== 'attempt.ended' && event.type !== 'step.delayed') return;
+      if (event.attempt === undefined) return;
       const step = findStep(state, event.step);
       const attempt = step && findAttempt(step, event.attempt);
       if (!step || !attempt || step.proposal || step.contract?.save || attempt.question !== undefined) return;
       if (event.type === 'attempt.ended') return noteEnded(step, attempt);
+      if (event.type === 'step.delayed') return note(attempt, postpone('notBefore', event.until), true);
       // One probe at a time: other jobs keep the route at the back until this one knows.
       const isProbe = (entries.get(healthKey(attempt.route, attempt.account))?.record.streak ?? 0) >= AILING_AFTER;
       if (isProbe) note(attempt, postpone('probeAt', attempt.deadline), true);

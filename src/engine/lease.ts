@@ -24,6 +24,10 @@ export class JobLease {
     return isOurs;
   }
 
+  get renewedAt(): number {
+    return this.#renewedAt;
+  }
+
   get isDue(): boolean {
     return this.#ports.clock.now() - this.#renewedAt >= RENEW_AFTER_MS;
   }

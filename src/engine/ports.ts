@@ -8,6 +8,7 @@ import type { ModelReply, Prompt, TokenCount } from '../core/ledger/model.js';
 import type { JobState, Status } from '../core/ledger/state.js';
 import type { Planner } from '../core/planner/port.js';
 import type { JobSummary } from '../core/receipt/schema.js';
+import type { Admission, Claim } from '../core/routing/pace.js';
 import type { RouteHealth } from '../core/world.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
@@ -194,6 +195,22 @@ export interface Health {
   flush(all?: boolean): Promise<void>;
 }
 
+/** The pace that one account's requests keep, across jobs and processes. */
+export interface AccountPace {
+  take(claim: Claim): Promise<Admission>;
+  /** Whether a time that was reserved then has become void. */
+  wasRefusedSince(claim: Claim, time: number): boolean;
+  accept(claim: Claim, sentAt: number, hadToWait: boolean): void;
+  refuse(claim: Claim, sentAt: number): void;
+  release(claim: Claim): void;
+}
+
+export interface Pacer {
+  open(route: Route): AccountPace;
+  /** Resolves once what it was told is stored. */
+  flush(): Promise<void>;
+}
+
 /** Sees each event once it is stored, with the state after its whole commit. It must not throw or change either. */
 export type Observer = (event: JobEvent, state: JobState) => void;
 
@@ -211,6 +228,7 @@ export interface Ports {
   /** Only a job with a goal, or a step that has run out of routes, loads it. */
   planner(): Promise<Planner>;
   health?: Health;
+  pacer?: Pacer;
   /** Today's catalog at the place that a job remembers. */
   catalog(place: string | undefined): Promise<Catalog>;
   /** `save` is the transport by which Byway writes a file itself. */

@@ -1,11 +1,12 @@
-// An attempt's first request is paid for before it starts. Each further page, redirect or repeat is paid for here.
+// An attempt's first request is paid for before it starts. Each further page, redirect or repeat is paced and paid for here.
 import type { AttemptRequest, FailedOutcome } from '../engine/transport.js';
 
 export async function payAndSend<Result>(
-  { quote, meter }: Pick<AttemptRequest, 'quote' | 'meter'>,
+  { quote, meter, further }: Pick<AttemptRequest, 'quote' | 'meter' | 'further'>,
   send: () => Promise<Result>,
   hasLeft: (result: Result) => boolean,
 ): Promise<Result | FailedOutcome> {
+  await further?.prepare();
   if (quote === 0) return send();
   const reservation = await meter.reserve(quote);
   if (!reservation) {

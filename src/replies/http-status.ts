@@ -1,6 +1,7 @@
-// What an HTTP status and its `Retry-After` mean.
+// What an HTTP status means.
 import type { FailureClass } from '../language/failure.js';
 import type { Headers, ReplyFailure } from './reply.js';
+import { findRetryAt, isUsedUp } from './retry-time.js';
 
 const NAMED_STATUSES: [FailureClass, number[]][] = [
   ['invalid_input', [400, 413, 415, 422]],
@@ -20,7 +21,7 @@ export function classifyStatus(status: number, headers: Headers, write: boolean)
   const message = `HTTP ${status}`;
   // Rule: a 408 or a 499 leaves a write unknown.
   if (write && GAVE_UP.includes(status)) return { class: 'ambiguous_completion', message, mayHaveApplied: true };
-  const limited = status === 403 && (headers['retry-after'] !== undefined || headers['x-ratelimit-remaining'] === '0');
+  const limited = status === 403 && (retryAtOf(headers) !== undefined || isUsedUp(headers));
   const named = limited ? 'transient' : NAMED_STATUSES.find(([, statuses]) => statuses.includes(status))?.[0];
   if (named || (status >= 400 && status < 500)) {
     return { class: named ?? 'route_unavailable', message, mayHaveApplied: false };
@@ -31,10 +32,5 @@ export function classifyStatus(status: number, headers: Headers, write: boolean)
 
 /** When the provider allows the next request, in milliseconds since 1970. */
 export function retryAtOf(headers: Headers, now = Date.now()): number | undefined {
-  const after = headers['retry-after']?.trim() ?? '';
-  const reset = headers['x-ratelimit-remaining'] === '0' ? Number(headers['x-ratelimit-reset']) : Number.NaN;
-  let time = /^\d+(\.\d+)?$/.test(after) ? now + Number(after) * 1000 : Date.parse(after);
-  // Providers give the reset as seconds to wait, or as seconds or milliseconds since 1970.
-  if (Number.isNaN(time)) time = reset < 1e9 ? now + reset * 1000 : reset < 1e12 ? reset * 1000 : reset;
-  return Number.isNaN(time) ? undefined : Math.ceil(Math.min(Math.max(time, now), now + 365 * 86_400_000));
+  return findRetryAt({ headers, body: null }, false, now);
 }

@@ -4,7 +4,6 @@ import { clip, type Json, type JsonObject, oneLine } from '../base/json.js';
 import type { AttemptRequest, FailedOutcome, Outcome, Success } from '../engine/transport.js';
 import { traitsOf } from '../language/route.js';
 import { payAndSend } from './further-request.js';
-import { retryAtOf } from './http-status.js';
 import { Listing } from './listing.js';
 import { type ClassifiedReply, isWrite, type Reply, type ReplyContext, type ReplyFailure } from './reply.js';
 import { applyRules, takeResult, wrongOutput } from './result.js';
@@ -13,6 +12,7 @@ import { findError } from './signs/errors.js';
 import type { NextPage } from './signs/next-page.js';
 import { findNotYet } from './signs/not-yet.js';
 import { withXmlSigns } from './signs/xml.js';
+import { namesRateLimit, readAdvice } from './slow-down.js';
 
 /** How a transport asks for a list's further pages. */
 export interface Pager {
@@ -46,7 +46,6 @@ function fail(
   failure: ReplyFailure,
   said: Reply = reply,
 ): FailedOutcome {
-  const retryAt = reply.headers && retryAtOf(reply.headers);
   const answered = isWrite(request) && hasSigns(request) && !builtIn && failure.mayHaveApplied;
   return {
     ok: false,
@@ -55,13 +54,13 @@ function fail(
     mayHaveApplied: failure.mayHaveApplied,
     ...(reply.status !== undefined && { status: reply.status }),
     ...(answered && { answered }),
-    ...(retryAt !== undefined && { retryAt }),
+    ...readAdvice(request, reply, failure),
     ...keepResponse(request, reply),
   };
 }
 
 /** The route's `failures` come first, then the built-in class, then the signs of an error and of "not yet". */
-async function findFailure(request: ReplyContext, answer: ClassifiedReply): Promise<FailedOutcome | undefined> {
+export async function findFailure(request: ReplyContext, answer: ClassifiedReply): Promise<FailedOutcome | undefined> {
   const { reply } = answer;
   const failure = await applyRules(request, reply, answer.failure);
   if (failure) return fail(request, answer, failure);
@@ -72,7 +71,10 @@ async function findFailure(request: ReplyContext, answer: ClassifiedReply): Prom
   const error = findError(request, reply);
   if (error) {
     const what = error.sign === 'html' ? 'is a web page in place of data' : `reports an error in its ${error.sign}`;
-    return fail(request, answer, wrongOutput(`the reply ${what} ${advise(error.sign)}`), { body: error.words });
+    const wrong = wrongOutput(`the reply ${what} ${advise(error.sign)}`);
+    const said = { body: error.words };
+    const isLimit = !isWrite(request) && error.sign !== 'html' && namesRateLimit(request, said);
+    return fail(request, answer, isLimit ? { ...wrong, class: 'transient' } : wrong, said);
   }
   // A read with `until` checks the state itself, and a write with `confirm` looks for its outcome later.
   const { until, confirm } = request.contract;
@@ -84,11 +86,11 @@ async function findFailure(request: ReplyContext, answer: ClassifiedReply): Prom
   const shown = `as the reply's ${signs[0]} shows`;
   if (!isWrite(request)) {
     const message = `the result is not ready yet, ${shown} ${advise(...signs)}`;
-    return fail(request, answer, { class: 'transient', message, mayHaveApplied: false });
+    return fail(request, answer, { class: 'transient', message, mayHaveApplied: false, notReady: true });
   }
   const remedy = `give the step a \`confirm\`, or if being accepted is all that it needs, ${advisePlainData(request, signs)}`;
   const message = `the write was accepted but may not be done, ${shown} (${remedy})`;
-  return fail(request, answer, { class: 'ambiguous_completion', message, mayHaveApplied: true });
+  return fail(request, answer, { class: 'ambiguous_completion', message, mayHaveApplied: true, notReady: true });
 }
 
 /**
@@ -103,7 +105,7 @@ export async function judgeReply(
 ): Promise<Outcome> {
   const listing = isWrite(request) || !hasSigns(request) ? undefined : new Listing(request, pager?.inputs);
   const notes = new Set<string>();
-  let answer: ClassifiedReply = { reply, failure: builtIn };
+  let answer: ClassifiedReply = { reply: await withXmlSigns(reply), failure: builtIn };
   const conclude = (found: Pick<Success, 'result'> | ReplyFailure): Outcome => {
     if ('class' in found) return fail(request, answer, found);
     const remarks = [...notes].slice(0, MAX_NOTES).map((note) => oneLine(request.redact(note), NOTE_LENGTH));
@@ -112,6 +114,7 @@ export async function judgeReply(
       ...found,
       ...(reply.textFormat && { textFormat: reply.textFormat }),
       ...keepResponse(request, answer.reply),
+      ...(isWrite(request) && findNotYet(request, answer.reply).length > 0 && { notReady: true }),
       ...(notes.size > 0 && { notes: remarks }),
     };
   };
@@ -119,17 +122,31 @@ export async function judgeReply(
     const found = await listing?.endAfterFailedProbe(failed.failure.class, answer.reply.status);
     return found ? conclude(found) : failed;
   };
+  const failed = await findFailure(request, answer);
+  if (failed) return failed;
   for (;;) {
-    answer = { ...answer, reply: await withXmlSigns(answer.reply) };
-    const failed = await findFailure(listing?.request ?? request, answer);
-    if (failed) return failUnlessProbe(failed);
     for (const note of answer.reply.notes ?? []) notes.add(note);
     const found = await (listing ? listing.add(answer.reply) : takeResult(request, answer.reply));
     if ('result' in found || 'class' in found) return conclude(found);
-    const next = await (pager as Pager).fetchPage(found, (listing as Listing).request.input);
+    const next = await readPage((listing as Listing).request, pager as Pager, found);
     if (typeof next === 'string') return fail(request, answer, wrongOutput(`the next page is not followed: ${next}`));
-    if ('ok' in next) return failUnlessProbe({ ...next, sent: true });
-    answer = next;
+    answer = next.answer ?? answer;
+    if (next.failed) return failUnlessProbe(next.failed);
+  }
+}
+
+/** A page that is refused for now is asked for again, so that the pages before it need not be. */
+async function readPage(
+  request: ReplyContext,
+  pager: Pager,
+  nextPage: NextPage,
+): Promise<{ answer?: ClassifiedReply; failed?: FailedOutcome } | string> {
+  for (let count = 1; ; count++) {
+    const page = await pager.fetchPage(nextPage, request.input);
+    if (typeof page === 'string') return page;
+    const answer = 'ok' in page ? undefined : { ...page, reply: await withXmlSigns(page.reply) };
+    const failed = answer ? await findFailure(request, answer) : { ...(page as FailedOutcome), sent: true };
+    if (!failed || !(await request.further?.waitOut(failed, count))) return { answer, failed };
   }
 }
 

@@ -56,6 +56,8 @@ export interface ReplyFailure {
   /** Such as "HTTP 404". What the reply itself says is added to it. */
   message: string;
   mayHaveApplied: boolean;
+  /** The reply says that the work is still under way. */
+  notReady?: boolean;
 }
 
 /** A reply, with its built-in class if it is no success. */
@@ -64,7 +66,10 @@ export interface ClassifiedReply {
   failure?: ReplyFailure;
 }
 
-export type ReplyContext = Pick<AttemptRequest, 'route' | 'contract' | 'input' | 'key' | 'redact' | 'holdsWrite'> &
+export type ReplyContext = Pick<
+  AttemptRequest,
+  'route' | 'contract' | 'input' | 'key' | 'redact' | 'holdsWrite' | 'further'
+> &
   Partial<Pick<AttemptRequest, 'catalog'>>;
 
 export const isWrite = (request: Pick<AttemptRequest, 'contract'>): boolean => request.contract.effect === 'write';

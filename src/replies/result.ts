@@ -9,6 +9,7 @@ import { wantsList } from './records.js';
 import { isWrite, type Reply, type ReplyContext, type ReplyFailure } from './reply.js';
 import { findResultPaths, readsData } from './signs/result-paths.js';
 import { chooseBody } from './signs/text.js';
+import { reclassifyRateLimit } from './slow-down.js';
 
 export const wrongOutput = (message: string): ReplyFailure => ({
   class: 'wrong_output',
@@ -61,7 +62,7 @@ export async function applyRules(
       if (isWrite(request)) undecided ??= wrongOutput(message);
     }
   }
-  return builtIn ?? undecided;
+  return builtIn ? reclassifyRateLimit(request, reply, builtIn) : undecided;
 }
 
 /** Whether a read that is for a list got no content, where its result is made from the body. */

@@ -7,6 +7,9 @@ export type Delay = NonNullable<StepState['delay']>;
 /** A shorter wait is neither stored nor shown. */
 export const NOTICEABLE_MS = 1000;
 
+export const isNewDelay = (step: StepState, until: number, now: number): boolean =>
+  until - now >= NOTICEABLE_MS && step.delay?.until !== until;
+
 /** `step` is missing if a mend removed it while a lost driver was still at work. */
 export function delayStep(step: StepState | undefined, { until, reason, queued, at }: EventOf<'step.delayed'>): void {
   if (!step) return;

@@ -148,6 +148,7 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
     return readyAt > world.now ? waitForRoute(option, readyAt) : planned;
   }
 
+  if (last.verdict?.notReady) return 'the provider says that it is still at work on it';
   const read = step.confirmations.at(-1);
   if (read?.weighed?.doubt !== undefined) return 'confirm proves nothing here';
   if (confirm?.absentAfterSeconds === undefined || read?.finding?.result !== 'absent') {

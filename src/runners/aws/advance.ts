@@ -68,7 +68,8 @@ async function decide(
     const isGivenUp = dispatch?.to === worker && dispatch.failures >= MOST_FAILURES;
     return isGivenUp ? `the ${worker} worker could not be run in ${MOST_FAILURES} tries: ${dispatch.cause}` : undefined;
   };
-  const result = await driveUntilDeadline(deployment, run, { executor: 'advance', deadline, whyUnavailable });
+  const resumes = input.hops === 1;
+  const result = await driveUntilDeadline(deployment, run, { executor: 'advance', deadline, whyUnavailable, resumes });
   if (result.reason !== 'busy') await deployment.notices.publishPending(job, () => deployment.engine.receipt(job));
   if (result.reason === 'deferred' && problem && dispatch?.seq === result.seq) {
     const seconds = backoffSeconds(problem === 'quota' ? dispatch.quotaWaits : dispatch.failures);

@@ -24,6 +24,7 @@ interface Options {
   /** When AWS ends the function or task. */
   deadline: number;
   signal?: AbortSignal;
+  resumes?: boolean;
   /** The work of an unavailable worker is accepted too, and fails at once as unsent, so that the job moves on. */
   whyUnavailable?: WhyUnavailable;
 }
@@ -44,7 +45,7 @@ function failUnavailableWorkers(ports: Ports, whyUnavailable: WhyUnavailable): P
 export async function driveUntilDeadline(
   { engine: { ports } }: Deployment,
   run: Run,
-  { executor, deadline, signal, whyUnavailable }: Options,
+  { executor, deadline, signal, resumes, whyUnavailable }: Options,
 ): Promise<DriveResult> {
   const engine = createEngine(whyUnavailable ? failUnavailableWorkers(ports, whyUnavailable) : ports);
   const stopAt = deadline - MARGIN_MS / 2;
@@ -63,6 +64,7 @@ export async function driveUntilDeadline(
     return await engine.drive(run.job, {
       signal: signal ? AbortSignal.any([signal, timeUp.signal]) : timeUp.signal,
       accepts,
+      resumes,
       // Advance looks afresh, and a worker goes by what Advance found.
       missingSecrets: executor === 'advance' ? [] : run.missingSecrets,
       onEvent(event) {

@@ -69,6 +69,7 @@ export class Scheduler {
     try {
       const stop = await drive(id, {
         signal: this.#stopping.signal,
+        resumes: true,
         sleepsUntil: (time) => time - Date.now() <= LONGEST_SLEEP_MS,
       });
       if (stop.reason === 'sleeping') this.#wakeIn(id, stop.until - Date.now());

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { lazily } from '../../base/lazily.js';
 import { LIMITS } from '../../base/limits.js';
 import { createHealth } from '../../engine/health.js';
+import { createPacer } from '../../engine/pacer.js';
 import type { Clock, Models, Ports, Secrets } from '../../engine/ports.js';
 import { createFiles } from '../../files/files.js';
 import { createSecrets } from '../../system/secrets.js';
@@ -16,6 +17,8 @@ const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+const randomId = (): string => randomBytes(10).toString('hex');
 
 function lazyModels(secrets: Secrets): Models {
   const models = lazily(async () => (await import('../../agents/models.js')).createModels(secrets));
@@ -37,11 +40,12 @@ export function createPorts(runner: RunnerPorts): Ports {
     observers: [...(runner.observers ?? []), ...(tracing ? [tracing.observe] : [])],
     flush: tracing?.flush,
     clock,
-    randomId: () => randomBytes(10).toString('hex'),
+    randomId,
     secrets,
     models,
     planner: async () => (await import('../../agents/planner/planner.js')).modelPlanner,
     health: createHealth(runner.memory, clock),
+    pacer: createPacer({ ...runner, clock, randomId }),
     files: createFiles(runner.blobs),
     transport: createTransports(models),
   };
