@@ -13,6 +13,7 @@ const WORK = [
   'memory',
   'failover',
   'faults',
+  'pacing',
   'browser',
   'desktop',
   'scale',

@@ -97,7 +97,7 @@ export class Byway extends Construct {
   }
 
   /**
-   * Lets `grantee` read jobs, and answer, approve, resume, retry and cancel them. With {@link grantSubmit} too, it may
+   * Lets `grantee` read jobs, and answer, approve, resume, retry and cancel them, and clear a route's health. With {@link grantSubmit} too, it may
    * mend them.
    *
    * @example
@@ -106,7 +106,7 @@ export class Byway extends Construct {
    * ```
    */
   grantAnswer(grantee: IGrantable): Grant {
-    return this.api.grant(grantee, [...this.addHolder('answer', grantee), 'GET/*']);
+    return this.api.grant(grantee, [...this.addHolder('answer', grantee), 'POST/route-health/*', 'GET/*']);
   }
 
   /**

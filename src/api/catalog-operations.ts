@@ -1,6 +1,7 @@
 // The HTTP API's operations on the catalog: checks, drills, routes, their health, and learned routes.
 
 import { describeRouteById } from '../catalog/compare.js';
+import { clearRouteHealth } from '../engine/clear-health.js';
 import { routeHealth } from '../engine/health.js';
 import { learnedRoutes } from '../engine/learned-service.js';
 import { describeNamedJobs } from './catalog-views.js';
@@ -57,6 +58,12 @@ export function addCatalogViews(add: Add, options: ApiOptions): void {
     '/route-health',
     { id: 'listRouteHealth', summary: 'List how routes have fared', gives: ['RouteHealth'] },
     () => routeHealth(options.ports.memory, options.ports.clock.now()),
+  );
+  add(
+    'post',
+    '/route-health/:id{.+}/clear',
+    { id: 'clearRouteHealth', summary: 'Forget how a route has fared, and its learned rate', gives: ['RouteHealth'] },
+    ({ req }) => clearRouteHealth(options.ports, req.param('id')),
   );
   add('get', '/named-jobs', { id: 'listNamedJobs', summary: 'List the named jobs', gives: ['NamedJob'] }, async () =>
     describeNamedJobs(await options.catalog()),

@@ -3,6 +3,8 @@
 import { own } from '../base/json.js';
 import { nearMatches } from '../catalog/near-matches.js';
 import { enforcePolicy, resolveBudget, resolveParams } from '../core/admission.js';
+import { findLongWaits } from '../core/long-waits.js';
+import { findAccount } from '../core/routing/accounts.js';
 import type { RouteCheck, StepCheck } from '../engine/check.js';
 import type { Engine } from '../engine/engine.js';
 import type { Submission } from '../engine/service.js';
@@ -17,10 +19,8 @@ export async function createCheckReport(
   catalog: Catalog,
 ): Promise<CheckReport> {
   const { job, params, sentBy } = submission;
-  if (sentBy) {
-    await enforcePolicy(job, catalog, sentBy === 'model');
-    resolveBudget(job, catalog.settings.policy);
-  }
+  if (sentBy) await enforcePolicy(job, catalog, sentBy === 'model');
+  const budget = resolveBudget(job, sentBy && catalog.settings.policy);
   // A param that the job lacks is refused, as by `run`. One that is not given yet is only unknown.
   resolveParams({ ...job, params: Object.fromEntries(Object.keys(job.params).map((name) => [name, ''])) }, params);
   const steps = (await check(job, catalog, params)).map((step) => ({
@@ -44,6 +44,10 @@ export async function createCheckReport(
     ...findProblems(`step ${step.id}`, step),
     ...(step.confirm ? findProblems(`the confirm of step ${step.id}`, step.confirm) : []),
   ]);
+  for (const step of job.steps) {
+    const account = findAccount(catalog, steps.find(({ id }) => id === step.id)?.account);
+    findings.push(...findLongWaits(step, account?.rate, budget.seconds));
+  }
   if (job.goal !== undefined && !catalog.settings.models.planner) findings.push('a goal needs models.planner');
   return {
     ok: findings.length === 0,

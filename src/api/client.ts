@@ -39,6 +39,7 @@ export interface Client extends JobService, Connection {
   route(id: string): Promise<JsonObject>;
   routeHealth(): Promise<RouteHealthReport[]>;
   namedJobs(): Promise<NamedJob[]>;
+  clearRouteHealth(route: string): Promise<RouteHealthReport[]>;
   learned: LearnedRoutes;
 }
 
@@ -136,6 +137,8 @@ export async function connect(address: string, env: NodeJS.ProcessEnv = process.
     searchRoutes: (q, limit) => read(z.array(routeHitSchema), withQuery('routes', { q, limit })),
     route: async (id) => read(jsonObjectSchema, `routes/${segment(id)}`),
     routeHealth: () => read(z.array(routeHealthSchema), 'route-health'),
+    clearRouteHealth: async (route) =>
+      (await change(z.array(routeHealthSchema), `route-health/${segment(route)}/clear`, {})).value,
     learned: {
       list: () => read(z.array(learnedSchema), 'learned-routes'),
       approve: async (id, by) => (await change(learnedSchema, `learned-routes/${segment(id)}/approve`, { by })).value,

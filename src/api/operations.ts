@@ -20,7 +20,7 @@ export interface ApiOptions {
   start(id: string): void | Promise<void>;
   check: Engine['check'];
   drill(submission: Submission, offline: boolean): Promise<DrillReport>;
-  ports: Pick<Ports, 'memory' | 'files' | 'clock'>;
+  ports: Pick<Ports, 'memory' | 'files' | 'clock' | 'store' | 'blobs' | 'health'>;
   /** A short-lived URL to fetch a file from, for a host that cannot stream it. */
   download?(id: string, name: string): Promise<string>;
   /** A JSON reply of more than `bytes` is stored, and the caller is sent to its URL with a 303. */

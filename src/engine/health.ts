@@ -86,6 +86,13 @@ export async function routeHealth(memory: Memory, now: number): Promise<RouteHea
   });
 }
 
+/** Gives the route's health as it was, once for each account that it has run on. */
+export async function forgetHealth(memory: Memory, route: string, now: number): Promise<RouteHealthReport[]> {
+  const reports = (await routeHealth(memory, now)).filter((report) => report.route === route);
+  for (const { account } of reports) await memory.delete(KIND, healthKey(route, account));
+  return reports;
+}
+
 const healthKey = (route: string, account: string | null): string => JSON.stringify([route, account]);
 const pauseAfter = (streak: number): number =>
   Math.min(LONGEST_PAUSE_MS, FIRST_PROBE_MS * 4 ** Math.max(0, streak - AILING_AFTER));

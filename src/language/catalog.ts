@@ -27,7 +27,7 @@ const rateSchema = z
       .max(100, CONCURRENT)
       .optional()
       .describe('Attempts at a time'),
-  })
+  }, { error: ({ code }) => (code === 'invalid_type' ? 'expected a map, such as { perSecond: 10 }' : undefined) })
   .refine(
     ({ perSecond, concurrent }) => (perSecond ?? concurrent) !== undefined,
     'give `perSecond`, `concurrent` or both',

@@ -6,6 +6,8 @@ import { effect, expression, keyword, positiveSeconds, seconds, shape, text, usd
 
 export const DEFAULT_BUDGET = { usd: 5, seconds: 3600, turns: 30, recoveries: 3 } as const;
 
+export const DEFAULT_POLL_SECONDS = 300;
+
 const checks = z.array(expression).default([]).describe('Expressions that must each give true');
 
 const fileSpecSchema = z.strictObject({ name: text.describe('A plain file name'), checks });
@@ -28,7 +30,7 @@ const confirmSchema = z.strictObject({
 const untilSchema = z.strictObject({
   check: expression.describe('The read is done when this gives true'),
   everySeconds: positiveSeconds.default(5).describe('The time between reads'),
-  maxSeconds: positiveSeconds.default(300).describe('Past this the step fails with `budget`'),
+  maxSeconds: positiveSeconds.default(DEFAULT_POLL_SECONDS).describe('Past this the step fails with `budget`'),
 });
 
 const saveSchema = z.strictObject({
@@ -63,7 +65,12 @@ export const stepSchema = z.strictObject({
   maxUsd: usd.optional().describe('The most that this step may spend'),
   maxAgeSeconds: seconds.default(0).describe('How old the data may be'),
   maxRisk: z.number().optional().describe('The highest route `risk` allowed'),
-  attempts: z.int().min(1).max(1000).default(6).describe('Shared by repeats and switches'),
+  attempts: z
+    .int()
+    .min(1)
+    .max(1000)
+    .default(6)
+    .describe('Shared by repeats and switches; being told to slow down uses none'),
   prefer,
   only,
   approve: z.union([z.boolean(), expression]).default(false).describe('A person approves the frozen contract first'),
@@ -80,7 +87,9 @@ export const stepSchema = z.strictObject({
 
 export const budgetSchema = z.strictObject({
   usd: usd.optional().describe('The most that the job may spend; default 5'),
-  seconds: positiveSeconds.optional().describe('Default 3600; time spent waiting for a person is not counted'),
+  seconds: positiveSeconds
+    .optional()
+    .describe('Default 3600; time in which it is stopped or waits for a person is not counted'),
   turns: z.int().min(1).optional().describe("The planner's turns; default 30"),
   recoveries: z.int().min(0).optional().describe("The planner's calls after a failed or refused one; default 3"),
 });

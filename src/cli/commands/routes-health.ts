@@ -1,6 +1,7 @@
 // `byway routes health` shows how each route has fared across jobs.
 import type { Command } from 'commander';
 import { describeHealth, HEALTH_NOTE, untilLabel } from '../../api/wording.js';
+import { clearRouteHealth } from '../../engine/clear-health.js';
 import { type RouteHealthReport, routeHealth } from '../../engine/health.js';
 import type { Context } from '../context.js';
 import { duration, formatTime, line, type Style } from '../view/style.js';
@@ -10,12 +11,24 @@ export function health(routes: Command, context: Context): void {
   routes
     .command('health')
     .description('show how each route has fared across jobs')
-    .action(async () => {
+    .option(
+      '--clear <route>',
+      'forget how a route has fared, any time that it named to come back, and its learned rate',
+    )
+    .action(async ({ clear }: { clear?: string }) => {
+      if (clear !== undefined) return clearRoute(context, clear);
       const remote = await context.remote();
       const all = await (remote?.routeHealth() ??
         routeHealth((await context.embedded()).engine.ports.memory, Date.now()));
       context.print(all, (style) => (all.length === 0 ? 'No route has been tried yet.' : render(all, style)));
     });
+}
+
+async function clearRoute(context: Context, route: string): Promise<void> {
+  const remote = await context.remote();
+  const cleared = await (remote?.clearRouteHealth(route) ??
+    clearRouteHealth((await context.embedded()).engine.ports, route));
+  context.print(cleared, () => `The route ${line(route)} starts clean.`);
 }
 
 function renderStatus(health: RouteHealthReport, style: Style): string {

@@ -49,6 +49,6 @@ export function deriveSlot(contract: Contract, routeId?: string): string {
 /** Stored hashes cover these defaults. Every other default is left out, so that a new one changes no hash. */
 const HASHED_DEFAULTS = new Set('scopes auth auth.prefix auth.oauth2.clientAuth hosts standIns'.split(' '));
 
-/** Changes when the route or the account is edited. `definition` is the hash of the catalog's route, if there is one. */
+/** Changes when the route or the account is edited, but for its `rate`. `definition` is the hash of the catalog's route, if there is one. */
 export const hashBasis = (definition: string | undefined, account: Account | undefined): string =>
-  hashOf([definition, withoutDefaults(accountSchema, account, HASHED_DEFAULTS)]);
+  hashOf([definition, withoutDefaults(accountSchema, account && { ...account, rate: undefined }, HASHED_DEFAULTS)]);

@@ -12,8 +12,8 @@ const FORGET_AFTER_MS = 10 * 60_000;
 const SLOWEST_PER_SECOND = 1 / 60;
 /** After a refusal, the limit's window gets this long to pass. Route health keeps the route away for any longer time. */
 const PAUSE_MS = 1000;
-/** While the rate is still a guess it may grow a hundredfold in seconds, so nobody stays away for longer than this. */
-const LONGEST_AWAY_WHILE_GUESSING_MS = 6000;
+/** While the rate is still a guess it may grow a hundredfold in seconds, so a request soon asks again. */
+const AWAY_WHILE_GUESSING_MS = 6000;
 const SHORTEST_AWAY_MS = 20;
 const LONGEST_AWAY_MS = 15 * 60_000;
 /** Keeps the entry small enough to be stored inline. */
@@ -83,9 +83,10 @@ export function admit(pace: Pace, claim: Claim, now: number, chance: number): Ad
     if (claim.queuedAt === undefined) pace.queued += 1;
     const attemptMs = Math.max(pace.attemptMs, now - Math.max(...others.map(({ since }) => since)));
     const gap = Math.max(statedGap, learnedGap, isFull ? attemptMs / concurrent : 0);
+    const waitedMs = now - (claim.queuedAt ?? now);
     // The count can be too low, so a request also comes less often the longer it has waited.
-    const span = Math.max(((claim.isFollowUp ? 1 : pace.queued) * gap) / 2, (now - (claim.queuedAt ?? now)) / 20);
-    const longest = learned?.isGuess ? LONGEST_AWAY_WHILE_GUESSING_MS : LONGEST_AWAY_MS;
+    const span = Math.max(((claim.isFollowUp ? 1 : pace.queued) * gap) / 2, waitedMs / 20);
+    const longest = learned?.isGuess ? Math.max(AWAY_WHILE_GUESSING_MS, waitedMs / 2) : LONGEST_AWAY_MS;
     const earliest = Math.max(now, slotAt - HORIZON_MS) + SHORTEST_AWAY_MS;
     const limit = isFull
       ? `${concurrent} at a time`
@@ -95,7 +96,7 @@ export function admit(pace: Pace, claim: Claim, now: number, chance: number): Ad
 
   if (claim.queuedAt !== undefined) pace.queued = Math.max(0, pace.queued - 1);
   // Time went unused, so fewer are waiting than were counted.
-  if (others.length === 0 && now - freeAt > HORIZON_MS && freeAt > 0) pace.queued = Math.floor(pace.queued / 2);
+  if (others.length === 0 && freeAt > 0 && now - freeAt > HORIZON_MS + 3 * Math.max(statedGap, learnedGap)) pace.queued = Math.floor(pace.queued / 2);
   if (perSecond !== undefined) pace.lastSlotAt = slotAt;
   if (learned) learned.lastSlotAt = slotAt;
   if (concurrent !== undefined)
@@ -121,7 +122,7 @@ export function noteAccepted(pace: Pace, claim: Claim, sentAt: number, hadToWait
   if (sentAt > learned.refusedAt) learned.accepted += 1;
   if (!hadToWait && sentAt > learned.refusedAt) return;
   const calm = learned.accepted / Math.max(1, learned.perSecond);
-  const step = learned.isGuess ? 0.5 : Math.min(0.5, 0.01 * (1 + calm / 5));
+  const step = learned.isGuess ? 0.5 : Math.min(0.5, 0.005 * (1 + calm / 10));
   learned.perSecond += step * Math.min(1, learned.perSecond);
 }
 
@@ -143,7 +144,7 @@ export function noteRefused(pace: Pace, claim: Claim, sentAt: number, now: numbe
   // If nothing got through, the provider is shut for now, which says nothing of its rate.
   if (learned.accepted > 0) {
     const isFarTooFast = learned.isGuess || learned.accepted < 5;
-    learned.perSecond = Math.max(SLOWEST_PER_SECOND, learned.perSecond * (isFarTooFast ? 0.6 : 0.85));
+    learned.perSecond = Math.max(SLOWEST_PER_SECOND, learned.perSecond * (isFarTooFast ? 0.55 : 0.88));
     learned.isGuess = false;
   }
   learned.accepted = 0;

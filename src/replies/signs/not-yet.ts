@@ -5,6 +5,11 @@ import { hasNamed, isEmpty, isPlainData, listFields, nameSign, selectNamed } fro
 import { isRecord, isWatched, readWord } from './request-status.js';
 import { ERROR, NOT_YET, RECORD } from './signs.js';
 
+/** Whether the reply's own state is one of work that has not ended, whatever else the reply holds. */
+export function saysUnderWay({ body }: Reply): boolean {
+  return listFields(body).some(({ name, value }) => RECORD.state.test(name) && NOT_YET.word.test(readWord(value)));
+}
+
 export function findNotYet(request: ReplyContext, { body, status, headers }: Reply): string[] {
   const fields = isObject(body) ? listFields(body) : [];
   const asksToWait = headers?.['retry-after'] !== undefined;

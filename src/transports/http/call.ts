@@ -83,7 +83,7 @@ export class Call {
 
   private async send(message: Message): Promise<Response | NoResponse | FailedOutcome> {
     const { request, saveTo } = this;
-    const { account, contract, deadline, signal } = request;
+    const { account, contract, signal } = request;
     const credentials = await getCredentials(request);
     if ('ok' in credentials) return credentials;
     this.credentials = credentials;
@@ -91,7 +91,7 @@ export class Call {
     const headers = mayGo ? { ...credentials.headers, ...message.headers } : message.headers;
     const proven = (mayGo && (await credentials.sign?.(message))) || { ...message, headers };
     if ('ok' in proven) return proven;
-    const send = () => exchange(proven, { effect: contract.effect, deadline, signal, saveTo });
+    const send = () => exchange(proven, { effect: contract.effect, deadline: request.deadline, signal, saveTo });
     if (this.sent) return payAndSend(request, send, wasSent);
     const response = await send();
     this.sent = wasSent(response);

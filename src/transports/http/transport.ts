@@ -9,6 +9,7 @@ import { valuesFor } from '../../language/route.js';
 import { judgeReply, type Pager } from '../../replies/judge-reply.js';
 import { notSent } from '../../replies/outcomes.js';
 import { classifyUnsent } from '../failures.js';
+import { fetchWhenReady } from './accepted.js';
 import { Call, readsSavedBody } from './call.js';
 import type { Message } from './exchange.js';
 import { redirectMessage } from './links.js';
@@ -59,7 +60,7 @@ export const transport: Transport<'http'> = async (request) => {
   const plan = await prepare(request);
   if ('ok' in plan) return plan;
   const call = new Call(request, plan.saveTo);
-  const page = await call.page(plan.first);
+  const page = await fetchWhenReady(request, call, plan.first, await call.page(plan.first));
   if ('ok' in page) return { ...page, sent: call.sent };
   // A further page would replace the saved file.
   const pager = plan.saveTo ? undefined : createPager(request, plan, call, page.reply.url);

@@ -1,0 +1,46 @@
+// A read that is answered with 202 and a `Location` has started work, whose result is fetched from there.
+import type { AttemptRequest, FailedOutcome } from '../../engine/transport.js';
+import { findFailure } from '../../replies/judge-reply.js';
+import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
+import { saysUnderWay } from '../../replies/signs/not-yet.js';
+import { NOT_YET } from '../../replies/signs/signs.js';
+import type { Call } from './call.js';
+import type { Message } from './exchange.js';
+import { redirectMessage } from './links.js';
+
+type Page = ClassifiedReply | FailedOutcome;
+
+export function toGet({ url, headers }: Message): Message {
+  const { 'content-type': _type, 'content-length': _length, ...kept } = headers;
+  return { method: 'GET', url, headers: kept };
+}
+
+/** Asking the route itself again would start the work anew each time, so the attempt stays until the result is there. */
+export async function fetchWhenReady(request: AttemptRequest, call: Call, first: Message, start: Page): Promise<Page> {
+  const isAccepted = !('ok' in start) && start.reply.status === NOT_YET.status && start.reply.headers?.location;
+  if (!isAccepted || isWrite(request)) return start;
+  const template = toGet(first);
+  let page: Page = start;
+  let message = template;
+  let errors = 0;
+  for (let polls = 1; ; polls++) {
+    const failed = 'ok' in page ? page : await findFailure(request, page);
+    if (!failed) return page;
+    const reply: Reply | undefined = 'ok' in page ? undefined : page.reply;
+    const location = reply?.status === NOT_YET.status ? reply.headers?.location : undefined;
+    if (location !== undefined) {
+      const next = redirectMessage(request, template, reply?.url ?? message.url, location);
+      if (typeof next === 'string') {
+        const cause = `the reply is a 202 whose Location is not followed: ${next}`;
+        return { ...failed, failure: { class: 'route_unavailable', message: cause }, retryAt: undefined };
+      }
+      message = next;
+    }
+    errors = failed.notReady ? 0 : errors + 1;
+    if (!(await request.further?.waitOut(failed, errors || polls))) return failed;
+    page = await call.page(template, message);
+    // At this address, a state such as `running` is that of the work, and no part of the result.
+    if (!('ok' in page) && !page.failure && saysUnderWay(page.reply))
+      page = { reply: { ...page.reply, status: NOT_YET.status } };
+  }
+}
