@@ -38,10 +38,10 @@ export const peakMegabytes = () => process.resourceUsage().maxRSS / 1024;
 
 const PROBE = 'data:text/javascript,process.on("message", () => { gc(); process.send(process.memoryUsage()); })';
 
-/** `byway serve` in a folder, driving 50 jobs at a time. With `probed`, it tells its memory after a full collection. */
-export async function serve(dir, { probed = false } = {}) {
+/** `byway serve` in a folder, driving 50 jobs at a time unless `flags` differ. With `probed`, it tells its memory after a full collection. */
+export async function serve(dir, { probed = false, flags = ['--concurrency', '50'] } = {}) {
   const node = [process.execPath, ...(probed ? ['--expose-gc', '--import', PROBE] : [])];
-  const { child, ended, stop } = launch([...node, cli, 'serve', '--json', '--port', '0', '--concurrency', '50'], {
+  const { child, ended, stop } = launch([...node, cli, 'serve', '--json', '--port', '0', ...flags], {
     cwd: dir,
     env: { BYWAY_TOKEN: 'bench' },
     stdio: ['ignore', 'pipe', 'ignore', ...(probed ? ['ipc'] : [])],

@@ -27,7 +27,7 @@ export async function measure({ quick }) {
   const runWith = (headers) => async () => {
     await provider.call('reset', PER_SECOND, headers);
     const dir = scratch(files(url));
-    const servers = [await serve(dir), await serve(dir)];
+    const servers = [await serve(dir, { flags: [] }), await serve(dir, { flags: [] })];
     const ms = await timed(async () => {
       await pooled(count, 50, (n) => servers[n % 2].api('/jobs', { job: 'job', params: { n } }));
       await servers[0].idle(100);
@@ -49,8 +49,8 @@ export async function measure({ quick }) {
   const least = count / PER_SECOND;
   return {
     title: `${count} writes against a limit of ${PER_SECOND} a second`,
-    method: `Jobs of one write each are sent at once to two \`byway serve\` processes on one new store, each driving 50
-      at a time, in ${rounds} rounds. The catalog states no \`rate\`. The provider counts in whole seconds, and its
+    method: `Jobs of one write each are sent at once to two \`byway serve\` processes on one new store, with their
+      default settings, in ${rounds} rounds. The catalog states no \`rate\`. The provider counts in whole seconds, and its
       \`Retry-After\` is always 1.`,
     columns: { Seconds: pick(samples, 'seconds'), 'Requests refused, %': pick(samples, 'refused') },
     goals: Object.entries(samples).flatMap(([name, runs]) => [
