@@ -14,7 +14,10 @@ function files(url) {
     output: { id: 'integer' },
   };
   return {
-    'byway.yaml': { accounts: { shop: {} }, routes: [{ ...route, input: { n: 'integer' }, http: { method: 'POST', url } }] },
+    'byway.yaml': {
+      accounts: { shop: {} },
+      routes: [{ ...route, input: { n: 'integer' }, http: { method: 'POST', url } }],
+    },
     'jobs/job.json': { params: { n: null }, steps: [step] },
   };
 }

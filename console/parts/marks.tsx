@@ -1,7 +1,10 @@
 // Small labels. A colour never stands alone: each has its word.
+
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { ago, duration } from '../data/format.js';
+import { describeDelay } from '../../src/api/job-status.js';
+import type { JobSummary } from '../../src/core/receipt/schema.js';
+import { ago, duration, plain } from '../data/format.js';
 import { Icon, type IconName } from './icon.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
@@ -78,6 +81,14 @@ export function Clock({ at }: { at: string | number }) {
     <time dateTime={date.toISOString()} title={date.toISOString()}>
       {date.toLocaleTimeString(undefined, { hourCycle: 'h23' })}
     </time>
+  );
+}
+
+export function Delay({ of }: { of: NonNullable<JobSummary['delay']> }) {
+  return (
+    <>
+      {plain(describeDelay(of))} <Clock at={of.until} />
+    </>
   );
 }
 

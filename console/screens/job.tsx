@@ -19,7 +19,7 @@ import { Steps } from '../job/steps.js';
 import { WaitPanel } from '../job/wait.js';
 import { Confirm } from '../parts/controls.js';
 import { Data } from '../parts/data.js';
-import { Ago, Elapsed, Status, Tag } from '../parts/marks.js';
+import { Ago, Delay, Elapsed, Status, Tag } from '../parts/marks.js';
 import { Await, Heading } from '../parts/states.js';
 
 export function JobScreen({ id }: { id: string }) {
@@ -145,7 +145,7 @@ function Cancel({ receipt }: { receipt: Receipt }) {
 
 /** Why a job did not succeed, and what it left in doubt. */
 function Ending({ receipt }: { receipt: Receipt }) {
-  const { id, failure, status, paused, throttled, unknownFields, unverified = [] } = receipt;
+  const { id, failure, status, paused, delay, unknownFields, unverified = [] } = receipt;
   const failed = listIgnoredFailures(receipt);
   const unknown = listUnknownWrites(receipt).length;
   return (
@@ -160,9 +160,11 @@ function Ending({ receipt }: { receipt: Receipt }) {
           <p>This job was stopped with Ctrl-C. Nothing runs until a person resumes it.</p>
         </div>
       )}
-      {throttled && (
+      {delay && (
         <div class="callout warn">
-          <p>{plain(throttled.message)} The job waits, and then tries again.</p>
+          <p>
+            <Delay of={delay} />. The job then goes on by itself.
+          </p>
         </div>
       )}
       {failed.length > 0 && (

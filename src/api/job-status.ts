@@ -12,6 +12,14 @@ export function shownStatus<Of extends Status | 'skipped'>(status: Of, { paused 
   return paused && status === 'running' ? 'stopped' : status;
 }
 
+/** The time that the delay ends follows these words. */
+export const describeDelay = ({ step, reason }: { step?: string; reason: string }): string =>
+  `${step ?? 'planner'}: waiting for ${reason}, until`;
+
+/** A summary is stored with a job's last event, so its delay may have passed since. */
+export const findCurrentDelay = ({ delay }: Pick<JobSummary, 'delay'>) =>
+  delay && Date.parse(delay.until) > Date.now() ? delay : undefined;
+
 /** What failed under `onFailure: continue`. A goal's failed calls do not count: the planner went another way. */
 export function listIgnoredFailures({ status, goal, steps }: Receipt): StepReceipt[] {
   return status === 'succeeded' && goal === undefined ? steps.filter((step) => step.status === 'failed') : [];

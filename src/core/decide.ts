@@ -42,7 +42,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
     if (move?.kind === 'sleep') {
       inFlight.asleep.set(step, move);
       if (move !== asleep && isNewDelay(step, move.until, world.now))
-        return record({ type: 'step.delayed', step: id, until: move.until, reason: move.reason });
+        return record({ type: 'job.delayed', step: id, until: move.until, reason: move.reason });
       if (!shortest || move.until < shortest.until) shortest = move;
     } else if (move?.kind === 'ask') {
       if (!state.created.job.ask) return failForLackOfPerson(step, move);

@@ -17,6 +17,7 @@ const classify = (outcome: Outcome) => (outcome.ok ? 'accepted' : outcome.slowDo
 
 export class AttemptTiming implements FurtherRequests {
   deadline: number;
+  readonly endsBy: number;
   #cancelTimer: () => void;
   #failingSince = 0;
 
@@ -26,6 +27,7 @@ export class AttemptTiming implements FurtherRequests {
     private readonly key: string,
   ) {
     this.deadline = planned.intent.deadline;
+    this.endsBy = planned.endsBy;
     this.#cancelTimer = this.#startTimer();
     context.slot?.markSent();
   }
@@ -34,7 +36,7 @@ export class AttemptTiming implements FurtherRequests {
     const { slot, ports, controller } = this.context;
     // A write's deadline is stored, and others rely on it to know when it can no longer be sent.
     const isRead = this.planned.contract.effect === 'read';
-    if (isRead) this.#setDeadline(this.planned.endsBy);
+    if (isRead) this.#setDeadline(this.endsBy);
     slot?.report('accepted');
     while (slot && !controller.signal.aborted) {
       const admission = await slot.take();
@@ -42,7 +44,7 @@ export class AttemptTiming implements FurtherRequests {
       if ('slotAt' in admission && !slot.isVoid) break;
     }
     slot?.markSent();
-    if (isRead) this.#setDeadline(Math.min(ports.clock.now() + timeoutMs(this.planned.route), this.planned.endsBy));
+    if (isRead) this.#setDeadline(Math.min(ports.clock.now() + timeoutMs(this.planned.route), this.endsBy));
   }
 
   async waitOut(failed: FailedOutcome, count: number): Promise<boolean> {

@@ -255,7 +255,7 @@ export class Driver {
     const until = timeUpAt > now ? Math.min(wait.until, timeUpAt) : wait.until;
     this.#asleep.set(step, sleep(until, reason));
     if (isNewDelay(step, until, now) || (queued && step.queuedAt === undefined))
-      this.#ledger.record([{ type: 'step.delayed', step: step.id, until, reason, queued }]);
+      this.#ledger.record([{ type: 'job.delayed', step: step.id, until, reason, queued }]);
   }
 
   /** False if the intent could not be stored. */
@@ -275,7 +275,7 @@ export class Driver {
     }
     this.#launch(attempt, contract.effect === 'write', { step, attempt }, async (context) => {
       const announce: AttemptContext['announce'] = ({ until, reason, isRefusal }) => {
-        this.#inbox.post({ type: 'step.delayed', step, until, reason, attempt: isRefusal ? attempt : undefined });
+        this.#inbox.post({ type: 'job.delayed', step, until, reason, attempt: isRefusal ? attempt : undefined });
         this.#inbox.notify();
       };
       try {

@@ -244,13 +244,13 @@ export function createHealth(memory: Memory, clock: Clock): Health {
       return { ailing: streak >= AILING_AFTER && clock.now() < backAt, notBefore };
     },
     observe(event: JobEvent, state: JobState) {
-      if (event.type !== 'attempt.started' && event.type !== 'attempt.ended' && event.type !== 'step.delayed') return;
-      if (event.attempt === undefined) return;
+      if (event.type !== 'attempt.started' && event.type !== 'attempt.ended' && event.type !== 'job.delayed') return;
+      if (event.attempt === undefined || event.step === undefined) return;
       const step = findStep(state, event.step);
       const attempt = step && findAttempt(step, event.attempt);
       if (!step || !attempt || step.proposal || step.contract?.save || attempt.question !== undefined) return;
       if (event.type === 'attempt.ended') return noteEnded(step, attempt);
-      if (event.type === 'step.delayed') return note(attempt, postpone('notBefore', event.until), true);
+      if (event.type === 'job.delayed') return note(attempt, postpone('notBefore', event.until), true);
       // One probe at a time: other jobs keep the route at the back until this one knows.
       const isProbe = (entries.get(healthKey(attempt.route, attempt.account))?.record.streak ?? 0) >= AILING_AFTER;
       if (isProbe) note(attempt, postpone('probeAt', attempt.deadline), true);

@@ -78,7 +78,7 @@ export class Inbox {
           // This does not wake the driver, so that a settlement shares its commit with the reply that it paid for.
           settle: async (spent, usage) => this.post({ type: 'charge.settled', charge, micros: spent, usage }),
           noteThrottled: (message, retryAt) => {
-            this.post({ type: 'charge.throttled', charge, message, retryAt });
+            this.post({ type: 'job.delayed', step: payer.step, until: retryAt, reason: `its model (${message})` });
             this.notify();
           },
         };

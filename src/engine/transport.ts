@@ -26,6 +26,8 @@ export interface Meter {
 
 /** When an attempt may send a request after its first, such as that for a list's next page. */
 export interface FurtherRequests {
+  /** No `deadline` of the attempt is later. What must last through all its requests, such as a server, goes by this. */
+  endsBy: number;
   /** Waits until the account's rate allows one more. A read then has its whole timeout again, and a new `deadline`. */
   prepare(): Promise<void>;
   /** Waits before a read repeats a request that has now failed `count` times. False if the attempt is to end instead. */

@@ -15,19 +15,22 @@ const PER_SECOND = 'expected a positive number of requests a second, such as 10,
 const CONCURRENT = 'expected a whole number from 1 to 100; leave it out for no limit';
 
 const rateSchema = z
-  .strictObject({
-    perSecond: z
-      .number({ error: PER_SECOND })
-      .min(1 / 86_400, PER_SECOND)
-      .optional()
-      .describe('Requests a second; 0.5 is one every two seconds'),
-    concurrent: z
-      .int({ error: CONCURRENT })
-      .min(1, CONCURRENT)
-      .max(100, CONCURRENT)
-      .optional()
-      .describe('Attempts at a time'),
-  }, { error: ({ code }) => (code === 'invalid_type' ? 'expected a map, such as { perSecond: 10 }' : undefined) })
+  .strictObject(
+    {
+      perSecond: z
+        .number({ error: PER_SECOND })
+        .min(1 / 86_400, PER_SECOND)
+        .optional()
+        .describe('Requests a second; 0.5 is one every two seconds'),
+      concurrent: z
+        .int({ error: CONCURRENT })
+        .min(1, CONCURRENT)
+        .max(100, CONCURRENT)
+        .optional()
+        .describe('Attempts at a time'),
+    },
+    { error: ({ code }) => (code === 'invalid_type' ? 'expected a map, such as { perSecond: 10 }' : undefined) },
+  )
   .refine(
     ({ perSecond, concurrent }) => (perSecond ?? concurrent) !== undefined,
     'give `perSecond`, `concurrent` or both',

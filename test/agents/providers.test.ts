@@ -133,11 +133,13 @@ test('throttling shows in the terminal and in `show` while it lasts, and Ctrl-C 
   const { child, done } = startByway(['run', 'job.yaml'], options);
   await new Promise((resolve) => child.stderr.on('data', (text) => /waiting.*throttled/.test(text) && resolve(text)));
   const [{ id }] = (await byway(['list', '--json'], options)).json;
-  expect((await byway(['show', id], options)).stdout).toMatch(/throttled: 429 Too many a minute.*\n.*next try is at/);
+  expect((await byway(['show', id], options)).stdout).toMatch(
+    /waiting for its model.*throttled: 429 Too many a minute.*until/,
+  );
   child.kill('SIGINT');
   await done;
   const stopped = (await byway(['show', id, '--json'], options)).json;
-  expect([stopped.costUsd, stopped.throttled]).toEqual([0, undefined]);
+  expect([stopped.costUsd, stopped.delay]).toEqual([0, undefined]);
   isThrottling = false;
   expect((await byway(['resume', id, '--json'], options)).json.status).toBe('succeeded');
 });

@@ -16,7 +16,9 @@ function project(url: string, rate: unknown, items: number) {
     'b.yaml': job('b'),
   });
   const runBoth = async () =>
-    (await Promise.all(['a.yaml', 'b.yaml'].map((file) => byway(['run', file], { cwd })))).map(({ code, stdout }) => code && stdout);
+    (await Promise.all(['a.yaml', 'b.yaml'].map((file) => byway(['run', file], { cwd })))).map(
+      ({ code, stdout }) => code && stdout,
+    );
   return { cwd, runBoth };
 }
 

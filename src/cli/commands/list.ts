@@ -1,6 +1,6 @@
 // `byway list` lists jobs, newest first.
 import { type Command, Option } from 'commander';
-import { shownStatus } from '../../api/job-status.js';
+import { describeDelay, findCurrentDelay, shownStatus } from '../../api/job-status.js';
 import { formatUsd } from '../../base/money.js';
 import { type Status, statuses } from '../../core/ledger/state.js';
 import type { JobSummary } from '../../core/receipt/schema.js';
@@ -43,16 +43,21 @@ export function define(command: Command, context: Context): void {
 
 const statusCell = (status: Status | 'stopped', style: Style): string => `${renderMark(status, style)} ${status}`;
 
+function remarkOn(job: JobSummary): string {
+  if (job.unknownWrites > 0) return counted(job.unknownWrites, 'unknown write');
+  if (job.waiting) return `at ${line(job.waiting.step)}`;
+  const delay = findCurrentDelay(job);
+  return delay ? `${line(describeDelay(delay), 100)} ${formatTime(delay.until)}` : '';
+}
+
 function render(jobs: JobSummary[], hasMore: boolean, style: Style): string {
-  const rows = jobs.map(({ id, status, paused, name, createdAt, costUsd, unknownWrites, waiting }) => [
-    line(id),
-    statusCell(shownStatus(status, { paused }), style),
-    line(name ?? '', 40),
-    formatTime(createdAt),
-    formatUsd(costUsd),
-    style.yellow(
-      unknownWrites > 0 ? counted(unknownWrites, 'unknown write') : waiting ? `at ${line(waiting.step)}` : '',
-    ),
+  const rows = jobs.map((job) => [
+    line(job.id),
+    statusCell(shownStatus(job.status, job), style),
+    line(job.name ?? '', 40),
+    formatTime(job.createdAt),
+    formatUsd(job.costUsd),
+    style.yellow(remarkOn(job)),
   ]);
   const more = hasMore ? [style.dim('Raise --limit for older jobs.')] : [];
   return [...table([['id', 'status', 'name', 'started', 'cost'].map(style.dim), ...rows]), ...more].join('\n');

@@ -1,9 +1,10 @@
 // Progress on stderr. A terminal gets one line that changes and is gone at the end; a log gets a line an event.
 
-import { FOUND_BEFORE } from '../../api/job-status.js';
+import { describeDelay, FOUND_BEFORE } from '../../api/job-status.js';
 import { FOUND } from '../../api/wording.js';
 import { clip } from '../../base/json.js';
 import { isoTime } from '../../base/time.js';
+import { NOTICEABLE_MS } from '../../core/ledger/delays.js';
 import type { JobEvent } from '../../core/ledger/events.js';
 import { splitId } from '../../core/ledger/state.js';
 import { duration, formatTime, line, styleFor } from './style.js';
@@ -121,8 +122,11 @@ function describeOther(event: JobEvent): Update | undefined {
     case 'planner.told':
     case 'call.answered':
       return { text: 'planner: thinking' };
-    case 'charge.throttled':
-      return { text: `waiting ${duration(Math.max(0, event.retryAt - event.at))}: ${event.message}`, isFailure: true };
+    case 'job.delayed':
+      if (event.until - event.at < NOTICEABLE_MS) return undefined;
+      return {
+        text: `${describeDelay(event)} ${formatTime(isoTime(event.until))} (${duration(event.until - event.at)})`,
+      };
     case 'planner.failed':
       return { text: `planner: ${event.failure.message}`, isFailure: true };
     default:

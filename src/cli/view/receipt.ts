@@ -1,5 +1,5 @@
 // A receipt for a person. The outcome and what to do next come last, so that they stay on the screen.
-import { countSteps, listIgnoredFailures, shownStatus } from '../../api/job-status.js';
+import { countSteps, describeDelay, listIgnoredFailures, shownStatus } from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import type { Status } from '../../core/ledger/state.js';
@@ -119,7 +119,7 @@ function moreLines({ length }: unknown[]): string[] {
 }
 
 function verdictLines(receipt: Receipt, style: Style): string[] {
-  const { failure, waiting, alreadyDone, throttled } = receipt;
+  const { failure, waiting, alreadyDone, delay } = receipt;
   const status = shownStatus(receipt.status, receipt);
   const failed = listIgnoredFailures(receipt);
   const verified = receipt.verified ? 'verified' : style.yellow('not verified');
@@ -133,7 +133,7 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
     ...(status === 'stopped' ? [] : [duration(receipt.durationMs)]),
     `${formatUsd(receipt.costUsd)} of ${formatUsd(receipt.budgetUsd)}`,
   ];
-  const held = throttled && `${throttled.message}\nThe next try is at ${formatTime(throttled.retryAt)}.`;
+  const held = delay && `${describeDelay(delay)} ${formatTime(delay.until)}`;
   const why = waiting?.question ?? failure?.message ?? held;
   return [
     `${renderMark(status, style)} ${style.bold(VERDICT[status])} · ${facts.join(' · ')}`,

@@ -345,11 +345,11 @@ export const eventSchema = z.discriminatedUnion('type', [
     relatedJob: z.string().optional(),
   }),
   /**
-   * The step does nothing until then. `reason` completes "waiting for". With `queued`, it waits behind other requests to
+   * The step, or else the planner, does nothing until then. `reason` completes "waiting for". With `queued`, it waits behind other requests to
    * its account. With `attempt`, that attempt was told to slow down between two of its requests.
    */
-  event('step.delayed', {
-    step,
+  event('job.delayed', {
+    step: step.optional(),
     until: z.number(),
     reason: z.string(),
     queued: z.literal(true).optional(),
@@ -377,8 +377,6 @@ export const eventSchema = z.discriminatedUnion('type', [
     provider: z.string().optional(),
   }),
   event('charge.settled', { charge: z.number(), micros: z.number(), usage: usageSchema.optional() }),
-  /** The model call that this charge is for was turned away, at no cost, and waits to be sent again. */
-  event('charge.throttled', { charge: z.number(), message: z.string(), retryAt: z.number() }),
   event('wait.opened', { wait: waitSchema }),
   event('wait.answered', { wait: z.string(), choice: z.enum(choices), output: jsonSchema.optional(), by: z.string() }),
   /** `resume` asks for `confirm` once more. */

@@ -1,7 +1,7 @@
 // How each event changes a job's state. It changes the state in place, so that an event costs the same in any job.
 
 import { canonical } from '../../base/json.js';
-import { delayStep, measureIdleTime } from './delays.js';
+import { applyDelay, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
@@ -84,8 +84,8 @@ function change(state: JobState, event: JobEvent): unknown {
     case 'job.idled':
       state.timeUpAt += measureIdleTime(state, event.at, event.since);
       return;
-    case 'step.delayed':
-      return delayStep(findStep(state, event.step), event);
+    case 'job.delayed':
+      return applyDelay(state, event);
     case 'job.retried':
       return retryJob(state, event);
     case 'each.opened':
@@ -127,11 +127,6 @@ function change(state: JobState, event: JobEvent): unknown {
       return spend(state, event, event.micros);
     case 'charge.settled':
       return settleCharge(state, event);
-    case 'charge.throttled': {
-      const charge = state.charges[event.charge];
-      if (charge) charge.throttled = { message: event.message, retryAt: event.retryAt };
-      return;
-    }
     case 'wait.opened':
       state.status = 'waiting';
       state.waiting = { ...event.wait, since: event.at };

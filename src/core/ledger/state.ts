@@ -57,6 +57,13 @@ export interface Confirmation extends AttemptHistory {
   weighed?: { doubt?: string };
 }
 
+export interface Delay {
+  until: number;
+  /** Completes "waiting for". */
+  reason: string;
+  queued?: true;
+}
+
 /** A step, or one item of a step with `each`. */
 export interface StepState extends AttemptHistory {
   id: string;
@@ -91,7 +98,7 @@ export interface StepState extends AttemptHistory {
   /** The job was rewound, and has not come to this step again. */
   pendingAfterRewind?: boolean;
   /** What it waits for before its next request. */
-  delay?: { until: number; reason: string; queued?: true };
+  delay?: Delay;
   /** Since when its next attempt has waited behind other requests to its account. */
   queuedAt?: number;
   /** The attempts of a read whose result a rewind made void. */
@@ -116,7 +123,6 @@ interface Charge {
   step?: string;
   attempt?: number;
   model?: string;
-  throttled?: { message: string; retryAt: number };
 }
 
 export interface JobState {
@@ -170,6 +176,7 @@ export interface JobState {
   answers: { wait: string; step: string; choice: Choice; by: string; at: number }[];
   retries: number;
   planner?: PlannerState;
+  plannerDelay?: Delay;
 }
 
 export function newStep(id: string): StepState {

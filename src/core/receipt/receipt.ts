@@ -20,8 +20,6 @@ import { whyUnverified } from '../ledger/unverified.js';
 import { membersRead } from '../steps/scope.js';
 import type { AttemptReceipt, JobSummary, Receipt, StepReceipt } from './schema.js';
 
-const THROTTLING_STALE_MS = 10_000;
-
 export function summarizeJob(state: JobState): JobSummary {
   const { created, waiting } = state;
   const delay = state.paused ? undefined : findJobDelay(state);
@@ -86,8 +84,7 @@ export function buildReceipt(
     durationMs: Math.max(0, end - created.at),
     failure: state.failure,
     waiting,
-    throttled: findThrottling(state, now),
-    delay,
+    delay: delay && Date.parse(delay.until) > now ? dropUndefined(delay) : undefined,
     steps,
     writes: inDeclaredOrder(state).flatMap((step) => {
       const write = writeState(step);
@@ -117,13 +114,6 @@ export function buildReceipt(
       costUsd: toUsd(model.cost),
     })),
   });
-}
-
-/** A note goes stale unless another follows it: the call is then being served, or its driver has crashed. */
-function findThrottling({ status, charges }: JobState, now: number): Receipt['throttled'] {
-  const notes = status === 'running' ? Object.values(charges).flatMap(({ throttled }) => throttled ?? []) : [];
-  const note = notes.findLast(({ retryAt }) => now < retryAt + THROTTLING_STALE_MS);
-  return note && { message: note.message, retryAt: isoTime(note.retryAt) };
 }
 
 /** A step that a rewind added began last, wherever it stands in the job. */

@@ -59,7 +59,11 @@ const waitingSchema = z.object({
 });
 
 const delaySchema = z
-  .object({ step: z.string(), reason: z.string().describe('Completes "waiting for"'), until: z.string() })
+  .object({
+    step: z.string().optional().describe('Absent for the planner'),
+    reason: z.string().describe('Completes "waiting for"'),
+    until: z.string(),
+  })
   .describe('A running job that goes on by itself at a set time');
 
 export const receiptSchema = z.object({
@@ -84,10 +88,6 @@ export const receiptSchema = z.object({
   failure: failureSchema.optional(),
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
-  throttled: z
-    .object({ message: z.string(), retryAt: z.string() })
-    .optional()
-    .describe("A model's provider is turning a call away, and the job waits to send it again"),
   steps: z.array(stepSchema),
   writes: z.array(z.object({ step: z.string(), key: z.string(), state: z.enum(['applied', 'unknown']) })),
   alreadyDone: z

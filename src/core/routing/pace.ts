@@ -96,7 +96,8 @@ export function admit(pace: Pace, claim: Claim, now: number, chance: number): Ad
 
   if (claim.queuedAt !== undefined) pace.queued = Math.max(0, pace.queued - 1);
   // Time went unused, so fewer are waiting than were counted.
-  if (others.length === 0 && freeAt > 0 && now - freeAt > HORIZON_MS + 3 * Math.max(statedGap, learnedGap)) pace.queued = Math.floor(pace.queued / 2);
+  if (others.length === 0 && freeAt > 0 && now - freeAt > HORIZON_MS + 3 * Math.max(statedGap, learnedGap))
+    pace.queued = Math.floor(pace.queued / 2);
   if (perSecond !== undefined) pace.lastSlotAt = slotAt;
   if (learned) learned.lastSlotAt = slotAt;
   if (concurrent !== undefined)

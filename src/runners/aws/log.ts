@@ -60,8 +60,8 @@ function describe(event: JobEvent, state: JobState): [Record<string, unknown>, M
     }
     case 'charge.settled':
       return [{}, { SpendUsd: toUsd(event.micros) }];
-    case 'charge.throttled':
-      return [{ model: state.charges[event.charge]?.model }, {}];
+    case 'job.delayed':
+      return [{ step: event.step, until: new Date(event.until).toISOString() }, {}];
     case 'wait.opened':
       return [{ step: event.wait.step, about: event.wait.about }, { Waits: 1 }];
     case 'wait.answered':

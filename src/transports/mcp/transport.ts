@@ -114,7 +114,8 @@ async function attempt(request: AttemptRequest<'mcp'>, session: Session): Promis
 
 export const transport: Transport<'mcp'> = async (request) => {
   const { route, catalog, contract } = request;
-  const session = new Session({ ...request, server: route.mcp, dir: catalog.dir, effect: contract.effect });
+  const deadline = request.further?.endsBy ?? request.deadline;
+  const session = new Session({ ...request, deadline, server: route.mcp, dir: catalog.dir, effect: contract.effect });
   try {
     return await attempt(request, session);
   } finally {
