@@ -6,14 +6,9 @@ import { saysUnderWay } from '../../replies/signs/not-yet.js';
 import { NOT_YET } from '../../replies/signs/signs.js';
 import type { Call } from './call.js';
 import type { Message } from './exchange.js';
-import { redirectMessage } from './links.js';
+import { redirectMessage, toGet } from './links.js';
 
 type Page = ClassifiedReply | FailedOutcome;
-
-export function toGet({ url, headers }: Message): Message {
-  const { 'content-type': _type, 'content-length': _length, ...kept } = headers;
-  return { method: 'GET', url, headers: kept };
-}
 
 /** Asking the route itself again would start the work anew each time, so the attempt stays until the result is there. */
 export async function fetchWhenReady(request: AttemptRequest, call: Call, first: Message, start: Page): Promise<Page> {

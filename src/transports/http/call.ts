@@ -12,7 +12,7 @@ import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
 import { readDocument } from './document.js';
 import { exchange, type Message, type NoResponse, type Response } from './exchange.js';
-import { describeRedirect, differsBySlash, redirectMessage } from './links.js';
+import { describeRedirect, differsBySlash, redirectMessage, toGet } from './links.js';
 import { renewAfter, renewsByPage } from './oauth/renewal.js';
 import { keepUnknown, redirectWrite } from './write-redirect.js';
 
@@ -59,10 +59,7 @@ export class Call {
       const { status, headers } = response;
       if (!REDIRECTS.has(status) || headers.location === undefined) return this.read(message, response);
       if (isWrite(this.request)) return this.followWrite(message, response);
-      if (status === 303 && template.method !== 'HEAD') {
-        const { 'content-type': _type, 'content-length': _length, ...kept } = template.headers;
-        template = { method: 'GET', url: template.url, headers: kept };
-      }
+      if (status === 303 && template.method !== 'HEAD') template = toGet(template);
       if (hops === MAX_REDIRECTS) return this.read(message, response, 'there were too many');
       const next = redirectMessage(this.request, template, message.url, headers.location);
       if (typeof next === 'string') return this.read(message, response, next);

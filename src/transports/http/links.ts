@@ -57,3 +57,9 @@ export function describeRedirect(from: URL, { status, headers: { location } }: H
   const target = url?.host ? ` to ${url.protocol}//${url.host}${url.pathname}${url.search && '?…'}` : '';
   return `, a redirect${target} that is not followed${reason ? ` (${reason})` : ''}`;
 }
+
+/** The request without its body, for fetching what it has made. */
+export function toGet({ url, headers }: Message): Message {
+  const { 'content-type': _type, 'content-length': _length, ...kept } = headers;
+  return { method: 'GET', url, headers: kept };
+}
