@@ -99,7 +99,7 @@ function allowModel(role: IRole, id: string): void {
       resource: 'foundation-model',
       resourceName: model,
     });
-  const [, model] = /^(?:global|us|us-gov|eu|apac|jp|au|ca)\.(.+)$/.exec(id) ?? [];
+  const [, model] = /^(?:global|apac|us-gov|[a-z]{2})\.(.+)$/.exec(id) ?? [];
   if (!model && !id.startsWith('arn:')) {
     allow(role, 'bedrock', ['InvokeModel'], [modelArn(id)]);
     return;
@@ -126,8 +126,7 @@ function allowDriving(role: IRole, executor: Executor, parts: Parts): void {
   allowSecrets(role, 'write', requirements.logins[executor] ?? [], parts);
   if (requirements.signers.includes(executor))
     for (const statement of parts.sigv4Statements ?? []) role.addToPrincipalPolicy(statement);
-  const model = requirements.bedrock[executor];
-  if (model) allowModel(role, model);
+  for (const model of requirements.bedrock[executor] ?? []) allowModel(role, model);
   if (executor === 'browser' && requirements.agentCore) allowAgentCore(role, requirements.agentCore);
 }
 

@@ -9,17 +9,18 @@ import { loadCatalog } from '../src/catalog/open.js';
 import { needsSecret } from '../src/core/routing/route-secret.js';
 import { findLogin, findSigV4 } from '../src/language/auth.js';
 import type { Account, Catalog } from '../src/language/catalog.js';
-import { type Route, traitsOf } from '../src/language/route.js';
+import { modelRoles } from '../src/language/model.js';
+import { type Route, timeoutMs, traitsOf } from '../src/language/route.js';
 import { loadNamedJob, namedJobs } from '../src/load/load-job.js';
 import { type Executor, INDEX_DIR, MANIFEST_FILE, type Manifest } from '../src/runners/aws/layout.js';
-import { chooseRouteExecutor } from '../src/runners/aws/workers.js';
+import { chooseRouteExecutor, LONGEST_IN_FUNCTION_MS } from '../src/runners/aws/workers.js';
 
 export interface CatalogRequirements extends Manifest {
   /** What the functions need of the catalog's folder, relative to it. */
   files: string[];
   jobs: { name: string; params: string[]; required: string[] }[];
-  /** The Bedrock model that each executor calls. */
-  bedrock: Partial<Record<Executor, string>>;
+  /** The Bedrock models that each executor calls. */
+  bedrock: Partial<Record<Executor, string[]>>;
   /** The secrets with a login that each executor renews, and so writes. */
   logins: Partial<Record<Executor, string[]>>;
   /** The executors that sign requests for an account with `sigv4`. */
@@ -40,8 +41,20 @@ async function listRoutes(catalog: Catalog): Promise<Route[]> {
 
 function listModels(catalog: Catalog): [Executor, ChosenModel][] {
   const { models } = catalog.settings;
-  const roles = (['planner', 'browser', 'desktop'] as const).filter((role) => models[role] ?? models.planner);
-  return roles.map((role) => [MODEL_EXECUTORS[role], chooseModel(role, catalog)]);
+  const roles = modelRoles.filter((role) => models[role] ?? models.planner);
+  const used = (catalog.written ?? []).flatMap((route) => traitsOf(route).model ?? []);
+  return [
+    ...roles.map((role): [Executor, ChosenModel] => [MODEL_EXECUTORS[role], chooseModel(role, catalog)]),
+    ...used.map((name): [Executor, ChosenModel] => ['reason', chooseModel(name, catalog)]),
+  ];
+}
+
+function listBedrockModels(catalog: Catalog): CatalogRequirements['bedrock'] {
+  const ids: CatalogRequirements['bedrock'] = {};
+  for (const [executor, { id, provider }] of listModels(catalog)) {
+    if (provider === 'bedrock') ids[executor] = [...new Set([...(ids[executor] ?? []), id])];
+  }
+  return ids;
 }
 
 function findProblems({ settings }: Catalog, routes: Route[]): string[] {
@@ -58,6 +71,12 @@ function findProblems({ settings }: Catalog, routes: Route[]): string[] {
       .map(
         ({ place, secret }) =>
           `${place}: ${secret} cannot be read on AWS; keep it in Secrets Manager and write secretsmanager:NAME`,
+      ),
+    ...routes
+      .filter((route) => chooseRouteExecutor(route) === 'reason' && timeoutMs(route) > LONGEST_IN_FUNCTION_MS)
+      .map(
+        ({ id }) =>
+          `route ${id}: a model is called from a function, so timeoutSeconds is ${LONGEST_IN_FUNCTION_MS / 1000} at most`,
       ),
     ...routes
       .filter(({ cli }) => cli?.home === 'user')
@@ -170,9 +189,7 @@ async function findRequirements(file: string, into: string, env: Record<string, 
     jobs: await listJobs(catalog),
     logins: assignLogins(uses),
     signers: [...new Set(uses.filter(({ account }) => findSigV4(account)).map(({ executor }) => executor))],
-    bedrock: Object.fromEntries(
-      listModels(catalog).flatMap(([executor, { id, baseUrl }]) => (baseUrl ? [] : [[executor, id]])),
-    ),
+    bedrock: listBedrockModels(catalog),
     agentCore:
       browser?.backend === 'agentcore'
         ? { id: browser.identifier ?? 'aws.browser.v1', region: browser.region }

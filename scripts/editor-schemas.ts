@@ -3,11 +3,22 @@ import * as z from 'zod';
 import { jsonObjectSchema } from '../src/base/json.js';
 import { catalogSchema } from '../src/language/catalog.js';
 import { jobSchema } from '../src/language/job.js';
+import { definitions, routeSchema } from '../src/language/route.js';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const VARIABLE = { type: 'string', pattern: '\\$\\{[A-Z_]' };
 const checkOf = ({ _zod }: z.core.$ZodType) => ('fn' in _zod.def ? _zod.def.fn : undefined);
+
+/** A field that some kind of route may leave out is required only of the other kinds. */
+function exemptKinds(route: JsonSchema): void {
+  for (const [kind, { defaults }] of Object.entries(definitions)) {
+    if (!defaults) continue;
+    const fields = Object.keys(defaults);
+    route.required = route.required?.filter((name) => !fields.includes(name));
+    route.allOf = [...(route.allOf ?? []), { if: { required: [kind] }, else: { required: fields } }];
+  }
+}
 
 function convert(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, {
@@ -19,6 +30,7 @@ function convert(schema: z.ZodType): JsonSchema {
       // zod leaves out the default of a field that it transforms, as it does every keyword.
       const { def } = zodSchema._zod;
       if (def.type === 'default') jsonSchema.default = def.defaultValue;
+      if (zodSchema === (routeSchema as z.ZodType)) exemptKinds(jsonSchema);
     },
   });
 }

@@ -17,6 +17,10 @@ const schemaOf = (value: unknown) =>
   typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as JsonSchema) : undefined;
 const linkTo = (place: string) => `[map](#${place.toLowerCase().replace(/[^\w-]/g, '')})`;
 
+/** Also where one kind of route may leave it out, which that kind's own row says. */
+const isRequired = (form: JsonSchema, name: string): boolean =>
+  [form, ...(form.allOf ?? []).map((part) => schemaOf(part.else))].some((one) => one?.required?.includes(name));
+
 /** The tables in the order in which they are first named. A map that stands in several places has one. */
 class Tables {
   readonly byFields = new Map<string, { place: string; forms: JsonSchema[] }>();
@@ -56,7 +60,7 @@ class Tables {
       const meaning = (field.description ?? '').replace(/`[^`]*`|\$\w+(\.\w+)?/g, (code) =>
         code[0] === '`' ? code : `\`${code}\``,
       );
-      return `| \`${name}\` | ${type} | ${form.required?.includes(name) ? 'required' : given} | ${meaning} |`;
+      return `| \`${name}\` | ${type} | ${isRequired(form, name) ? 'required' : given} | ${meaning} |`;
     });
   }
 }

@@ -21,7 +21,7 @@ function countFewestTokens(messages: readonly Message[], ...more: string[]): num
 /** A model's template may leave out the reasoning of earlier turns, which the call before still counted. */
 function countReasoningBytes(messages: readonly Message[]): number {
   const blocks = messages.flatMap((message) => (message.role === 'assistant' ? message.content : []));
-  return Buffer.byteLength(JSON.stringify(blocks.filter(({ type }) => type === 'reasoning')));
+  return Buffer.byteLength(JSON.stringify(blocks.flatMap(({ opaque }) => opaque ?? [])));
 }
 
 /** The fewest tokens that the prompt can have, if the server counted fewer. `before` is its count at the last call. */

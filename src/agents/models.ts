@@ -2,6 +2,7 @@
 
 import { whyNoToken } from '../base/credentials.js';
 import { BywayError } from '../base/errors.js';
+import { isLoopback } from '../base/hosts.js';
 import type { Message, Prompt, TokenCount } from '../core/ledger/model.js';
 import type { Model, ModelAnswer, ModelCall, ModelFailure, Models, Secrets } from '../engine/ports.js';
 import type { Meter } from '../engine/transport.js';
@@ -82,7 +83,10 @@ async function callWithRoomToThink(connection: Connection, call: ModelCall): Pro
 function checkWholeInput({ id, place, baseUrl }: ChosenModel, prompt: Prompt, tokens: number): Failure | undefined {
   const [first] = prompt.messages;
   if (!baseUrl || !first) return undefined;
-  const fewest = findDroppedInput(prompt, tokens, lastCounts.get(first));
+  // A hosted gateway may pass each turn to another server, which counts otherwise.
+  const url = new URL(baseUrl);
+  const isLocal = isLoopback(url) || url.protocol === 'http:';
+  const fewest = findDroppedInput(prompt, tokens, isLocal ? lastCounts.get(first) : undefined);
   if (fewest === undefined) return void lastCounts.set(first, { tokens, messages: prompt.messages.length });
   const message =
     `The server of the model ${id} read ${tokens} tokens of an input that has at least ${fewest}, so it dropped a part ` +

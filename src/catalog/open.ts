@@ -4,8 +4,9 @@ import * as z from 'zod';
 import { LIMITS } from '../base/limits.js';
 import { type Catalog, type CatalogSettings, catalogSchema } from '../language/catalog.js';
 import { phraseKey } from '../language/phrase.js';
-import { type Route, routeSchema } from '../language/route.js';
+import { type Route, routeSchema, withKindDefaults } from '../language/route.js';
 import { catalogSlot } from '../load/as-written.js';
+import { checkModelNames, checkModelUse } from '../load/check-models.js';
 import { checkRoute } from '../load/check-route.js';
 import { checkSettings } from '../load/check-settings.js';
 import { findDestinations, type VariableUse } from '../load/destinations.js';
@@ -38,12 +39,14 @@ async function checkCatalog(source: Source, env: SourceOptions['env'] = process.
   const byId = new Map<string, Route>();
   for (const [index, keys] of written.entries()) {
     if (found.isFull) break;
-    const route = parseWith(routeSchema, keys, found.problems, ['routes', index]);
+    const route = parseWith(routeSchema, withKindDefaults(keys), found.problems, ['routes', index]);
     if (!route) continue;
     if (byId.has(route.id)) found.add(['routes', index, 'id'], `duplicate id "${route.id}"`);
     byId.set(route.id, route);
     await checkRoute(route, settings.accounts, found.within('routes', index));
+    checkModelUse(route, settings.models, found.within('routes', index));
   }
+  checkModelNames(settings.models, [...byId.values()], found);
   refuse(source, found.problems);
   const destinations = findDestinations(uses, env, { routes: [...byId.values()], sources: settings.sources });
   return { byId, destinations, urlTokens, settings: settings satisfies CatalogSettings };

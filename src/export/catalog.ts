@@ -65,7 +65,7 @@ export async function exportCatalog(
     accounts: some(accounts),
     routes: [...records(some(copied)), ...routes],
     sources: some(sources),
-    models: needsModel ? some(written.models) : undefined,
+    models: needsModel || copied.some(({ model }) => model) ? some(written.models) : undefined,
     browser: some(written.browser),
   };
   return { catalog, flags };

@@ -15,7 +15,7 @@ import {
 } from './fields.js';
 import { fieldNames } from './shape/shape.js';
 
-export const tiers = ['api', 'connector', 'browser', 'desktop', 'human'] as const;
+export const tiers = ['api', 'connector', 'browser', 'desktop', 'model', 'human'] as const;
 export type Tier = (typeof tiers)[number];
 
 export const routeFieldsSchema = z.strictObject({
@@ -47,7 +47,7 @@ export const routeFieldsSchema = z.strictObject({
   timeoutSeconds: positiveSeconds
     .max(86_400)
     .optional()
-    .describe('For the whole attempt; default 30, and 900 in a sandbox'),
+    .describe('For the whole attempt; default 30, 120 for a model, and 900 in a sandbox'),
   staleSeconds: seconds.default(0).describe('How old its data may be'),
   risk: z.number().default(0).describe("Compared with a step's `maxRisk`"),
   reviewed: keyword(['read']).optional().describe('Lets a route labelled `write` serve a read'),

@@ -14,6 +14,8 @@ export interface KindDefinition<Schema extends z.ZodType = z.ZodType, Settings =
   schema: Schema;
   /** The tier of a route that names none. */
   tier: Tier;
+  /** The fields that a route of this kind need not give, although every other route must. */
+  defaults?: Partial<Pick<RouteFields, 'effect' | 'priceUsd'>>;
   /** The kind's folder, if that is not named like its key. */
   folder?: string;
   /** Its transport comes from src/agents/sandboxes/KIND.ts, which adds a sub-agent to its recipes. */
@@ -49,8 +51,8 @@ export interface RouteTraits {
   describeTarget(values: Values): string;
   /** The address that it calls. The account's `hosts` must allow it before a secret goes there. */
   url: string | undefined;
-  /** Where it runs on AWS: in the Lambda function, or in one of the three containers. */
-  runsOn: 'function' | 'tools' | 'browser' | 'desktop';
+  /** Where it runs on AWS: in the Lambda function, in the one that may call models, or in one of the three containers. */
+  runsOn: 'function' | 'reason' | 'tools' | 'browser' | 'desktop';
   /** When a drill takes `route_unavailable` for a broken route, and not for a lack of network where the drill runs. */
   drillTrustsFailure: 'always' | 'ifNothingWasSent' | 'never';
   /** What the route itself says about its pages. `into` is the input that takes the cursor which `next` finds. */
@@ -63,6 +65,8 @@ export interface RouteTraits {
   sandbox?: Sandbox;
   /** A person gives the output, in answer to this. */
   question?: string;
+  /** A model gives the output: this entry of `models`. */
+  model?: string;
 }
 
 export interface Sandbox {

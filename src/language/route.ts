@@ -1,7 +1,7 @@
 // A route as the catalog defines it: the fields that all routes have, and the settings of one kind under that kind's key.
 import type * as z from 'zod';
 import { withoutDefaults } from '../base/defaults.js';
-import { clip, hashOf, type JsonObject } from '../base/json.js';
+import { clip, hashOf, isObject, type JsonObject } from '../base/json.js';
 import { memoize } from '../base/memoize.js';
 import * as registered from '../transports/kinds.js';
 import type { Values } from './placeholders.js';
@@ -39,6 +39,14 @@ const anyKindSchema = routeFieldsSchema.extend({ ...inFiles, run }).superRefine(
 });
 /** It lets through a route with no kind or with two, which `checkTransport` then reports. */
 export const routeSchema = anyKindSchema as typeof anyKindSchema & z.ZodType<Route>;
+
+/** A route as it is written, with the fields that its kind lets it leave out. */
+export function withKindDefaults(written: unknown): unknown {
+  if (!isObject(written)) return written;
+  const [kind] = listKinds(written);
+  const defaults = kind && definitions[kind].defaults;
+  return defaults ? { ...defaults, ...written } : written;
+}
 
 export function kindOf(route: Route): RouteKind {
   const [kind] = listKinds(route);

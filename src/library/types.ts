@@ -16,7 +16,9 @@ type Shape = Schema | string | readonly unknown[] | { readonly [key: string]: un
 type Shaped<Base, Key extends string> = Omit<Base, Key> & { [Name in Key]?: Shape };
 
 type StepDefinition = Shaped<z.input<typeof stepSchema>, 'output'>;
-type RouteDefinition = Shaped<z.input<typeof routeSchema>, 'input'>;
+type AnyRoute = Shaped<z.input<typeof routeSchema>, 'input'>;
+type ModelRoute = Omit<AnyRoute, 'effect' | 'priceUsd'> & Required<Pick<AnyRoute, 'model'>>;
+type RouteDefinition = AnyRoute | ModelRoute;
 
 /**
  * A job, as steps or as a goal. It has the keys of a job's file, and an `output` may be a zod 4 schema.

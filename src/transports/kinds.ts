@@ -6,3 +6,4 @@ export { run } from './function/definition.js';
 export { http } from './http/definition.js';
 export { human } from './human/definition.js';
 export { mcp } from './mcp/definition.js';
+export { model } from './model/definition.js';

@@ -7,7 +7,7 @@ import { type Executor, FUNCTION_SECONDS } from './layout.js';
 /** What a driver keeps back, after the longest that its work may take, to store the outcome. */
 export const MARGIN_MS = 30_000;
 /** Beyond the margin, a function needs time to start and to read the ledger before it can take on anything. */
-const LONGEST_IN_FUNCTION_MS = FUNCTION_SECONDS * 1000 - 4 * MARGIN_MS;
+export const LONGEST_IN_FUNCTION_MS = FUNCTION_SECONDS * 1000 - 4 * MARGIN_MS;
 
 export function chooseRouteExecutor(route: Route): Executor {
   const { runsOn } = traitsOf(route);

@@ -1,6 +1,6 @@
 // Each transport is loaded by the first attempt that needs it.
 import type { Models, Ports } from '../../engine/ports.js';
-import type { Transport, Transports } from '../../engine/transport.js';
+import type { AttemptRequest, Outcome, Transport, Transports } from '../../engine/transport.js';
 import { definitions, type TransportKind } from '../../language/route.js';
 import { withAccessToken } from '../../transports/http/oauth/renewal.js';
 
@@ -16,7 +16,8 @@ async function load(kind: TransportKind, models: Models): Promise<Transport> {
   const module = await import(`../../transports/${definitions[kind].folder ?? kind}/transport.ts`);
   // A type error here says that a kind's transport.ts is missing, or has not added the kind to `Transports`.
   const transport: Transports[typeof kind] = module.transport;
-  return transport as Transport;
+  // Any transport may take the models as a second argument.
+  return (request) => (transport as (request: AttemptRequest, models: Models) => Promise<Outcome>)(request, models);
 }
 
 export function createTransports(models: Models): Ports['transport'] {

@@ -68,4 +68,11 @@ new Byway(signingIn, 'Byway', {
   ],
 });
 
+new Byway(new Stack(app, 'Models'), 'Byway', {
+  catalog: 'test/aws/models/byway.yaml',
+  environment: Object.fromEntries(
+    ['ANTHROPIC', 'OPENAI', 'GOOGLE', 'COMPATIBLE'].map((name) => [name, 'http://127.0.0.1:9']),
+  ),
+});
+
 app.synth();

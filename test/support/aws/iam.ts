@@ -80,7 +80,7 @@ export function needsOf(call: Call): Need[] {
 
 /** A call through a global inference profile is checked against the profile, and the model with and without a region. */
 export function modelNeeds(id: string): Need[] {
-  const model = `foundation-model/${id.replace(/^global\./, '')}`;
+  const model = `foundation-model/${id.replace(/^(global|[a-z]{2})\./, '')}`;
   const resources = [
     arnOf('bedrock', `inference-profile/${id}`),
     `arn:aws:bedrock:us-east-1::${model}`,
