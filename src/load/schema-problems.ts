@@ -52,10 +52,11 @@ export function listProblems(issues: readonly z.core.$ZodIssue[], above: Path = 
     }
     if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [{ path, cause: issue.message }];
     const branches = issue.errors.map((branch) => listProblems(branch));
-    // A branch that found fault only within the value is the one that was meant.
+    // A branch that found fault only within the value is the one that was meant, above all if its own keys fit.
+    const countOwnKeys = (all: Problem[]) => all.filter((one) => one.path.length === 1).length;
     const [meant] = branches
       .filter((all) => all.every((one) => one.path.length > 0))
-      .sort((a, b) => a.length - b.length);
+      .sort((a, b) => countOwnKeys(a) - countOwnKeys(b) || a.length - b.length);
     if (meant) return meant.map((one) => ({ ...one, path: [...path, ...one.path] }));
     return [{ path, cause: [...new Set(branches.flat().map((one) => at(one.path, one.cause)))].join('; or ') }];
   });

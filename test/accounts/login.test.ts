@@ -94,6 +94,7 @@ const withLogin = (keys: object, secret = 'file:login') => ({ secret, auth: { oa
 test.each([
   [withLogin({}, 'env:REFRESH'), /me\.secret.*cannot be kept in a variable.*`byway login me`/],
   [{ auth: { oauth2: OAUTH2 } }, /needs a `secret`/],
+  [withLogin({ clientId: undefined, clientid: 'c' }), /oauth2\.clientid: unknown key; the nearest is "clientId"/],
   [withLogin({ clientSecret: 'file:login' }), /clientSecret.*another place/],
   [withLogin({ tokenUrl: 'https://other.example/t' }), /tokenUrl.*`hosts`/],
   [withLogin({ redirectUri: 'http://id.example/back' }), /redirectUri.*loopback/],
