@@ -47,7 +47,7 @@ export const routeFieldsSchema = z.strictObject({
   timeoutSeconds: positiveSeconds
     .max(86_400)
     .optional()
-    .describe('For the whole attempt; default 30, 120 for a model, and 900 in a sandbox'),
+    .describe('For each page of a read, or for a write; default 30, 120 for a model, and 900 in a sandbox'),
   staleSeconds: seconds.default(0).describe('How old its data may be'),
   risk: z.number().default(0).describe("Compared with a step's `maxRisk`"),
   reviewed: keyword(['read']).optional().describe('Lets a route labelled `write` serve a read'),

@@ -291,3 +291,17 @@ test('routes of an OpenAPI file and of a stdio MCP server, both indexed at synth
   ]);
   expect(stack.tasks.filter(({ job }) => job === receipt.id)).toHaveLength(1);
 });
+
+test("jobs in separate functions share an account's rate, and a route's health can be cleared", async () => {
+  provider.reset();
+  const cwd = folder({ 'job.json': { steps: [{ id: 'count', do: 'count stock' }] } });
+  const byway = (...args: string[]) =>
+    startByway([...args, '--json', '--url', stack.url], { cwd, env: stack.clientEnv }).done;
+  const runs = await Promise.all([1, 2, 3, 4, 5].map(() => byway('run', 'job.json')));
+  expect(runs.map(({ json }) => json.status)).toEqual(Array(5).fill('succeeded'));
+  const times = provider.seen('GET /items').map(({ at }) => at);
+  expect(times[4] - times[0]).toBeGreaterThan(3000);
+  expect((await byway('routes', 'health', '--clear', 'items-metered')).json).toMatchObject([
+    { route: 'items-metered' },
+  ]);
+});

@@ -3,6 +3,7 @@
 import { modelPlanner } from '../../src/agents/planner/planner.js';
 import { StoreBusyError } from '../../src/base/errors.js';
 import { createHealth } from '../../src/engine/health.js';
+import { createPacer } from '../../src/engine/pacer.js';
 import type { Commit, Head, Lease, Memory, Ports, Store, StoredEntry } from '../../src/engine/ports.js';
 import type { AttemptRequest, Outcome } from '../../src/engine/transport.js';
 import { catalogSchema } from '../../src/language/catalog.js';
@@ -149,10 +150,15 @@ export function machinePorts(process: Process, machine: Machine): Omit<Ports, 't
   const { disk, catalog } = machine;
   const memory = memoryOf(disk);
   const unused = () => Promise.reject(new Error('a simulated job has no files and no model'));
-  return {
+  const shared = {
     clock: process,
     randomId: () => `id${disk.ids++}`,
     store: storeOf(process, machine),
+    blobs: { put: unused, get: unused, stream: unused, locate: unused },
+  };
+  return {
+    ...shared,
+    pacer: createPacer(shared),
     snapshots: {
       get: async (id) => disk.snapshots.get(id),
       put: async (id, text) => void disk.snapshots.set(id, text),
@@ -164,7 +170,6 @@ export function machinePorts(process: Process, machine: Machine): Omit<Ports, 't
       hold: () => Promise.reject(new Error('no simulated account has a login')),
     },
     catalog: async () => catalog,
-    blobs: { put: unused, get: unused, stream: unused, locate: unused },
     files: { workspace: unused, read: unused },
     models: { open: unused },
     planner: async () => modelPlanner,

@@ -38,9 +38,9 @@ export async function embedded(written: object, home = folder()) {
   clock.uptime = () => ({ ...uptime(), ms: uptime().ms + skippedMs });
   const follow = async (id: string) => {
     for (;;) {
-      const stop = await service.engine.drive(id, { resumes: true, sleepsUntil: (time) => time - Date.now() < 300 });
+      const stop = await service.engine.drive(id, { resumes: true, sleepsUntil: (time) => time - clock.now() < 300 });
       if (stop.reason !== 'sleeping') return service.follow(id);
-      jumpClock(Math.max(0, stop.until - Date.now()));
+      jumpClock(Math.max(0, stop.until - clock.now()));
     }
   };
   const submit = async (job: object, more = {}) => service.submit({ job: await jobFrom(plain(job), catalog), ...more });

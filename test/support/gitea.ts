@@ -77,7 +77,15 @@ export async function startGitea() {
   const login = `--username ${owner} --password ${password} --email demo@example.invalid`;
   await run(`admin user create --admin ${login} --must-change-password=false`);
   const token = await run(`admin user generate-access-token --username ${owner} --token-name test --scopes all --raw`);
-  const server = await startProcess({ ...gitea('web'), stdio: [] });
+  const start = () => startProcess({ ...gitea('web'), stdio: [] });
+  let server = await start();
+  /** Ends the server, and gives the function that starts it again. */
+  const interrupt = async () => {
+    await server.end();
+    return async () => {
+      server = await start();
+    };
+  };
   const stop = () => server.end().then(scratch.remove);
 
   /** Calls the REST API as the owner: a GET, or with `body` a POST. `path` is what follows /api/v1. */
@@ -106,7 +114,7 @@ export async function startGitea() {
     await stop();
     throw error;
   }
-  return { url, host: `127.0.0.1:${port}`, owner, repo, username: owner, password, token, api, stop };
+  return { url, host: `127.0.0.1:${port}`, owner, repo, username: owner, password, token, api, stop, interrupt };
 }
 
 export type Gitea = Awaited<ReturnType<typeof startGitea>>;

@@ -98,7 +98,10 @@ test('a keyed resend that gets a 409 leaves the write unknown, and no other rout
 test('a keyed resend that cannot connect leaves the write unknown', async () => {
   const bank = await startBank(() => bank.close());
   const receipt = await (await embedded(bank.catalog(keyed))).run(payJob());
-  expect(receipt).toMatchObject({ ...waitsOnWrite, steps: [{ trail: ['pay-UNKNOWN', 'pay-FAILED'] }] });
+  expect(receipt).toMatchObject({
+    ...waitsOnWrite,
+    steps: [{ trail: ['pay-UNKNOWN', ...Array(5).fill('pay-FAILED')] }],
+  });
 });
 
 test.for([
