@@ -1,17 +1,24 @@
 // Finds the signs by which a reply says that the work is still under way.
-import { isObject } from '../../base/json.js';
 import type { Reply, ReplyContext } from '../reply.js';
-import { hasNamed, isEmpty, isPlainData, listFields, nameSign, selectNamed } from './fields.js';
+import { type Field, hasNamed, isEmpty, isPlainData, listFields, nameSign, selectNamed } from './fields.js';
 import { isRecord, isWatched, readWord } from './request-status.js';
 import { ERROR, NOT_YET, RECORD } from './signs.js';
 
-/** Whether the reply's own state is one of work that has not ended, whatever else the reply holds. */
-export function saysUnderWay({ body }: Reply): boolean {
-  return listFields(body).some(({ name, value }) => RECORD.state.test(name) && NOT_YET.word.test(readWord(value)));
+/** The fields that may give a reply's state: those of its map, of its XML, or of a last line that is no record. */
+function listOuterFields({ body, xml, document, parts }: Reply): Field[] {
+  return listFields(xml?.content ?? (document && parts ? parts[0] : body));
 }
 
-export function findNotYet(request: ReplyContext, { body, status, headers }: Reply): string[] {
-  const fields = isObject(body) ? listFields(body) : [];
+/** Whether the reply's own state is one of work that has not ended, whatever else the reply holds. */
+export function saysUnderWay(reply: Reply): boolean {
+  return listOuterFields(reply).some(
+    ({ name, value }) => RECORD.state.test(name) && NOT_YET.word.test(readWord(value)),
+  );
+}
+
+export function findNotYet(request: ReplyContext, reply: Reply): string[] {
+  const { body, status, headers } = reply;
+  const fields = listOuterFields(reply);
   const asksToWait = headers?.['retry-after'] !== undefined;
   const slots = selectNamed(fields, NOT_YET.slot);
   const lacksData = slots.every(({ name, value }) => isEmpty(value) || name === 'retryafter');

@@ -1,11 +1,12 @@
 // A response in XML, CSV or JSON lines becomes data by its media type, unless all that reads it wants its text.
 import { parseJson } from '../../base/exact-json.js';
-import type { Json } from '../../base/json.js';
+import { isObject, type Json } from '../../base/json.js';
 import { classifyHtml } from '../../base/web-page.js';
 import { FileProblem } from '../../files/formats.js';
 import { traitsOf } from '../../language/route.js';
+import { fieldNames } from '../../language/shape/shape.js';
 import { findTrailer } from '../../replies/records.js';
-import type { Reply, ReplyContext } from '../../replies/reply.js';
+import { isWrite, type Reply, type ReplyContext } from '../../replies/reply.js';
 import { readsData } from '../../replies/signs/result-paths.js';
 import { wantsText } from '../../replies/signs/text.js';
 import { looksLikeXml, toXmlSigns } from '../../replies/signs/xml.js';
@@ -60,9 +61,12 @@ async function parseTable(text: string, contentType: string): Promise<Parsed> {
 function isMislabelled(format: Format, { body }: Reply, text: string): boolean {
   if (format === 'xml') return !looksLikeXml(body);
   if (classifyHtml(text) === 'page' || /^\s*<\?xml/.test(text)) return true;
-  if (format === 'lines') return false;
+  const isJson = typeof body === 'object' && body !== null;
+  // One JSON document is one line, unless it spans several or is itself a list of records.
+  if (format === 'lines')
+    return isJson && (text.trim().includes('\n') || (Array.isArray(body) && body.every(isObject)));
   // A lone line of several words is a message, and not the header of a table with no rows.
-  return (typeof body === 'object' && body !== null) || /^[^,;\t|\n ]* [^,;\t|\n]*$/.test(text.trim());
+  return isJson || /^[^,;\t|\n ]* [^,;\t|\n]*$/.test(text.trim());
 }
 
 function givesDataToStep({ route, contract }: ReplyContext, { status = 200, isSaved }: Reply): boolean {
@@ -97,9 +101,10 @@ async function readList(request: ReplyContext, reply: Reply, text: string, forma
   const { data } = parsed;
   const read = { ...reply, document: { text, data } };
   if (!givesDataToStep(request, reply)) return read;
+  const wantsRecord = request.route.result === undefined && fieldNames(request.contract.output) !== undefined;
   return {
     ...read,
-    body: data,
+    body: wantsRecord && data.length === 1 ? (data[0] ?? null) : data,
     text: undefined,
     parts: findTrailer(data),
     isBlank: data.length === 0,
@@ -116,7 +121,7 @@ export async function readDocument(request: ReplyContext, reply: Reply): Promise
   if (!format || reply.unreadable || route.http?.method === 'HEAD') return reply;
   const text = reply.text ?? (typeof body === 'string' ? body : '');
   // With no body, `Retry-After` says that the result is not ready.
-  if (text === '' && (reply.isSaved || headers['retry-after'] !== undefined)) return reply;
+  if (text === '' && (reply.isSaved || isWrite(request) || headers['retry-after'] !== undefined)) return reply;
   const rules = [...route.failures.map(({ when }) => when), ...[traitsOf(route).pages?.next ?? []].flat()];
   if (isMislabelled(format, reply, text) || !(givesDataToStep(request, reply) || rules.some(readsData))) return reply;
   return format === 'xml' ? readXml(request, reply, text) : readList(request, reply, text, format);
