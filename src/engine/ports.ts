@@ -14,7 +14,10 @@ import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Effect } from '../language/fields.js';
 import type { Route, TransportKind } from '../language/route.js';
+import type { HeldSecret, Secrets } from './secrets.js';
 import type { Meter, Transport } from './transport.js';
+
+export type { HeldSecret, Secrets };
 
 export interface Clock {
   /** Milliseconds since 1970. */
@@ -113,25 +116,6 @@ export interface Memory {
   put(kind: string, key: string, value: Json): Promise<void>;
   delete(kind: string, key: string): Promise<void>;
   list(kind: string): Promise<{ key: string; value: Json }[]>;
-}
-
-/** A secret that no other process changes until it is released. A `BywayError` says that only a person can help. */
-export interface HeldSecret {
-  /** As it is now, and never from a cache. */
-  value: string | undefined;
-  /** Given where a process on another machine, which does not share the lock, may change it all the same. */
-  readAgain?(): Promise<string | undefined>;
-  /** Rejects if `write` would. It leaves the value as it is. */
-  checkWritable(): Promise<void>;
-  write(value: string): Promise<void>;
-  release(): Promise<void>;
-}
-
-export interface Secrets {
-  /** Resolves `env:`, `file:` or `secretsmanager:`; relative paths start at `dir`. Undefined if missing or empty. */
-  resolve(reference: string, dir: string): Promise<string | undefined>;
-  /** Waits until no other process holds the `file:` or `secretsmanager:` secret, or until `signal` aborts. */
-  hold(reference: string, dir: string, signal: AbortSignal): Promise<HeldSecret>;
 }
 
 /** The folder `$BYWAY_FILES` of one attempt. */

@@ -11,6 +11,7 @@ import type { Account, Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Route, RouteKind } from '../language/route.js';
 import type { TextFormat } from '../language/shape/from-text.js';
+import type { Secrets } from './secrets.js';
 
 export interface Reservation {
   /** Replaces the worst case by the real cost. A reservation that is never settled stays charged in full. */
@@ -56,8 +57,10 @@ export interface AttemptRequest<Kind extends RouteKind = RouteKind> {
   meter: Meter;
   /** Missing where an attempt is made apart from a driver. */
   further?: FurtherRequests;
-  /** The account's secret. From this call on it is removed from whatever the attempt returns. */
+  /** The account's secret, or for a login its access token. From this call on it is removed from whatever the attempt returns. */
   secret(): Promise<string | undefined>;
+  /** Only for renewing the account's login. What is read through it is not redacted until it is given to `hide`. */
+  secrets: Secrets;
   /** Treats a value made from the secret, such as an access token, as a secret too. */
   hide(value: string): void;
   /** Removes secrets. The engine does so to the outcome; call it before cutting text short, storing it or prompting. */
@@ -110,6 +113,8 @@ export interface FailedOutcome extends Evidence {
   sent: boolean;
   /** True unless it is certain that nothing changed. Ignored for a read. */
   mayHaveApplied: boolean;
+  /** The reply's HTTP status. */
+  status?: number;
   /** The provider took the request as a success, as with a 2xx. Such a write is never sent again without a person. */
   answered?: boolean;
   /** From `Retry-After`, in milliseconds since 1970. */

@@ -43,14 +43,14 @@ test.each([
   expect(status).toBe(sends === 2 ? 'succeeded' : 'waiting');
 });
 
-test.each([['a header', says(403, {}, { 'x-ratelimit-remaining': '0' })]])(
-  'a 403 that names a rate limit in %s renews nothing',
-  async (_, deny) => {
-    const { provider, run, job } = await openWithRevokedToken(deny, 'read');
-    await run({ ...job, budget: { seconds: 1 } });
-    expect([provider.count('/api') > 0, provider.count('/token')]).toEqual([true, 0]);
-  },
-);
+test.each([
+  ['a header', says(403, {}, { 'x-ratelimit-remaining': '0' })],
+  ['its body', says(403, { error: { message: 'Rate limit exceeded' } })],
+])('a 403 that names a rate limit in %s renews nothing', async (_, deny) => {
+  const { provider, run, job } = await openWithRevokedToken(deny, 'read');
+  await run({ ...job, budget: { seconds: 1 } });
+  expect([provider.count('/api') > 0, provider.count('/token')]).toEqual([true, 0]);
+});
 
 test('a right that is missing does not have every job rotate the login, while a 401 still does', async () => {
   const { provider, run, job } = await openWithRevokedToken(says(401), 'read');

@@ -21,7 +21,7 @@ const MAX_REDIRECTS = 10;
 
 type Page = ClassifiedReply | FailedOutcome;
 
-const wasSent = (response: Response | NoResponse): boolean => !('error' in response) || response.sent;
+const wasSent = (response: Response | NoResponse | FailedOutcome): boolean => !('sent' in response) || response.sent;
 
 /** Whether the route or the step looks at the body of a reply that is saved as a file. */
 export function readsSavedBody({ route, contract }: AttemptRequest): boolean {
@@ -79,6 +79,14 @@ export class Call {
   }
 
   private async send(message: Message): Promise<Response | NoResponse | FailedOutcome> {
+    if (this.sent) return payAndSend(this.request, () => this.proveAndSend(message), wasSent);
+    const response = await this.proveAndSend(message);
+    this.sent = wasSent(response);
+    return response;
+  }
+
+  /** It runs after any wait for the account's rate, during which a token or a signature could expire. */
+  private async proveAndSend(message: Message): Promise<Response | NoResponse | FailedOutcome> {
     const { request, saveTo } = this;
     const { account, contract, signal } = request;
     const credentials = await getCredentials(request);
@@ -88,11 +96,7 @@ export class Call {
     const headers = mayGo ? { ...credentials.headers, ...message.headers } : message.headers;
     const proven = (mayGo && (await credentials.sign?.(message))) || { ...message, headers };
     if ('ok' in proven) return proven;
-    const send = () => exchange(proven, { effect: contract.effect, deadline: request.deadline, signal, saveTo });
-    if (this.sent) return payAndSend(request, send, wasSent);
-    const response = await send();
-    this.sent = wasSent(response);
-    return response;
+    return exchange(proven, { effect: contract.effect, deadline: request.deadline, signal, saveTo });
   }
 
   private classifyNoResponse({ url }: Message, { error, sent, timedOut, head }: NoResponse): Page {
