@@ -1,8 +1,10 @@
 // What happened in one step, in order: attempts by tier, rejected routes, confirmations, and what people answered.
+
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { FOUND_BEFORE } from '../../src/api/job-status.js';
 import { FOUND } from '../../src/api/wording.js';
+import { describeMatch } from '../../src/core/discovery/describe.js';
 import type { Report } from '../../src/core/ledger/report.js';
 import { duration, number, plain, usd } from '../data/format.js';
 import type { AttemptEntry, Entry } from '../data/step-timelines.js';
@@ -99,6 +101,7 @@ function TimelineEntry({ job, entry }: { job: string; entry: Entry }) {
 
 function describeOutcome({ attempt, confirms, finding, doubt, isPending }: AttemptEntry): [Tone, IconName, string] {
   if (attempt.inFlight) return attempt.tier === 'human' ? ['warn', 'pause', 'asked'] : ['busy', 'spin', 'in flight'];
+  if (attempt.match?.records !== undefined) return ['warn', 'doubt', 'not proven'];
   if (attempt.outcome === 'failed') return ['bad', 'cross', 'failed'];
   if (attempt.outcome === 'unknown') return ['warn', 'doubt', 'outcome unknown'];
   if (isPending) return ['plain', 'pause', 'not yet'];
@@ -113,7 +116,8 @@ function Attempt({ job, entry }: { job: string; entry: AttemptEntry }) {
   const { route, tier, account, failure, instruction, report, trace = [], notes = [], costUsd, startedAt } = attempt;
   const [tone, icon, verdict] = describeOutcome(entry);
   const look = attempt.before ? 'Look before the write by' : 'Confirm by';
-  const lead = confirms ? look : follows && { repeat: 'Repeated', switch: 'Switched to' }[follows];
+  const change = attempt.trial ? 'A search found' : follows && { repeat: 'Repeated', switch: 'Switched to' }[follows];
+  const lead = confirms ? look : change;
   const doubt = finding?.result === 'unclear' ? finding.reason : finding?.result === 'absent' && finding.doubt;
   const remarks = [doubt, entry.doubt && `This proves nothing: ${entry.doubt}`].flatMap((text) => text || []);
   const head = (
@@ -147,7 +151,7 @@ function Attempt({ job, entry }: { job: string; entry: AttemptEntry }) {
           <code class={tone}>{failure.class}</code> {plain(failure.message)}
         </p>
       )}
-      {[...remarks, ...notes].map((note) => (
+      {[...remarks, ...(attempt.match ? describeMatch(attempt.match) : []), ...notes].map((note) => (
         <p key={note} class="muted lines">
           {plain(note)}
         </p>

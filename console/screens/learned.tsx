@@ -1,6 +1,9 @@
 // The screen on which learned routes are read, approved and forgotten.
 import type { JsonObject } from '../../src/base/json.js';
+import { describeMapping } from '../../src/core/discovery/describe.js';
 import type { Learned } from '../../src/core/ledger/learned.js';
+import type { Mapping } from '../../src/core/ledger/match.js';
+import { mayReplay } from '../../src/core/ledger/replay.js';
 import { get, post } from '../data/api.js';
 import { plain } from '../data/format.js';
 import { useLoad } from '../data/load.js';
@@ -12,7 +15,7 @@ import { Ago, Effect, Tag } from '../parts/marks.js';
 import { Recipe } from '../parts/recipe.js';
 import { Await, Empty } from '../parts/states.js';
 
-const needsApproval = ({ effect, approval }: Learned): boolean => effect === 'write' && !approval;
+const needsApproval = (learned: Learned): boolean => !mayReplay(learned);
 
 export function LearnedRoutes() {
   const loaded = useLoad('learned', () => get<Learned[]>('learned-routes'), 5000);
@@ -21,8 +24,8 @@ export function LearnedRoutes() {
       {(all) =>
         all.length === 0 ? (
           <Empty title="Nothing has been learned yet">
-            When a model finds a way, Byway keeps it as a recipe, so that the next job needs no model. One that writes
-            waits here for approval.
+            When a search or a model finds a way, Byway keeps it, so that the next job needs neither. One that writes,
+            or that a model picked, waits here for approval.
           </Empty>
         ) : (
           <Some
@@ -38,8 +41,12 @@ export function LearnedRoutes() {
   );
 }
 
+function Lines({ of }: { of: string[] }) {
+  return <p class="lines">{plain(of.join('\n') || 'The same names')}</p>;
+}
+
 function LearnedRoute({ learned }: { learned: Learned }) {
-  const { id, account, effect, route, mapping, approval, learnedAt, job } = learned;
+  const { id, account, effect, route, mapping, proof, approval, learnedAt, job } = learned;
   const sandbox = (route.browser ?? route.desktop) as { url?: string; recipe?: JsonObject[] } | undefined;
   const act = (action: string, title: string) => async () => {
     await post(`learned-routes/${encodeURIComponent(id)}/${action}`);
@@ -55,7 +62,14 @@ function LearnedRoute({ learned }: { learned: Learned }) {
       <p class="meta">
         <code>{id}</code>
         <span>
-          learned <Ago at={learnedAt} /> in job <a href={jobLink(job)}>{job}</a>
+          learned <Ago at={learnedAt} />{' '}
+          {job === '' ? (
+            'by routes discover'
+          ) : (
+            <>
+              in job <a href={jobLink(job)}>{job}</a>
+            </>
+          )}
         </span>
       </p>
       <Facts
@@ -64,7 +78,8 @@ function LearnedRoute({ learned }: { learned: Learned }) {
           ['Account', account],
           ['Starts at', sandbox?.url],
           ['Recipe', sandbox?.recipe && <Recipe actions={sandbox.recipe} />],
-          ['Inputs', mapping && <Data label="Which input takes which of the contract’s" value={mapping} />],
+          ['Mapping', mapping && <Lines of={describeMapping(route as Mapping)} />],
+          ['Evidence', proof && <Lines of={proof.evidence} />],
           ['Approved by', approval?.by],
         ]}
       />
@@ -78,7 +93,7 @@ function LearnedRoute({ learned }: { learned: Learned }) {
           verb="Forget it"
           act={act('forget', 'The route was forgotten')}
         >
-          <p>The next job that does this needs a model again.</p>
+          <p>The next job that does this needs a search or a model again.</p>
         </Confirm>
         {needsApproval(learned) && (
           <Confirm
@@ -88,7 +103,10 @@ function LearnedRoute({ learned }: { learned: Learned }) {
             isPrimary
             act={act('approve', 'The route was approved')}
           >
-            <p>Later jobs will make this write by these very actions, with no model. Nothing is sent now.</p>
+            <p>
+              Later jobs will {effect === 'write' ? 'make this write' : 'trust what is read'} in this very way, with no
+              model. Nothing is sent now.
+            </p>
           </Confirm>
         )}
       </div>

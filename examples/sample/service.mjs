@@ -1,4 +1,4 @@
-// A sample code host with made-up pull requests. Version 1 of its API has been retired; version 2 works.
+// A sample code host with made-up pull requests and issues. Version 1 of its API has been retired.
 // Run it alone with `node examples/sample/service.mjs`.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -19,7 +19,26 @@ const pulls = [
   branch: `change-${number}`,
 }));
 
-function answer({ pathname, searchParams }) {
+const issues = [
+  [51, 'Uploads stall on slow networks', 'ann', '2026-03-12T10:02:00Z'],
+  [50, 'The invoice total is a cent off', 'bob', '2026-03-09T16:45:00Z'],
+  [49, 'The help pages are only in English', 'cy', '2026-03-05T07:58:00Z'],
+];
+
+/** Version 3 has other names. In this young repository, each id equals the number, and every issue is pinned. */
+function answerAboutIssues(pathname, hasVersion2) {
+  if (pathname.startsWith('/v2/')) {
+    const records = issues.map(([number, title, author, updated]) => ({ number, title, author, updated }));
+    return hasVersion2 ? [200, records] : [410, { message: 'API v2 has been retired' }];
+  }
+  const data = issues.map(([number, subject, login, time]) => {
+    return { id: number, number, subject, reporter: { login }, created_at: time, updated_at: time };
+  });
+  return [200, { data }];
+}
+
+function answer({ pathname, searchParams }, hasVersion2) {
+  if (/^\/v[23]\/repos\/acme\/site\/issues(\/pinned)?$/.test(pathname)) return answerAboutIssues(pathname, hasVersion2);
   if (pathname.startsWith('/v1/')) return [410, { message: 'API v1 has been retired' }];
   if (!/^\/(v2|mirror)\/repos\/acme\/site\/pulls$/.test(pathname)) return [404, { message: 'no such repository' }];
   const status = searchParams.get('status') ?? 'OPEN';
@@ -28,12 +47,16 @@ function answer({ pathname, searchParams }) {
 }
 
 export async function startService(port) {
+  let hasVersion2 = true;
   const server = createServer((request, response) => {
-    const [status, body] = answer(new URL(request.url, 'http://127.0.0.1'));
+    const [status, body] = answer(new URL(request.url, 'http://127.0.0.1'), hasVersion2);
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
-  return { server, url: `http://127.0.0.1:${server.address().port}` };
+  const retireVersion2 = () => {
+    hasVersion2 = false;
+  };
+  return { server, retireVersion2, url: `http://127.0.0.1:${server.address().port}` };
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

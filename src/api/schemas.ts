@@ -111,6 +111,7 @@ const routeReportSchema = z.object({
   quoteUsd: z.number().nullable().describe('null when the price is unknown'),
   inputs: z.array(z.string()),
   maxPages: z.number().optional(),
+  learned: z.string().optional().describe('Its id as a learned route'),
   rejected: z.object({ gate: z.enum(gates), reason: z.string(), approvable: z.boolean() }).optional(),
   undecided: z.array(z.enum(gates)).describe('Gates that depend on a value which only the run will have'),
 });

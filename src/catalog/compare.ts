@@ -1,12 +1,12 @@
 // Routes as a person or a model compares them. No transport key is shown: one may hold a value from the environment.
 
 import { BywayError } from '../base/errors.js';
-import { type Json, listOf, mapOf, own } from '../base/json.js';
+import { type Json, own } from '../base/json.js';
+import { requiredInputs } from '../core/discovery/inputs.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Effect } from '../language/fields.js';
 import { findPageLimit, inputNames, kindOf, type Route, type RouteKind, tierOf, traitsOf } from '../language/route.js';
 import type { Tier } from '../language/route-fields.js';
-import { toJsonSchema } from '../language/shape/shape.js';
 
 export interface RouteFacts {
   id: string;
@@ -36,10 +36,6 @@ export interface RouteView extends RouteFacts {
 }
 
 const MAX_ALTERNATIVES = 10;
-
-export function requiredInputs(route: Route): string[] {
-  return route.input === undefined ? [] : listOf(mapOf(toJsonSchema(route.input)).required).map(String);
-}
 
 function describePaging(route: Route): string | null {
   const max = findPageLimit(route);

@@ -1,14 +1,15 @@
 // Routes that one override would make into a step's fallbacks. They are only ever pointed out, never run.
 
 import { type JsonObject, own } from '../base/json.js';
+import { requiredInputs } from '../core/discovery/inputs.js';
+import { readInput } from '../core/discovery/mapping.js';
+import { isSameInput } from '../core/discovery/names.js';
 import type { Catalog } from '../language/catalog.js';
 import { readsOf } from '../language/expression/evaluate.js';
 import type { Effect } from '../language/fields.js';
-import { phraseKey } from '../language/phrase.js';
 import { inputNames, type Route, traitsOf } from '../language/route.js';
 import { serves } from '../language/route-fields.js';
-import { requiredInputs } from './compare.js';
-import { extractTerms, findSimilarTerms } from './search/terms.js';
+import { extractTerms, findSimilarTerms } from '../language/terms.js';
 
 export interface Wanted {
   do: string;
@@ -30,7 +31,6 @@ export interface NearMatch {
 
 const SEARCHED = 20;
 const SHOWN = 3;
-const PAGE_SIZES = ['limit', 'perpage', 'pagesize', 'maxresult', 'count', 'top'];
 
 /** The phrase has every word of the step's, or one like it, and few others. */
 function isNear(wanted: string[], phrase: string): boolean {
@@ -42,17 +42,16 @@ function isNear(wanted: string[], phrase: string): boolean {
 }
 
 /** The `map` entries by which the route would take all of the step's inputs and lack none of its own. */
-function suggestMap(route: Route, inputs: string[]): Record<string, string> | undefined {
+function suggestMap(route: Route, { do: phrase, inputs }: Wanted): Record<string, string> | undefined {
   if (route.input === undefined && traitsOf(route).passesWholeInput) return {};
   const names = [...inputNames(route)];
   const read = Object.values(route.map).map((source) => readsOf(source).variables.get('input')?.members);
   const isRead = (name: string) => read.some((members) => members?.has(name));
-  const isSame = (a: string, b: string) => a === b || (PAGE_SIZES.includes(a) && PAGE_SIZES.includes(b));
   const added = new Map<string, string>();
   for (const name of inputs.filter((one) => !names.includes(one) && !isRead(one))) {
-    const target = names.find((one) => !inputs.includes(one) && isSame(phraseKey(one), phraseKey(name)));
+    const target = names.find((one) => !inputs.includes(one) && isSameInput(one, name, phrase));
     if (target === undefined) return undefined;
-    added.set(target, `$input.${/^\w+$/.test(name) ? name : `\`${name}\``}`);
+    added.set(target, readInput(name));
   }
   const isGiven = (name: string) => inputs.includes(name) || added.has(name) || own(route.map, name) !== undefined;
   return requiredInputs(route).every(isGiven) ? Object.fromEntries(added) : undefined;
@@ -60,7 +59,7 @@ function suggestMap(route: Route, inputs: string[]): Record<string, string> | un
 
 async function suggestOverride(route: Route, wanted: Wanted, catalog: Catalog): Promise<JsonObject | undefined> {
   const needsReview = !serves(route, wanted.effect);
-  const map = suggestMap(route, wanted.inputs);
+  const map = suggestMap(route, wanted);
   if (!map || (needsReview && !(route.mcp && wanted.effect === 'read'))) return undefined;
   const reaches = async (phrase: string) => (await catalog.candidates(phrase)).some(({ id }) => id === route.id);
   const override: JsonObject = {};

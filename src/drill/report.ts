@@ -6,8 +6,10 @@ export type Fault = (typeof faults)[number];
 
 const endingSchema = z.object({
   outcome: z
-    .enum(['recovered', 'waits', 'fails', 'planner', 'undetected'])
-    .describe('`planner`: the step goes to a model. `undetected`: a wrong result passed as a right one'),
+    .enum(['recovered', 'waits', 'fails', 'search', 'planner', 'undetected'])
+    .describe(
+      '`search` and `planner`: the step goes on by its `recover`. `undetected`: a wrong result passed as a right one',
+    ),
   by: z.string().optional().describe('The route that did the work in the end'),
   confirmedBy: z.string().optional(),
   seconds: z.number().describe('How long timeouts and waits would take'),

@@ -1,5 +1,7 @@
 // The drill of a declared job: each step once with nothing broken, then once for each route and fault.
 
+import { whyUndiscoverable } from '../core/discovery/evidence.js';
+import { describeNearRoutes, findNearRoutes } from '../core/discovery/near-routes.js';
 import { confirmContract } from '../core/ledger/contract.js';
 import { apply } from '../core/ledger/fold.js';
 import { lastSuccess } from '../core/ledger/results.js';
@@ -101,7 +103,9 @@ async function drillStep(subject: StepUnderTest, faultless: Trial, declared: Ste
     const readers = candidates.map(({ route }) => route.id);
     drill.confirm = { do: read.do, routes: await drillRoutes(subject, readers, true) };
   }
-  return { drill, routes: machines, isForPeople: options.length > 0 && machines.length === 0 };
+  const near = whyUndiscoverable(contract) ? undefined : await findNearRoutes(state, world, contract, ids);
+  const nearMatches = near ? describeNearRoutes(near) : '';
+  return { drill, nearMatches, routes: machines, isForPeople: options.length > 0 && machines.length === 0 };
 }
 
 /** Ends the step with what it gave, or is assumed to give, so that the next one can begin. */

@@ -1,5 +1,6 @@
 // One step from its frozen contract to its end, as the core decides it, with at most one route broken. No time passes.
 
+import { whyUndiscoverable } from '../core/discovery/evidence.js';
 import type { NewEvent, Verdict } from '../core/ledger/events.js';
 import { apply } from '../core/ledger/fold.js';
 import { type FrozenStep, getStep, type JobState } from '../core/ledger/state.js';
@@ -99,8 +100,9 @@ export class Trial {
   #stopped(move: Ask | FailMove): Outcome {
     const { job } = this.state.created;
     if (move.kind === 'fail') {
-      const isHandedOver = move.exhausted && !move.fatal && job.steps[this.state.cursor]?.recover === 'model';
-      return { outcome: isHandedOver ? 'planner' : 'fails', reason: move.failure.message };
+      const recover = move.exhausted && !move.fatal ? job.steps[this.state.cursor]?.recover : undefined;
+      const searches = recover === 'search' && !whyUndiscoverable(this.step.contract);
+      return { outcome: recover === 'model' ? 'planner' : searches ? 'search' : 'fails', reason: move.failure.message };
     }
     const [first = '', ...rest] = move.wait.question.split('\n');
     const reason = [first, ...rest.filter((text) => move.wait.about === 'route' && / gate\b/.test(text))].join(' ');

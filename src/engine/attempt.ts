@@ -17,6 +17,7 @@ import { AttemptTiming } from './attempt-timing.js';
 import { findCopiedAccounts } from './changed-values.js';
 import { loadSecrets } from './known-secrets.js';
 import { learnFromAttempt } from './learned-routes.js';
+import { judgeResult } from './learned-verdict.js';
 import type { Workspace } from './ports.js';
 import { rehearse } from './rehearsal.js';
 import type { AttemptRequest, Outcome } from './transport.js';
@@ -42,7 +43,7 @@ export async function performAttempt(context: AttemptContext, planned: PlannedAt
     const request = buildRequest(attempt, key, timing);
     let outcome = await send(attempt, request);
     timing.end(outcome);
-    const verdict = outcome.ok ? await judgeSuccess(attempt, outcome) : judgeFailure(attempt, outcome);
+    const verdict = outcome.ok ? await judgeResult(attempt, outcome) : judgeFailure(attempt, outcome);
     if (outcome.ok && outcome.learned && verdict.outcome === 'ok')
       outcome = await rehearse(ports, await ports.transport(transportKind(planned)), request, outcome);
     return await addEvidence(attempt, outcome, verdict);

@@ -9,7 +9,7 @@ import { apply, begin } from '../core/ledger/fold.js';
 import { getStep, type JobState } from '../core/ledger/state.js';
 import { deriveKey } from '../core/ledger/step-keys.js';
 import { listAccounts, listRoutes } from '../core/routing/accounts.js';
-import { listDeclaredCandidates, type RoutingSubject } from '../core/routing/candidates.js';
+import { listCandidates, type RoutingSubject } from '../core/routing/candidates.js';
 import { findObjections } from '../core/routing/gates.js';
 import { mapInput } from '../core/routing/route-input.js';
 import { contractFrom, freezeContract } from '../core/steps/freeze.js';
@@ -28,6 +28,8 @@ export interface RouteCheck {
   route: Route;
   tier: Tier;
   quoteUsd: number | null;
+  /** Its id as a learned route. */
+  learned?: string;
   /** The first gate that it fails. Each route after the first that passes is judged as a replacement for that one. */
   rejected?: { gate: Gate; reason: string; approvable: boolean };
   /** Gates that depend on a value which only the run will have. */
@@ -84,7 +86,7 @@ async function checkRoutes(subject: RoutingSubject, unknownInputs: string[]): Pr
   const { step, contract } = subject;
   const hasUnknowns = unknownInputs.length > 0;
   const routes: RouteCheck[] = [];
-  for (const found of await listDeclaredCandidates(subject)) {
+  for (const found of await listCandidates(subject)) {
     const { route, mapped } = found;
     const undecided: Gate[] = [];
     let candidate = found;
@@ -107,6 +109,7 @@ async function checkRoutes(subject: RoutingSubject, unknownInputs: string[]): Pr
       route,
       tier: tierOf(route),
       quoteUsd: found.quote === null ? null : toUsd(found.quote),
+      learned: found.learned,
       rejected,
       undecided,
     });

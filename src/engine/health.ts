@@ -248,7 +248,8 @@ export function createHealth(memory: Memory, clock: Clock): Health {
       if (event.attempt === undefined || event.step === undefined) return;
       const step = findStep(state, event.step);
       const attempt = step && findAttempt(step, event.attempt);
-      if (!step || !attempt || step.proposal || step.contract?.save || attempt.question !== undefined) return;
+      if (!step || !attempt || step.proposal || attempt.trial || step.contract?.save || attempt.question !== undefined)
+        return;
       if (event.type === 'attempt.ended') return noteEnded(step, attempt);
       if (event.type === 'job.delayed') return note(attempt, postpone('notBefore', event.until), true);
       // One probe at a time: other jobs keep the route at the back until this one knows.

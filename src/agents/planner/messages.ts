@@ -11,6 +11,7 @@ import { asData } from '../data.js';
 
 const VIEW_LENGTH = 8000;
 const SHAPELESS_LENGTH = 1000;
+const MOST_PHRASES = 3;
 
 const show = (value: unknown, length = VIEW_LENGTH): string => asData(JSON.stringify(value ?? null), length);
 
@@ -34,8 +35,18 @@ export function describeRecovery(state: JobState, step: FrozenStep, failure?: Fa
   return [
     `The step ${step.id} has this contract:\n${show({ do: phrase, account, effect, input, output, checks, files })}`,
     failure ? describeOutcome({ status: 'failed', step, failure }) : show(state.planner?.lastFailure, 4000),
+    ...describeTrials(step),
     describeAllow(state),
   ].join('\n\n');
+}
+
+/** What the search before the planner came to, so that the planner need not find the same again. */
+function describeTrials({ attempts }: FrozenStep): string[] {
+  const trials = attempts
+    .filter(({ trial, verdict }) => trial || verdict?.match?.records)
+    .map(({ route, verdict }) => ({ route, why: verdict?.failure?.message, gave: verdict?.match?.records }));
+  if (trials.length === 0) return [];
+  return [`A search tried these routes, and could prove none. One may still be right:\n${show(trials.slice(-4))}`];
 }
 
 /** Begins a new transcript when the old one no longer fits: the task, and each call with the start of its answer. */
@@ -70,13 +81,13 @@ export function describeOutcome(outcome: CallOutcome): string {
   return outcome.job === 'done' ? 'The job is done.' : 'The job has failed.';
 }
 
-function describeSuccess({ contract, attempts, output }: StepState): string {
+function describeSuccess({ id, contract, attempts, output }: StepState): string {
   const files = contract?.files.map(({ name }) => name) ?? [];
   const report = attempts.at(-1)?.verdict?.report;
   // With no shape, a sandbox's result is whatever it read last, which may be a whole page.
   const length = report && contract?.output === undefined ? SHAPELESS_LENGTH : VIEW_LENGTH;
   const lines = [files.length === 0 ? 'Succeeded.' : `Succeeded. Files kept and checked: ${files.join(', ')}.`];
-  if (output !== null) lines.push(`Result:\n${show(output, length)}`);
+  if (output !== null) lines.push(`Result of step ${id}:\n${show(output, length)}`);
   if (JSON.stringify(output).length > length) {
     const count = Array.isArray(output) ? `It has ${output.length} items. ` : '';
     lines.push(`${count}Ask for fewer fields or records to see all of it.`);
@@ -90,9 +101,10 @@ function describeSuccess({ contract, attempts, output }: StepState): string {
 function describeMatches(routes: Route[]): string {
   if (routes.length === 0) return 'No route that this job may use matches. Try other words once, or another tool.';
   return show(
-    routes.map(({ id, does, reviewed, effect }) => ({
+    routes.map(({ id, does, description, reviewed, effect }) => ({
       id,
-      does: clip(does.join(' | '), 200),
+      does: does.slice(0, MOST_PHRASES),
+      description: does[0] === id && description ? clip(description, 200) : undefined,
       effect: reviewed ?? effect,
     })),
   );

@@ -6,15 +6,16 @@ import { invalid } from '../../core/planner/allow.js';
 import type { CallRefusal, Planner, PlannerMove, PlannerView, Request, RequestName } from '../../core/planner/port.js';
 import { withoutNulls } from '../tool.js';
 import { describeGoal, describeOutcome, describeRecovery, summarizeTranscript } from './messages.js';
-import { GOAL_PROMPT, RECOVERY_PROMPT, toolInputs } from './tools.js';
+import { GOAL_PROMPT, limitTools, RECOVERY_PROMPT, toolInputs } from './tools.js';
 
 export const modelPlanner: Planner = { next, describeOutcome, describeRecovery };
 
 async function next(view: PlannerView): Promise<PlannerMove> {
   const { messages, calls, reply, hasOldGoal } = view.planner;
-  const instructions = view.step ? RECOVERY_PROMPT : GOAL_PROMPT;
+  const prompt = view.step ? RECOVERY_PROMPT : GOAL_PROMPT;
+  const instructions = limitTools(prompt, view);
   if (messages.length === 0) return { kind: 'tell', text: await describeGoal(view) };
-  if (calls[0]) return { kind: 'call', request: readCall(calls[0], reply?.stop, instructions.tools) };
+  if (calls[0]) return { kind: 'call', request: readCall(calls[0], reply?.stop, prompt.tools, instructions.tools) };
   if (hasOldGoal) return { kind: 'tell', text: `A person changed the job.\n${await describeGoal(view)}` };
   if (reply?.stop === 'context_full') return { kind: 'tell', text: await summarizeTranscript(view), restart: true };
   if (messages.at(-1)?.role === 'assistant')
@@ -22,10 +23,15 @@ async function next(view: PlannerView): Promise<PlannerMove> {
   return { kind: 'turn', instructions };
 }
 
-function readCall({ name, input }: ToolCall, stop: string | undefined, tools: Tool[]): Request | CallRefusal {
+function readCall(
+  { name, input }: ToolCall,
+  stop: string | undefined,
+  known: Tool[],
+  offered: Tool[],
+): Request | CallRefusal {
   if (stop !== 'complete') return invalid(`your reply was ${stop?.replace('_', ' ')}. Send a shorter, whole call.`);
-  const names = tools.map((tool) => tool.name);
-  if (!names.includes(name)) return invalid(`there is no such tool. The tools are ${names.join(', ')}.`);
+  if (!known.some((tool) => tool.name === name))
+    return invalid(`there is no such tool. The tools are ${offered.map((tool) => tool.name).join(', ')}.`);
   const parsed = toolInputs[name as RequestName].safeParse(withoutNulls(input, () => true));
   if (!parsed.success) return invalid(`bad arguments.\n${z.prettifyError(parsed.error)}`);
   return { name, args: parsed.data } as Request;

@@ -1,7 +1,7 @@
-// The planner's instructions and tools. They never change within a job, so that a provider can cache them.
+// The planner's instructions and tools. They change only when the job does, so that a provider can cache them.
 import * as z from 'zod';
 import { jsonSchema } from '../../base/json.js';
-import type { RequestArguments, RequestName } from '../../core/planner/port.js';
+import type { PlannerView, RequestArguments, RequestName } from '../../core/planner/port.js';
 import { defineTool } from '../tool.js';
 
 const words = z.string().min(1);
@@ -24,7 +24,7 @@ export const toolInputs = {
   search_routes: z.object({ query: words.describe('Verb and object, e.g. "list pull requests"') }),
   inspect_route: z.object({ id: words }),
   run_step: z.strictObject({
-    do: words.describe("Exactly a route's `does`"),
+    do: words.describe("One of a route's `does`, or its id"),
     input: z
       .record(z.string(), jsonSchema)
       .default({})
@@ -57,7 +57,9 @@ export const toolInputs = {
     summary: words,
     output: jsonSchema
       .optional()
-      .describe("The job's result, if it has an output shape. Copy a step's result exactly if one fits"),
+      .describe(
+        `The job's result, if it has an output shape. Never retype a value: at any depth, {"$step":"run_step_1"} stands for that step's result. Add "path":"0.title" for a part of it, and "fields":{"updated":"updated_at"} to keep and rename the fields of each record`,
+      ),
   }),
   give_up: z.object({ reason: words }),
   use_route: z.strictObject({
@@ -66,6 +68,16 @@ export const toolInputs = {
       .record(z.string(), words)
       .default({})
       .describe("The route's input name -> the name of the contract's input that it takes. Equal names need no entry"),
+    fixed: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .default({})
+      .describe('For a read: inputs of the route that the `do` implies and the contract lacks, e.g. {"state":"open"}'),
+    fields: z
+      .record(z.string(), words)
+      .default({})
+      .describe(
+        `The contract's output field -> the route's, e.g. {"updated":"updated_at","author":"user.login"}. Equal names need no entry`,
+      ),
   }),
 } satisfies { [Name in RequestName]: z.ZodType<RequestArguments[Name]> };
 
@@ -97,7 +109,7 @@ function defineTools(inputs: Record<RequestName, z.ZodType>, names: RequestName[
 
 const RULES = `You see text only. Sub-agents and routes do the work, and Byway gates and checks all of it.
 
-Prefer, in this order: an API or connector route (search_routes, then inspect_route), the browser, the desktop, a person.
+Of the tools that you have, prefer in this order: an API or connector route (search_routes, then inspect_route), the browser, the desktop, a person.
 
 When a call fails, read why, and write a different call that gets round that cause: another route, or a new instruction that avoids what was in the way. A call equal to one that failed is refused. Each try after a failure uses one of a few recoveries. Never redo what succeeded.
 
@@ -130,3 +142,15 @@ export const RECOVERY_PROMPT = {
 ${RULES}`,
   tools: defineTools(recoveryInputs, ['search_routes', 'inspect_route', 'use_route', 'browse', 'desktop', 'give_up']),
 };
+
+/** The prompt without the tools that the job forbids. The core refuses such a call all the same. */
+export function limitTools({ system, tools }: typeof GOAL_PROMPT, { state, step }: PlannerView): typeof GOAL_PROMPT {
+  const { allow, ask } = state.created.job;
+  const { only, effect } = step?.contract ?? {};
+  const offers: Record<string, boolean> = {
+    browse: allow.hosts.length > 0 && !only,
+    desktop: allow.desktop && !only && effect !== 'write',
+    ask_person: ask,
+  };
+  return { system, tools: tools.filter(({ name }) => offers[name] ?? true) };
+}

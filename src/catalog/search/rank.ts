@@ -2,7 +2,7 @@
 
 import { clip } from '../../base/json.js';
 import type { RouteHit } from '../../language/catalog.js';
-import { extractTerms, findSimilarTerms, guessEffect } from './terms.js';
+import { extractTerms, findSimilarTerms, guessEffect } from '../../language/terms.js';
 
 /** What search reads of a route. */
 export interface Entry {

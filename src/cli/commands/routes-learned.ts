@@ -1,9 +1,10 @@
-// `byway routes learned`: what Byway replays in place of a model, for a person to read, approve or drop.
+// `byway routes learned`: what Byway replays in place of a model or a search, for a person to read, approve or drop.
 
 import type { Command } from 'commander';
 import { BywayError } from '../../base/errors.js';
 import { isObject, type JsonObject, own } from '../../base/json.js';
-import { type Learned, mayReplay } from '../../core/ledger/learned.js';
+import type { Learned } from '../../core/ledger/learned.js';
+import { mayReplay } from '../../core/ledger/replay.js';
 import { type LearnedRoutes, learnedRoutes } from '../../engine/learned-service.js';
 import { toYaml } from '../../export/yaml.js';
 import { definitions } from '../../language/route.js';
@@ -32,7 +33,7 @@ async function open(context: Context): Promise<LearnedRoutes> {
 export function learned(routes: Command, context: Context): void {
   const command = routes
     .command('learned')
-    .description('list, export, approve and forget what was learned from a model')
+    .description('list, export, approve and forget what was learned from a model or a search')
     .addHelpText('after', examples('routes learned', 'routes learned export ID', 'routes learned approve ID'));
   command
     .command('list', { isDefault: true })
@@ -62,14 +63,14 @@ export function learned(routes: Command, context: Context): void {
     });
   command
     .command('approve <id>')
-    .description('let one that writes be replayed')
+    .description('let one that writes, or that a model picked, be replayed')
     .action(async (id: string) => {
       const one = await (await open(context)).approve(id, context.user);
       context.print(one, () => `Approved ${line(one.id)}: "${line(one.do)}" now runs with no model.`);
     });
   command
     .command('forget <id>')
-    .description('drop one, so that a model is asked again')
+    .description('drop one, so that it is no longer replayed')
     .action(async (id: string) => {
       const one = await (await open(context)).forget(id);
       context.print(one, () => `Forgot ${line(one.id)} ("${line(one.do)}").`);
@@ -96,7 +97,7 @@ function exported({ id, route, do: does }: Learned): JsonObject {
 function render(all: Learned[], style: Style, context: Context): string {
   if (all.length === 0) return 'Nothing is learned yet.';
   const rows = all.map((one) => {
-    const state = mayReplay(one) ? 'in use' : 'needs approval';
+    const state = mayReplay(one) ? `in use${one.proof ? ', proven' : ''}` : 'needs approval';
     const cells = [
       one.id,
       one.do,

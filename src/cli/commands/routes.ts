@@ -7,6 +7,7 @@ import { examples, requireNonEmpty, wholeNumber } from '../flags.js';
 import { routeLines, sourceLines } from '../view/routes.js';
 import { line } from '../view/style.js';
 import { table } from '../view/table.js';
+import { discover } from './routes-discover.js';
 import { health } from './routes-health.js';
 import { learned } from './routes-learned.js';
 
@@ -14,7 +15,7 @@ export function define(command: Command, context: Context): void {
   command
     .description("search the catalog's routes, and compare them")
     .addHelpText('after', examples('routes search list pull requests', 'routes show github.pulls/list'));
-  for (const add of [search, show, sources, health, learned]) add(command, context);
+  for (const add of [search, show, sources, discover, health, learned]) add(command, context);
 }
 
 function search(routes: Command, context: Context): void {

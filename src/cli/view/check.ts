@@ -50,9 +50,9 @@ function renderRow(route: RouteReport, style: Style): string[] {
   ];
 }
 
-function remarks({ rejected, undecided }: RouteReport, { unknownInputs }: StepReport): string[] {
+function remarks({ rejected, undecided, learned }: RouteReport, { unknownInputs }: StepReport): string[] {
   const fate = rejected?.approvable ? 'needs approval' : 'rejected';
   if (rejected) return [`${fate} at the ${rejected.gate} gate: ${line(rejected.reason)}`];
-  if (undecided.length === 0) return [];
+  if (undecided.length === 0) return learned === undefined ? [] : [line(`the learned route ${learned}`)];
   return [line(`decided when it runs, from ${unknownInputs.join(', ')}: ${undecided.join(', ')}`)];
 }

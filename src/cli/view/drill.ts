@@ -72,6 +72,7 @@ function routeLines(routes: RouteDrill[], style: Style): string[] {
 function describeEnding({ outcome, by, confirmedBy, seconds }: Ending, style: Style): string {
   const after = seconds >= 1 ? `, after ${Math.round(seconds)} s` : '';
   if (outcome === 'waits') return `${renderMark('waiting', style)} would wait for a person${after}`;
+  if (outcome === 'search') return `${renderMark('waiting', style)} would search for another route${after}`;
   if (outcome === 'planner') return `${renderMark('waiting', style)} would go to the planner${after}`;
   if (outcome === 'fails') return `${renderMark('failed', style)} fails${after}`;
   if (outcome === 'undetected')

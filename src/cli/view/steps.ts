@@ -3,6 +3,7 @@
 import { shownStatus } from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
+import { describeMatch } from '../../core/discovery/describe.js';
 import type { AttemptReceipt, Receipt, StepReceipt } from '../../core/receipt/schema.js';
 import { type Colour, counted, duration, formatTime, line, type Style } from './style.js';
 import { table } from './table.js';
@@ -85,13 +86,16 @@ interface Entry {
 }
 
 function attemptEntry(attempt: AttemptReceipt, confirms: boolean, style: Style): Entry {
-  const { route, outcome, inFlight, failure, report, instruction, notes = [] } = attempt;
-  const result = inFlight ? 'in flight' : outcome === 'unknown' ? 'outcome unknown' : (failure?.class ?? 'ok');
+  const { route, outcome, inFlight, failure, report, instruction, match, notes = [] } = attempt;
+  const isUnproven = match?.records !== undefined;
+  const ending = isUnproven ? 'not proven' : (failure?.class ?? 'ok');
+  const result = inFlight ? 'in flight' : outcome === 'unknown' ? 'outcome unknown' : ending;
   const facts = [attempt.tier, attempt.account, duration(attempt.durationMs), formatUsd(attempt.costUsd)];
   const details = [
     instruction && `told: ${instruction}`,
     failure?.message,
     report?.inTheWay && !failure?.message.includes(report.inTheWay) && `in the way: ${report.inTheWay}`,
+    ...(match ? describeMatch(match) : []),
     ...notes,
   ];
   // A `confirm` read that worked may have found nothing, so it gets no tick: the step's own mark tells.
@@ -101,7 +105,7 @@ function attemptEntry(attempt: AttemptReceipt, confirms: boolean, style: Style):
   return {
     cells: [
       `${renderMark(inFlight ? 'running' : looked ? 'looked' : outcome, style)} ${line(route, 60)}`,
-      looked ? look : confirms ? `${purpose}: ${result}` : result,
+      looked ? look : confirms ? `${purpose}: ${result}` : attempt.trial ? `found by a search: ${result}` : result,
       style.dim(line(facts.filter(Boolean).join(' · '))),
     ],
     details: details.flatMap((text) => (text ? [line(text)] : [])),

@@ -1,10 +1,11 @@
-// What Byway keeps of a success that needed a model, so that the next one needs none.
+// What Byway keeps of a success that needed a model or a search, so that the next one needs neither.
 import * as z from 'zod';
 import { withoutDefaults } from '../../base/defaults.js';
 import { hashOf, jsonObjectSchema } from '../../base/json.js';
 import { type Account, accountSchema } from '../../language/catalog.js';
 import { phraseKey } from '../../language/phrase.js';
 import type { Contract } from './contract.js';
+import { proofSchema } from './match.js';
 
 /**
  * What a sub-agent's attempt leaves in the ledger: the actions that do it again and the `result` expression that reads
@@ -27,24 +28,27 @@ export const learnedSchema = z.object({
     .record(z.string(), z.string())
     .optional()
     .describe("For a catalog's route: which input takes which of the contract's"),
+  discovered: z.literal(true).optional().describe('A search found it, so it serves a step with no `recover` too'),
+  proof: proofSchema.optional(),
   basis: z.string().describe('A hash of what it was learned with. When that changes, it is not replayed'),
   learnedAt: z.string(),
-  job: z.string(),
+  job: z.string().describe('Empty for one that `routes discover` saved'),
   approval: z.object({ by: z.string(), at: z.string() }).optional(),
 });
 export type Learned = z.infer<typeof learnedSchema>;
 
-export const mayReplay = ({ effect, approval }: Learned): boolean => effect === 'read' || approval !== undefined;
-
 /**
  * Where the learned route for such a contract is kept: one for each route with an instruction, and, with no `routeId`,
- * one for what the planner found.
+ * one for what a search or the planner found.
  */
 export function deriveSlot(contract: Contract, routeId?: string): string {
   const { account, effect, input, output, files } = contract;
   const given = Object.keys(input).filter((name) => input[name] !== null);
   return hashOf([routeId, phraseKey(contract.do), account, effect, given.sort(), output, files.length]);
 }
+
+/** Where it is kept that a person approved a tool as a read. */
+export const deriveReviewSlot = (routeId: string): string => hashOf(['reviewed', routeId]);
 
 /** Stored hashes cover these defaults. Every other default is left out, so that a new one changes no hash. */
 const HASHED_DEFAULTS = new Set('scopes auth auth.prefix auth.oauth2.clientAuth hosts standIns'.split(' '));

@@ -9,6 +9,7 @@ import type { World } from '../world.js';
 import type { CallRefusal, RequestArguments } from './port.js';
 
 const MAX_MATCHES = 8;
+const MAX_PHRASE = 200;
 
 export const refused = (reason: string): CallRefusal => ({ status: 'refused', reason });
 export const invalid = (reason: string): CallRefusal => ({ status: 'invalid', reason });
@@ -24,10 +25,23 @@ export async function findAllowedRoute(state: JobState, { catalog }: World, id: 
   return route && mayUse(state, route.account, true) ? route : undefined;
 }
 
+/** The route as the planner is shown it: with only the phrases by which `run_step` reaches it, or else with its id. */
+export async function findShownRoute(state: JobState, world: World, id: string): Promise<Route | undefined> {
+  const route = await findAllowedRoute(state, world, id);
+  if (!route) return undefined;
+  const does: string[] = [];
+  for (const phrase of route.does) {
+    const isReached = (await world.catalog.candidates(phrase)).some((other) => other.id === id);
+    if (isReached && phrase.length <= MAX_PHRASE) does.push(phrase);
+  }
+  const leftOut = route.does.filter((phrase) => !does.includes(phrase));
+  return { ...route, does: does.length > 0 ? does : [id], description: route.description ?? leftOut.at(-1) };
+}
+
 export async function searchAllowedRoutes(state: JobState, world: World, query: string): Promise<Route[]> {
   const routes: Route[] = [];
   for (const { id } of await world.catalog.search(query, 200)) {
-    const route = await findAllowedRoute(state, world, id);
+    const route = await findShownRoute(state, world, id);
     if (route) routes.push(route);
     if (routes.length === MAX_MATCHES) break;
   }

@@ -10,7 +10,7 @@ import type { FrozenStep, JobState } from '../ledger/state.js';
 import { type FailMove, fail, type RecordMove, record, type Turn } from '../move.js';
 import { outOfTime } from '../routing/budget.js';
 import type { World } from '../world.js';
-import { findAllowedRoute, invalid, refused, searchAllowedRoutes } from './allow.js';
+import { findShownRoute, invalid, refused, searchAllowedRoutes } from './allow.js';
 import { askedFiles } from './contracts.js';
 import type { CallOutcome, Planner, PlannerView, Request } from './port.js';
 
@@ -55,7 +55,7 @@ export async function consult<Result>(
     return answerCall(planning, { status: 'told', matches });
   }
   if (request.name === 'inspect_route') {
-    const route = await findAllowedRoute(state, world, request.args.id);
+    const route = await findShownRoute(state, world, request.args.id);
     return answerCall(planning, route ? { status: 'told', route } : invalid('this job may use no such route.'));
   }
   return (await perform(request, call)) ?? answerCall(planning, invalid(`${request.name} cannot be used here.`));

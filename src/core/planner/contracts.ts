@@ -13,12 +13,12 @@ import { isWriteDone } from '../ledger/results.js';
 import { type FrozenStep, isFrozen, type JobState } from '../ledger/state.js';
 import { listAccounts, listRoutes, mayUse } from '../routing/accounts.js';
 import { hashAsSent } from '../routing/route-input.js';
-import { isPastAllowance } from '../steps/allowance.js';
+import { isAllowed, isPastAllowance } from '../steps/allowance.js';
 import { contractFrom } from '../steps/freeze.js';
 import { jobFiles } from '../steps/judge.js';
 import { catchExpressionError, createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
-import { invalid, proposeSandbox, refuseAccount, refused } from './allow.js';
+import { findAllowedRoute, invalid, proposeSandbox, refuseAccount, refused } from './allow.js';
 import type { CallRefusal, Request, RequestArguments } from './port.js';
 
 export type StepRequest = Extract<Request, { name: 'run_step' | 'browse' | 'desktop' | 'save_file' }>;
@@ -36,7 +36,17 @@ export async function askedFiles(state: JobState, world: World): Promise<FileSpe
   return 'value' in files ? files.value : undefined;
 }
 
-async function planCatalogStep(state: JobState, world: World, wanted: WantedStep): Promise<Plan> {
+/** A route's id stands for one of its phrases on that route alone: the phrase that `allow.writes` names, if any. */
+async function resolveId(state: JobState, world: World, wanted: WantedStep): Promise<WantedStep> {
+  const isPhrase = (await world.catalog.candidates(wanted.do, wanted.only)).length > 0;
+  const route = isPhrase ? undefined : await findAllowedRoute(state, world, wanted.do);
+  if (!route) return wanted;
+  const allowed = route.does.find((phrase) => isAllowed(state.created.job.allow.writes, phrase, 0));
+  return { ...wanted, do: allowed ?? route.does[0] ?? route.id, only: [route.id] };
+}
+
+async function planCatalogStep(state: JobState, world: World, asked: WantedStep): Promise<Plan> {
+  const wanted = await resolveId(state, world, asked);
   const objection = await checkTerms(state, wanted);
   if (objection) return objection;
   const routes = await listRoutes(state, wanted, world.catalog);
@@ -45,7 +55,7 @@ async function planCatalogStep(state: JobState, world: World, wanted: WantedStep
     if (other && !mayUse(state, other.account))
       return refused(`"${wanted.do}" needs an account that is not in the job's allow.accounts.`);
     return refused(
-      `no route${wanted.only ? ' in `only`' : ''} does "${wanted.do}". Use a route's \`does\` exactly as search_routes shows it.`,
+      `no route${wanted.only ? ' in `only`' : ''} does "${wanted.do}". Use a route's id, or one of its \`does\`, as search_routes shows them.`,
     );
   }
   const accounts = listAccounts(routes);

@@ -8,7 +8,6 @@ import type { StepSource } from '../step-source.js';
 import { decideStep } from '../steps/decide-step.js';
 import { freezeContract } from '../steps/freeze.js';
 import { judgeJob } from '../steps/judge.js';
-import { doubtPlannerOutput } from '../steps/typed-output.js';
 import { failureWithoutPerson, openWait } from '../waits.js';
 import { refused } from './allow.js';
 import {
@@ -21,6 +20,7 @@ import {
   startPlanning,
 } from './consult.js';
 import { planStep, type StepRequest } from './contracts.js';
+import { buildOutput, doubtOutput } from './output.js';
 import type { Request, RequestArguments } from './port.js';
 
 export const plannedSteps: StepSource = {
@@ -95,16 +95,19 @@ async function beginPlannedStep(planning: Planning, request: StepRequest, call: 
 
 async function finish(
   planning: Planning,
-  { summary, output = null }: RequestArguments['finish'],
+  { summary, output: written = null }: RequestArguments['finish'],
 ): Promise<RecordMove | FailMove> {
   const { state, world, planner } = planning;
   if (planner.reply?.calls !== 1)
     return refuseFinish(planning, ['finish must be the only call in its reply: read the other results first']);
+  const built = buildOutput(state, written);
+  if ('problem' in built) return refuseFinish(planning, [built.problem]);
+  const { output } = built;
   const judged = await judgeJob(state, world, output);
   const checked = 'output' in judged ? judged.output : output;
   // Rule: the planner's `finish` counts only if the job's contract holds.
   if ('problems' in judged) return refuseFinish(planning, judged.problems);
-  const unverified = await doubtPlannerOutput(state, checked);
+  const unverified = await doubtOutput(state, written, checked);
   const finished = { type: 'goal.finished', summary, output: checked, unverified } as const;
   return answerCall(planning, { status: 'told', job: 'done' }, finished);
 }

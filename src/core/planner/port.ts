@@ -30,7 +30,7 @@ export interface RequestArguments {
   ask_person: { question: string };
   finish: { summary: string; output?: Json };
   give_up: { reason: string };
-  use_route: { id: string; inputs: Record<string, string> };
+  use_route: { id: string; inputs: Record<string, string>; fixed: JsonObject; fields: Record<string, string> };
 }
 export type RequestName = keyof RequestArguments;
 export type Request = { [Name in RequestName]: { name: Name; args: RequestArguments[Name] } }[RequestName];

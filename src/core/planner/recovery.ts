@@ -1,9 +1,11 @@
-// `recover: model`: when a declared step's routes run out, the planner may choose another way to meet its contract.
+// `recover: model`: when a declared step's routes run out and a search proves no other, the planner may choose another way to meet its contract.
 
+import { own } from '../../base/json.js';
+import { canBeNamed, writeMapping } from '../discovery/mapping.js';
+import { advanceOrSearch } from '../discovery/search.js';
 import type { Proposal } from '../ledger/events.js';
 import type { FrozenStep, JobState } from '../ledger/state.js';
 import { type FailMove, type Move, type RecordMove, record, type Turn } from '../move.js';
-import { decideStep } from '../steps/decide-step.js';
 import type { World } from '../world.js';
 import { findAllowedRoute, invalid, proposeSandbox, refuseAccount, refused } from './allow.js';
 import { answerCall, consult, giveUp, type Planning, startPlanning } from './consult.js';
@@ -19,7 +21,7 @@ export async function advanceOrRecover(
     const planning = await startPlanning(state, world, step);
     return consult(planning, (request) => perform(planning, step, request));
   }
-  const move = await decideStep(state, world, step);
+  const move = await advanceOrSearch(state, world, step);
   if (move.kind !== 'fail' || move.fatal) return move;
   const { failure } = move;
   if (recovering === step.id) return answerCall(await startPlanning(state, world), { status: 'failed', step, failure });
@@ -53,14 +55,26 @@ async function perform(
 async function chooseRoute(
   { state, world }: Planning,
   { contract }: FrozenStep,
-  { id, inputs }: RequestArguments['use_route'],
+  { id, ...choices }: RequestArguments['use_route'],
 ): Promise<Proposal | CallRefusal> {
-  if (!(await findAllowedRoute(state, world, id))) return refused(`there is no route ${id} that this job may use.`);
+  const route = await findAllowedRoute(state, world, id);
+  if (!route) return refused(`there is no route ${id} that this job may use.`);
   if (contract.only?.includes(id) === false) return refused(`the step's \`only\` rules out ${id}.`);
-  const unknown = Object.values(inputs).find((name) => !Object.hasOwn(contract.input, name) || name.includes('`'));
-  if (unknown === undefined) return { route: id, inputs };
-  const names = Object.keys(contract.input).join(', ');
-  return invalid(`the contract has no input "${unknown}". Give names, not values: ${names}.`);
+  const { inputs, fixed, fields } = choices;
+  const unknown = Object.values(inputs).find((name) => !Object.hasOwn(contract.input, name) || !canBeNamed(name));
+  if (unknown !== undefined) {
+    const names = Object.keys(contract.input).join(', ');
+    return invalid(`the contract has no input "${unknown}". Give names, not values: ${names}.`);
+  }
+  const path = Object.values(fields).find((one) => !one.split('.').every(canBeNamed));
+  if (path !== undefined) return invalid(`"${path}" is no field. Give a name, or names joined by dots.`);
+  for (const name of Object.keys(fixed)) {
+    if (contract.effect === 'write')
+      return refused('a write takes only the values of its contract, so leave `fixed` out.');
+    if ([contract.input, inputs, route.map].some((given) => own<unknown>(given, name) !== undefined))
+      return refused(`the input ${name} already has a value, which \`fixed\` cannot change.`);
+  }
+  return { route: id, mapping: writeMapping(route, choices) };
 }
 
 function chooseSandbox(

@@ -5,21 +5,24 @@ import { lazily } from '../../base/lazily.js';
 import { LIMITS } from '../../base/limits.js';
 import { type Micros, priceInMicros } from '../../base/money.js';
 import { evaluate } from '../../language/expression/evaluate.js';
-import { type Route, routeHash, routeSchema, tierOf, traitsOf } from '../../language/route.js';
+import { type Route, routeSchema, tierOf, traitsOf } from '../../language/route.js';
 import { tiers } from '../../language/route-fields.js';
+import { applyMapping } from '../discovery/mapping.js';
 import type { Contract } from '../ledger/contract.js';
-import { deriveSlot, hashBasis, mayReplay } from '../ledger/learned.js';
-import { currentStep, isDeclared, type JobState, type StepState } from '../ledger/state.js';
+import type { Mapping } from '../ledger/match.js';
+import { isDeclared, type JobState, type StepState } from '../ledger/state.js';
 import { catchExpressionError } from '../steps/scope.js';
 import type { World } from '../world.js';
-import { findAccount, listRoutes, mayUse } from './accounts.js';
+import { listRoutes, mayUse } from './accounts.js';
+import { findLearnedRoute } from './learned-candidates.js';
 import { mapInput } from './route-input.js';
 
 /** What a route is sought for: a step's own contract, or that of its `confirm`. */
 export interface RoutingSubject {
   state: JobState;
   world: World;
-  step: StepState;
+  /** With `trial`, that is its only route. */
+  step: StepState & { trial?: { route: string; mapping: Mapping } };
   contract: Contract;
   /** The contract is that of the step's `confirm`. */
   confirms: boolean;
@@ -54,24 +57,27 @@ async function toCandidate(route: Route, input: JsonObject): Promise<Candidate> 
   return { route, mapped, quote: await quotePrice(route, 'input' in mapped ? mapped.input : {}) };
 }
 
-/** The route as it is defined, but taking the contract's inputs under other names. */
-function withInputs(route: Route, inputs: Record<string, string>): Route {
-  return { ...route, map: mapValues(inputs, (from) => `$input.\`${from}\``) };
-}
-
 /** The routes that could do the contract, in the order in which they are tried. */
 export async function listCandidates(subject: RoutingSubject): Promise<Candidate[]> {
-  const candidates = await listDeclaredCandidates(subject);
-  const learned = await findLearnedRoute(subject);
-  if (learned) candidates.push({ ...(await toCandidate(learned.route, subject.contract.input)), ...learned });
-  return candidates;
+  const { input, prefer } = subject.contract;
+  const declared = await listDeclaredCandidates(subject);
+  const found = await findLearnedRoute(subject);
+  if (!found) return declared;
+  const learned = { ...(await toCandidate(found.route, input)), learned: found.learned.id };
+  // A declared route that needed a mapping is of no use without it.
+  const others = declared.filter(({ route }) => route.id !== found.route.id);
+  return prefer[0] === found.route.id ? [learned, ...others] : [...others, learned];
 }
 
-/** The catalog's routes, or else the one that the planner has chosen for the step. */
+/** The catalog's routes, or else the one that is on trial or that the planner has chosen. */
 export async function listDeclaredCandidates(subject: RoutingSubject): Promise<Candidate[]> {
   const { state, step, contract, confirms } = subject;
   const { catalog } = subject.world;
   if (contract.save) return [{ route: saveRoute(), mapped: { input: contract.input }, quote: 0 }];
+  if (step.trial) {
+    const route = await catalog.route(step.trial.route);
+    return route ? [await toCandidate(applyMapping(route, step.trial.mapping), contract.input)] : [];
+  }
   const proposal = confirms ? undefined : step.proposal;
   const proposed = isDeclared(state, step);
   if (proposal && 'sandbox' in proposal) {
@@ -81,7 +87,8 @@ export async function listDeclaredCandidates(subject: RoutingSubject): Promise<C
   if (proposal && 'route' in proposal) {
     const route = await catalog.route(proposal.route);
     if (!route || !mayUse(state, route.account, true)) return [];
-    return [{ ...(await toCandidate(withInputs(route, proposal.inputs ?? {}), contract.input)), proposed }];
+    const { inputs = {}, mapping = { ...route, map: mapValues(inputs, (from) => `$input.\`${from}\``) } } = proposal;
+    return [{ ...(await toCandidate(applyMapping(route, mapping), contract.input)), proposed }];
   }
   const candidates: Candidate[] = [];
   for (const route of await listRoutes(state, contract, catalog)) {
@@ -98,26 +105,4 @@ function sortCandidates(candidates: Candidate[], preferred: string[]): Candidate
   const tier = ({ route }: Candidate): number => tiers.indexOf(tierOf(route));
   const price = ({ quote }: Candidate): number => quote ?? Number.MAX_SAFE_INTEGER;
   return candidates.sort((a, b) => place(a) - place(b) || tier(a) - tier(b) || price(a) - price(b));
-}
-
-/**
- * What the planner found for an earlier step with `recover: model`. It is offered only where the planner could have
- * proposed it again: to such a step, and within this job's `allow`.
- */
-async function findLearnedRoute(subject: RoutingSubject): Promise<{ route: Route; learned: string } | undefined> {
-  const { state, world, step, contract, confirms } = subject;
-  const { allow } = state.created.job;
-  if (currentStep(state)?.recover !== 'model' || confirms || step.proposal || contract.only) return undefined;
-  const learned = await world.learned?.(deriveSlot(contract));
-  if (!learned || !mayReplay(learned)) return undefined;
-  const { mapping, id } = learned;
-  const route = mapping
-    ? await world.catalog.route(String(learned.route.id))
-    : routeSchema.safeParse(learned.route).data;
-  if (!route || !mayUse(state, route.account, true)) return undefined;
-  const account = findAccount(world.catalog, route.account);
-  if (learned.basis !== hashBasis(mapping && routeHash(route), account)) return undefined;
-  if (mapping) return { route: withInputs(route, mapping), learned: id };
-  const isAllowed = traitsOf(route).sandbox?.isAllowedBy?.(allow);
-  return isAllowed ? { route: { ...route, id: `learned-${id}` }, learned: id } : undefined;
 }

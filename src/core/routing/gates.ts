@@ -6,12 +6,13 @@ import { findLogin, formatLogin } from '../../language/auth.js';
 import { routeHash, traitsOf } from '../../language/route.js';
 import { serves } from '../../language/route-fields.js';
 import { givesPassword } from '../../language/shape/passwords.js';
-import { type Contract, checksSomething } from '../ledger/contract.js';
+import { checksSomething } from '../ledger/contract.js';
 import { type Gate, gates } from '../ledger/events.js';
 import type { JobState, StepState } from '../ledger/state.js';
 import { findAccount } from './accounts.js';
 import { overCeiling, shareOfCeiling } from './budget.js';
 import type { Candidate, RoutingSubject } from './candidates.js';
+import { claimsToRead, isApprovedAsRead } from './learned-candidates.js';
 import { credentialProblem, needsSecret } from './route-secret.js';
 
 interface GateCase extends RoutingSubject {
@@ -31,16 +32,24 @@ export function amountToReserve(state: JobState, step: StepState, { quote }: Can
   return quote ?? shareOfCeiling(state, step) ?? 0;
 }
 
+function isTooRisky({ candidate: { route }, contract: { maxRisk } }: GateCase): boolean {
+  return maxRisk !== undefined && route.risk > maxRisk;
+}
+
 /** Each gate gives the reason why it rejects the candidate, or nothing. */
 const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string | undefined>> = {
   // Rule: a route has the effect that the step declares, and no more risk than it allows.
-  effect({ candidate: { route }, contract }) {
-    if (!serves(route, contract.effect)) {
+  async effect(at) {
+    const { contract } = at;
+    const { route } = at.candidate;
+    const claims = claimsToRead(at, route);
+    if (!serves(route, contract.effect) && !claims) {
       const hint = contract.effect === 'read' ? '; a step that writes says `effect: write`' : '';
       return `it is a ${route.effect}, and the step is a ${contract.effect}${hint}`;
     }
-    const tooRisky = contract.maxRisk !== undefined && route.risk > contract.maxRisk;
-    return tooRisky ? `its risk is ${route.risk}, and the step allows ${contract.maxRisk}` : undefined;
+    if (isTooRisky(at)) return `its risk is ${route.risk}, and the step allows ${contract.maxRisk}`;
+    if (!claims || (await isApprovedAsRead(at, route))) return undefined;
+    return 'it counts as a write, and only its server says that it just reads; an approval holds for every later job';
   },
   // Rule: a route must be able to carry the step's input.
   input({ candidate: { route, mapped }, contract }) {
@@ -107,8 +116,9 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   },
 };
 
-function isApprovable(gate: Gate, contract: Contract): boolean {
-  return gate === 'price' ? contract.maxUsd !== undefined : ['account', 'write', 'verify'].includes(gate);
+function isApprovable(gate: Gate, at: GateCase): boolean {
+  if (gate === 'effect') return claimsToRead(at, at.candidate.route) && !isTooRisky(at);
+  return gate === 'price' ? at.contract.maxUsd !== undefined : ['account', 'write', 'verify'].includes(gate);
 }
 
 /** Each gate that rejects the candidate and that no approval covers. It stops at one that cannot be approved. */
@@ -121,7 +131,7 @@ export async function findObjections(at: GateCase): Promise<Objection[]> {
   for (const gate of gates) {
     const reason = await RULES[gate](at);
     if (reason === undefined) continue;
-    const approvable = isApprovable(gate, at.contract);
+    const approvable = isApprovable(gate, at);
     if (approvable && grants.some((grant) => grant.gates.includes(gate))) continue;
     objections.push({ gate, reason, approvable });
     if (!approvable) break;

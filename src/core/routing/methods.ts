@@ -2,7 +2,8 @@
 
 import { type Route, routeHash, traitsOf } from '../../language/route.js';
 import type { Intent } from '../ledger/events.js';
-import { deriveSlot, hashBasis, type Learned, mayReplay } from '../ledger/learned.js';
+import { deriveSlot, hashBasis, type Learned } from '../ledger/learned.js';
+import { mayReplay } from '../ledger/replay.js';
 import { type Attempt, isDeclared } from '../ledger/state.js';
 import type { PlannedAttempt, SubAgentBrief } from '../move.js';
 import { findAccount } from './accounts.js';

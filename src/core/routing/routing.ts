@@ -80,10 +80,11 @@ export async function nextAttempt(context: RoutingContext): Promise<Move> {
   return readyAt === poll ? sleep(poll, 'its next poll') : waitForRoute(chosen, readyAt);
 }
 
-/** A route that a person has approved gets one attempt, even if the step has none left. */
-function isOwedAnAttempt({ step, history }: RoutingContext, { route }: Option): boolean {
+/** A route that a person has approved, or a learned read, gets one attempt even if the step has none left. */
+function isOwedAnAttempt({ step, contract, history }: RoutingContext, { route, learned }: Option): boolean {
   const isUsed = listUsedAttempts(history).some((attempt) => attempt.route === route.id);
-  return !isUsed && step.grants.some((grant) => grant.route === route.id);
+  const isLearnedRead = learned !== undefined && contract.effect === 'read';
+  return !isUsed && (isLearnedRead || step.grants.some((grant) => grant.route === route.id));
 }
 
 /** Stays on the last route for a few repeats, unless it timed out or they would leave no attempt for an untried route. */

@@ -1,12 +1,12 @@
 // The steps that a job's file lists, in their order.
 
+import { advanceOrSearch } from '../discovery/search.js';
 import { currentStep, isFrozen, type JobState } from '../ledger/state.js';
 import { type RecordMove, record } from '../move.js';
 import { advanceOrRecover } from '../planner/recovery.js';
 import type { StepSource } from '../step-source.js';
 import type { World } from '../world.js';
 import { beginStep } from './begin-step.js';
-import { decideStep } from './decide-step.js';
 import { judgeJob } from './judge.js';
 
 export const declaredSteps: StepSource = {
@@ -26,7 +26,7 @@ export const declaredSteps: StepSource = {
     const declared = currentStep(state);
     // A step that failed before it had a contract is begun again by `retry`.
     if (!isFrozen(step)) return declared && record(await beginStep(state, world, declared, step.id));
-    const move = await (declared?.recover === 'model' ? advanceOrRecover : decideStep)(state, world, step);
+    const move = await (declared?.recover === 'model' ? advanceOrRecover : advanceOrSearch)(state, world, step);
     return move?.kind === 'fail' && declared?.onFailure === 'fail' ? { ...move, fatal: true } : move;
   },
 };

@@ -19,7 +19,7 @@ type Asking = Pick<RoutingContext, 'state' | 'world' | 'step'>;
 
 const INPUT_LENGTH = 2000;
 
-function ask(
+export function ask(
   step: FrozenStep,
   wait: Omit<Ask['wait'], 'step' | 'question'>,
   lines: (string | false | undefined)[],
@@ -27,7 +27,7 @@ function ask(
   return { kind: 'ask', wait: { step: step.id, ...wait, question: lines.filter(Boolean).join('\n') } };
 }
 
-function describeStep({ id, contract }: FrozenStep): string {
+export function describeStep({ id, contract }: FrozenStep): string {
   return `"${contract.do}" (step ${id}${contract.account === null ? '' : `, account ${contract.account}`})`;
 }
 

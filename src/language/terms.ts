@@ -1,8 +1,8 @@
 // The words of a request or a route, as search compares them.
 
-import { lazily } from '../../base/lazily.js';
-import type { Effect } from '../../language/fields.js';
-import { singular, splitWords } from '../../language/phrase.js';
+import { lazily } from '../base/lazily.js';
+import type { Effect } from './fields.js';
+import { singular, splitWords } from './phrase.js';
 
 const FILLER = new Set(
   `about against am and any are as at be been being belong belongs by can could did do does for from give had has have how

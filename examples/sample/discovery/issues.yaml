@@ -1,0 +1,6 @@
+name: issues
+steps:
+  - id: issues
+    do: list issues
+    input: { owner: acme, repo: site }
+    output: [{ number: integer, title: string, author: string, updated: string }]

@@ -1,0 +1,63 @@
+// What is kept of a result that a declared route gave: hashes, by which another route's result can be compared with it.
+import * as z from 'zod';
+import { hashOf, isObject, type Json, type JsonObject, own } from '../../base/json.js';
+import type { Route } from '../../language/route.js';
+import { fieldNames, isList, itemShape } from '../../language/shape/shape.js';
+import type { Contract } from '../ledger/contract.js';
+import { listFilters } from './filters.js';
+
+/** Fields are matched on so many records. Whether two results agree is judged on all. */
+export const SAMPLED = 20;
+
+export const evidenceSchema = z.object({
+  format: z.literal(1),
+  route: z.string(),
+  at: z.string(),
+  input: z.string(),
+  count: z.number(),
+  /** For each field, its value in each of the first records. */
+  columns: z.record(z.string(), z.array(z.string())),
+  whole: z.string(),
+  /** The route's built-in filters, with their values in lower case. */
+  filters: z.record(z.string(), z.string()),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const digest = (value: Json | undefined): string => hashOf(value ?? null).slice(0, 16);
+
+export const digestFilter = (value: Json): string => digest(String(value).toLowerCase());
+
+export const findRecordShape = (shape: Json | undefined): Json | undefined =>
+  isList(shape) ? itemShape(shape) : shape;
+
+export const listFieldNames = (shape: Json | undefined): string[] => fieldNames(findRecordShape(shape)) ?? [];
+
+export const listRecords = (result: Json): JsonObject[] => [result].flat().filter(isObject);
+
+/** Why no other route can be compared with this step's, if none can. */
+export function whyUndiscoverable({ effect, output, files, until, only }: Contract): string | undefined {
+  if (effect === 'write') return 'it writes';
+  if (only) return 'its `only` rules out every other route';
+  if (files.length > 0 || until) return 'it makes files or polls';
+  return listFieldNames(output).length === 0 ? 'its `output` names no fields to compare' : undefined;
+}
+
+/** An optional field that is null counts as one that is left out. */
+export function summarizeOutput(shape: Json | undefined, output: Json): Pick<Evidence, 'count' | 'columns' | 'whole'> {
+  const names = listFieldNames(shape);
+  const records = listRecords(output);
+  const sample = records.slice(0, SAMPLED);
+  return {
+    count: records.length,
+    columns: Object.fromEntries(names.map((name) => [name, sample.map((record) => digest(own(record, name)))])),
+    whole: digest(records.map((record) => names.map((name) => own(record, name) ?? null))),
+  };
+}
+
+/** An empty result is no evidence, since every wrong route can give one. */
+export function takeEvidence(contract: Contract, route: Route, output: Json, at: string): Evidence | undefined {
+  const summary = summarizeOutput(contract.output, output);
+  if (summary.count === 0) return undefined;
+  const filters = Object.fromEntries(listFilters(route).map(([name, value]) => [name, digestFilter(value)]));
+  return { format: 1, route: route.id, at, input: digest(contract.input), ...summary, filters };
+}

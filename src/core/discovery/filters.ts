@@ -1,0 +1,40 @@
+// The filters that a route has built in, such as `--state=all`. A route that lacks one can still agree on small data.
+import { isObject, type Json, mapOf } from '../../base/json.js';
+import { isExpression, listInputsRead } from '../../language/expression/evaluate.js';
+import { splitWords } from '../../language/phrase.js';
+import type { Route } from '../../language/route.js';
+
+export type Filter = [name: string, value: string];
+
+/** Options about the reply's form, its pages or the caller, which leave the records as they are. */
+const NO_FILTER =
+  /^(output|format|fields?|select|json|jq|pretty|quiet|silent|nocolou?r|paginate|perpage|pagesize|(api)?version|(api|access)?(key|token)|login|url|host(name)?|config|header)$/;
+const FORMATS = /^(json|ya?ml|csv|tsv|xml)$/i;
+
+const IN_QUERY = /[?&]([\w.[\]-]+)=([^&\s]*)/g;
+const LONG_OPTION = /(?:^| )--([\w-]+)(?:[= ](?!-)(\S*))?/g;
+const SHORT_OPTION = /(?:^| )-(\w) ([\w.:,/-]+)(?= |$)/g;
+
+function listConstants(template: Json | undefined): Filter[] {
+  return Object.entries(mapOf(template)).flatMap(([name, value]): Filter[] => {
+    if (isObject(value)) return listConstants(value);
+    return typeof value === 'string' && isExpression(value) ? [] : [[name, String(value)]];
+  });
+}
+
+export function listFilters({ http, cli, map, result = '' }: Route): Filter[] {
+  const text = http?.url ?? cli?.command.flat().join(' ') ?? '';
+  const written = [IN_QUERY, LONG_OPTION, SHORT_OPTION].flatMap((pattern) => [...text.matchAll(pattern)]);
+  const mapped = Object.entries(map).filter(([, source]) => listInputsRead(source).length === 0);
+  const options = [
+    ...written.map(([, name = '', value = 'true']): Filter => [name, value]),
+    ...[http?.query, http?.body, http?.form].flatMap(listConstants),
+    ...mapped.map(([name, source]): Filter => [name, source.replace(/^(\{%)?[\s'"]*|[\s'"]*(%\})?$/g, '')]),
+  ];
+  const filters = options.filter(
+    ([name, value]) =>
+      !NO_FILTER.test(splitWords(name).join('')) && !FORMATS.test(value) && !/\{[^{}\s]+\}/.test(value),
+  );
+  const picksRecords = /[\w)`]\[[^\]]|\$filter\(/.test(result);
+  return picksRecords ? [...filters, ['result', result]] : filters;
+}

@@ -1,0 +1,73 @@
+// The catalog's routes that could do a read step, best first, each with the step's inputs mapped.
+import { findReadOnlyHint } from '../../language/read-only-hint.js';
+import type { Route } from '../../language/route.js';
+import { serves } from '../../language/route-fields.js';
+import type { Contract } from '../ledger/contract.js';
+import type { Mapping } from '../ledger/match.js';
+import type { JobState } from '../ledger/state.js';
+import { listRoutes, mayUse } from '../routing/accounts.js';
+import { mapInput } from '../routing/route-input.js';
+import type { World } from '../world.js';
+import { listFilters } from './filters.js';
+import { matchInputs } from './inputs.js';
+import { applyMapping, readMapping } from './mapping.js';
+import { compareWords, listObjectTerms } from './words.js';
+
+const SEARCHED = 50;
+const MOST_TRIED = 3;
+
+export interface NearRoute {
+  route: Route;
+  mapping: Mapping;
+}
+
+export interface NearRoutes {
+  usable: NearRoute[];
+  /** Those that say the same as the step, and cannot take its input. */
+  unfit: { route: string; reason: string }[];
+}
+
+/** A sandbox, a model and a person give whatever they are asked for, so their results show nothing about them. */
+export const isPlainCall = ({ http, cli, mcp, run }: Route): boolean => (http ?? cli ?? mcp ?? run) !== undefined;
+
+function mayTry(state: JobState, route: Route, contract: Contract): boolean {
+  // A stand-in or no account would pass the account gate, but could hold other records.
+  const isOnAccount = (route.account ?? null) === contract.account && mayUse(state, route.account);
+  return isOnAccount && isPlainCall(route) && (serves(route, 'read') || findReadOnlyHint(route) === true);
+}
+
+/** `excluded` are the ids of routes that need no trial, such as those that are known to be down. */
+export async function findNearRoutes(
+  state: JobState,
+  { catalog }: Pick<World, 'catalog'>,
+  contract: Contract,
+  excluded: string[],
+): Promise<NearRoutes> {
+  const declared = await listRoutes(state, contract, catalog);
+  const mostMissing = Math.floor(listObjectTerms(contract.do).length / 2);
+  const rated: (NearRoute & { distance: number })[] = [];
+  const unfit: NearRoutes['unfit'] = [];
+  for (const { id } of await catalog.search(contract.do, SEARCHED)) {
+    const route = excluded.includes(id) ? undefined : await catalog.route(id);
+    if (!route || !mayTry(state, route, contract)) continue;
+    const filters = declared.filter((other) => other.id !== id).flatMap(listFilters);
+    const mapping = matchInputs(route, contract, filters);
+    const mapped = 'problem' in mapping ? mapping : await mapInput(applyMapping(route, mapping), contract.input);
+    const { missing, extra } = compareWords(route, 'problem' in mapping ? readMapping(route) : mapping, contract);
+    if (missing.length > mostMissing) continue;
+    // A tool that a person must first approve as a read comes after all that need nobody.
+    const distance = 2 * missing.length + extra.length + (serves(route, 'read') ? 0 : 100);
+    if (!('problem' in mapped || 'problem' in mapping)) rated.push({ route, mapping, distance });
+    else if ('problem' in mapped && missing.length === 0) unfit.push({ route: id, reason: mapped.problem });
+  }
+  const usable = rated.sort((a, b) => a.distance - b.distance).slice(0, MOST_TRIED);
+  return { usable, unfit: unfit.slice(0, MOST_TRIED) };
+}
+
+/** The end of a message about a step that has no other route. */
+export function describeNearRoutes({ usable }: NearRoutes): string {
+  if (usable.length === 0) return '';
+  const advice =
+    '`byway routes discover JOB --save` proves one while the step still works, and `recover: search` on the step tries them when it fails';
+  return `; near matches: ${usable.map(({ route }) => route.id).join(', ')}. ${advice}`;
+}

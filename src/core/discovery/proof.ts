@@ -1,0 +1,148 @@
+// What counts as proof that a route does the same as the one that worked, and how far such a proof reaches.
+import { type Json, type JsonObject, mapValues, own } from '../../base/json.js';
+import { inputNames, type Route, traitsOf } from '../../language/route.js';
+import type { Contract } from '../ledger/contract.js';
+import type { Mapping, Match, Proof } from '../ledger/match.js';
+import { digest, digestFilter, type Evidence, listRecords, summarizeOutput } from './evidence.js';
+import type { FieldMatch } from './fields.js';
+import { isImplied, requiredInputs } from './inputs.js';
+import { listFixedInputs, listTargets } from './mapping.js';
+import { isLimit, isSameInput } from './names.js';
+import { compareWords, doubtWords } from './words.js';
+
+interface Result {
+  /** As the catalog has it. */
+  route: Route;
+  mapping: Mapping;
+  contract: Contract;
+  /** It has passed the contract. */
+  output: Json;
+  /** The result before it was cut to the contract's shape. */
+  whole: Json;
+}
+
+const countRecords = (count: number): string => `${count} record${count === 1 ? '' : 's'}`;
+
+const listGivenInputs = ({ input }: Contract) => Object.entries(input).filter(([, value]) => value !== null);
+
+const showsInput = (records: JsonObject[], field: string, value: Json): boolean =>
+  records.every((record) => digestFilter(own(record, field) ?? null) === digestFilter(value));
+
+/** A field that the contract does not ask for can still show that a filter was heeded. */
+function listWholeRecords({ output, whole }: Result): JsonObject[] {
+  const uncut = listRecords(whole);
+  return listRecords(output).map((record, index) => ({ ...uncut[index], ...record }));
+}
+
+/** The field in which each record has the input's value, as an open issue has `state: open`. */
+function findShowingField(result: Result, name: string, value: Json): string | undefined {
+  const records = listWholeRecords(result);
+  return Object.keys(records[0] ?? {}).find(
+    (field) => isSameInput(name, field, result.contract.do) && showsInput(records, field, value),
+  );
+}
+
+function isNamedAlike({ route, mapping, contract }: Result, name: string): boolean {
+  const isWritten = (target: string) =>
+    own(route.map, target) !== undefined && route.map[target] === mapping.map[target];
+  return listTargets(mapping, name).some(
+    (target) => inputNames(route).has(target) && (isWritten(target) || isSameInput(name, target, contract.do)),
+  );
+}
+
+/** Such an input says what is read. A provider can ignore any other, and the result may still look right. */
+function isInAddress({ route, mapping }: Result, name: string): boolean {
+  const [path = ''] = traitsOf(route).url?.split('?') ?? [];
+  return listTargets(mapping, name).every((target) => path.includes(`{${target}}`));
+}
+
+function doubtInputs(result: Result, evidence: Evidence | undefined): string[] {
+  const { route, mapping, contract } = result;
+  const doubts = listGivenInputs(contract)
+    .filter(([name]) => !isNamedAlike(result, name) && !isInAddress(result, name))
+    .map(([name]) => `nothing shows that the input ${name} is its ${listTargets(mapping, name).join(' and ')}`);
+  const filters = Object.entries(evidence?.filters ?? {});
+  const fixed = listFixedInputs(route, mapping);
+  const isSame = ([filter, hash]: [string, string], [name, value]: [string, Json]) =>
+    isSameInput(filter, name, contract.do) && hash === digestFilter(value);
+  for (const [name, value] of fixed) {
+    if (!isImplied(contract.do, name, value) && !filters.some((filter) => isSame(filter, [name, value])))
+      doubts.push(`nothing in the step says that ${name} is ${JSON.stringify(value)}`);
+  }
+  for (const filter of filters) {
+    if (!fixed.some((input) => isSame(filter, input)))
+      doubts.push(`${evidence?.route} has a fixed \`${filter[0]}\`, which may choose other records on another day`);
+  }
+  return doubts;
+}
+
+/** Says how the result differs from the earlier one, and how much they have in common. */
+function compareResults({ contract, output }: Result, evidence: Evidence | undefined) {
+  const { count, columns, whole } = summarizeOutput(contract.output, output);
+  if (count === 0) return { agreement: 0, doubt: 'its result is empty, which proves nothing' };
+  if (!evidence) return { doubt: 'there is no earlier result for this input to compare it with' };
+  if (whole === evidence.whole) return { agreement: 1 };
+  const earlier = Object.entries(evidence.columns);
+  const kept = earlier.flatMap(([field, values]) => values.map((value) => own(columns, field)?.includes(value)));
+  const agreement = Math.min(0.99, kept.filter(Boolean).length / kept.length);
+  const differing = earlier.filter(([field, values]) => own(columns, field)?.join() !== values.join());
+  const then = `${evidence.route} gave at ${evidence.at}`;
+  if (count !== evidence.count)
+    return { agreement, doubt: `it gives ${countRecords(count)}, and ${then} ${evidence.count}` };
+  if (differing.length === 0) return { agreement, doubt: `its later records differ from those that ${then}` };
+  if (kept.every(Boolean)) return { agreement, doubt: `its records come in another order than those that ${then}` };
+  return {
+    agreement,
+    doubt: `its values of ${differing.map(([field]) => field).join(', ')} differ from those that ${then}`,
+  };
+}
+
+function describeEvidence({ provenByValues, provenByName }: FieldMatch, { route, count, at }: Evidence): string[] {
+  return [
+    `it gives the same ${count === 1 ? 'record' : countRecords(count)} as ${route} gave for the same input at ${at}`,
+    ...(provenByValues.length > 0 ? [`no other field has the values of ${provenByValues.join(', ')}`] : []),
+    ...(provenByName.length > 0 ? [`the values and the name agree for ${provenByName.join(', ')}`] : []),
+  ];
+}
+
+/** Gives a proof, or the doubts that only a person can settle. */
+export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidence | undefined): Match {
+  const { route, mapping, contract } = result;
+  const { agreement, doubt } = compareResults(result, evidence);
+  const doubts = listRecords(result.output).length > 0 ? [...fields.doubts] : [];
+  // Rule: a route is proven only by a result that equals an earlier one.
+  if (doubt) doubts.unshift(doubt);
+  // Rule: a route that says it does something else is not proven by its values.
+  doubts.push(...doubtWords(compareWords(route, mapping, contract)));
+  doubts.push(...doubtInputs(result, evidence));
+  if (doubts.length > 0 || !evidence) return { mapping, agreement, doubts };
+  const sent = [...listFixedInputs(route, mapping), ...listGivenInputs(contract)];
+  const inputs = mapValues(Object.fromEntries(sent), (value, name) => ({
+    value: digest(value),
+    field: findShowingField(result, name, value),
+  }));
+  return { mapping, agreement, proof: { evidence: describeEvidence(fields, evidence), inputs } };
+}
+
+/** Why a proof does not cover a later result: an input may have been ignored, which small data did not show. */
+export function findUncovered(result: Result, proof: Proof): string[] {
+  const { route, mapping, contract } = result;
+  const records = listWholeRecords(result);
+  const ignoredInputs = listGivenInputs(contract).flatMap(([name, value]) => {
+    const { value: proven, field } = own(proof.inputs, name) ?? {};
+    if (listTargets(mapping, name).some(isLimit) && typeof value === 'number' && value > 0)
+      return records.length > value ? `it gives ${countRecords(records.length)}, and ${name} is ${value}` : [];
+    if (field !== undefined && records.length > 0)
+      return showsInput(records, field, value)
+        ? []
+        : `not every record has the ${field} that the input ${name} asks for`;
+    const isRequired = listTargets(mapping, name).every((target) => requiredInputs(route).includes(target));
+    if (digest(value) === proven || (isRequired && isNamedAlike(result, name))) return [];
+    return `it was proven with another ${name}, and nothing shows that it heeds this one`;
+  });
+  const ignoredFilters = listFixedInputs(route, mapping).flatMap(([name, value]) => {
+    const { field } = own(proof.inputs, name) ?? {};
+    return field === undefined || showsInput(records, field, value) ? [] : `not every record has ${field} ${value}`;
+  });
+  return [...ignoredInputs, ...ignoredFilters];
+}

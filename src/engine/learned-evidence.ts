@@ -1,0 +1,38 @@
+// Keeps the evidence of what a step's own routes gave, in the memory that outlives jobs.
+import { hashOf, type Json } from '../base/json.js';
+import { isoTime } from '../base/time.js';
+import { digest, type Evidence, evidenceSchema, takeEvidence, whyUndiscoverable } from '../core/discovery/evidence.js';
+import { isPlainCall } from '../core/discovery/near-routes.js';
+import type { Contract } from '../core/ledger/contract.js';
+import type { Verdict } from '../core/ledger/events.js';
+import { deriveSlot } from '../core/ledger/learned.js';
+import { splitId } from '../core/ledger/state.js';
+import type { OpenAttempt } from './attempt-context.js';
+import type { Memory } from './ports.js';
+
+const KIND = 'evidence';
+/** One proven item serves all the others, so a long list need not leave evidence of each. */
+const MOST_ITEMS = 5;
+
+/** A step has 256 places, which inputs share by their hash, so that its evidence does not grow with its runs. */
+const placeOf = (contract: Contract): string => `${deriveSlot(contract)}/${hashOf(contract.input).slice(0, 2)}`;
+
+export async function recallEvidence(memory: Memory, contract: Contract): Promise<Evidence | undefined> {
+  const evidence = evidenceSchema.safeParse(await memory.get(KIND, placeOf(contract))).data;
+  return evidence?.input === digest(contract.input) ? evidence : undefined;
+}
+
+/** For an attempt on one of the step's own routes. What a found route gives is never evidence. */
+export async function keepEvidence(context: OpenAttempt, verdict: Verdict): Promise<void> {
+  const { ports, state, world, planned } = context;
+  const { contract, route } = planned;
+  const { name, index = 0 } = splitId(planned.step);
+  const declared = state.created.job.steps.find(({ id }) => id === name);
+  const mayBeOfUse = declared && (declared.recover || world.catalog.settings.sources.length > 0);
+  if (!mayBeOfUse || index >= MOST_ITEMS || planned.confirms || whyUndiscoverable(contract)) return;
+  const isTrusted = verdict.outcome === 'ok' && !verdict.unverified && !verdict.redacted && isPlainCall(route);
+  if (!isTrusted || (route.account ?? null) !== contract.account) return;
+  const evidence = takeEvidence(contract, route, verdict.output, isoTime(ports.clock.now()));
+  // The step is done, and evidence that is lost only means that a person is asked.
+  if (evidence) await ports.memory.put(KIND, placeOf(contract), evidence as Json).catch(() => undefined);
+}
