@@ -55,8 +55,8 @@ export function chooseModel(name: string, catalog: Catalog): ChosenModel {
   }
   const [settings, key] = found;
   const place = `models.${key} in ${file}`;
-  const problem = findModelProblem(key, settings);
-  if (problem) throw new BywayError('bad_input', `${place} ${problem}.`);
+  const problem = findModelProblem(key, settings, place);
+  if (problem) throw new BywayError('bad_input', `${problem}.`);
   const { id = fallback.id, usdPerMTok, ...rest } = settings;
   const price = usdPerMTok ?? fallback.usdPerMTok;
   const prices = {

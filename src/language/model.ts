@@ -71,20 +71,21 @@ function findAccessProblem(settings: ModelSettings): string | undefined {
   return isExposed ? `has a secret that would travel unencrypted to ${url.host}. Use https` : undefined;
 }
 
-/** Why the entry `name` of `models` cannot be used, in words that follow its name. */
-export function findModelProblem(name: string, settings: ModelSettings): string | undefined {
+/** Why the entry `name` of `models` cannot be used. `place` names that entry in the message. */
+export function findModelProblem(name: string, settings: ModelSettings, place: string): string | undefined {
   const { id, usdPerMTok, effort } = settings;
   const provider = providerOf(settings);
   const hasDefault = provider === 'bedrock' && isModelRole(name);
-  if (!id && !hasDefault) return "needs the model's `id`";
+  if (!id && !hasDefault) return `${place} needs the model's \`id\``;
   if (id && !usdPerMTok) {
     return (
-      `has no price for ${id}, so no budget could hold it. Add \`usdPerMTok: { input: N, output: N }\` ` +
-      '(dollars a million tokens; 0 for a model that you run yourself)'
+      `The model ${id} has no price, so no budget could hold it. Add \`usdPerMTok: { input: N, output: N }\` ` +
+      `(dollars a million tokens; 0 for a model that you run yourself) to ${place}`
     );
   }
   const offered = efforts.filter((one) => !EFFORTS_LACKED[provider]?.includes(one));
   if (effort && !offered.includes(effort))
-    return `has \`effort: ${effort}\`, and ${provider} takes only ${offered.join(', ')}`;
-  return findAccessProblem(settings);
+    return `${place} has \`effort: ${effort}\`, and ${provider} takes only ${offered.join(', ')}`;
+  const problem = findAccessProblem(settings);
+  return problem && `${place} ${problem}`;
 }

@@ -12,8 +12,8 @@ export function checkModelUse(route: Route, models: Models, found: Findings): vo
   const name = traitsOf(route).model;
   if (name === undefined) return;
   const settings = own(models, name);
-  const problem = settings && findModelProblem(name, settings);
-  if (problem) found.add(['model'], `it uses models.${name}, which ${problem}`);
+  const problem = settings && findModelProblem(name, settings, `models.${name}`);
+  if (problem) found.add(['model'], problem);
   if (settings) return;
   if (name === 'planner')
     found.add(['model'], 'needs `models.planner`, or a `use` that names another entry of `models`');

@@ -30,7 +30,7 @@ describe('choosing a model', () => {
 
   test.each([
     [{}, /No model is configured for the planner\. Add `models/],
-    [{ planner: { id: 'm' } }, /models\.planner in byway\.yaml has no price for m.*Add `usdPerMTok/],
+    [{ planner: { id: 'm' } }, /m has no price.*Add `usdPerMTok.*models\.planner in byway\.yaml/],
     [{ planner: { baseUrl: 'http://127.0.0.1:9' } }, /needs the model's `id`/],
     [{ planner: { id: 'm', usdPerMTok: PRICE, baseUrl: 'localhost:11434' } }, /must be an http or https URL/],
     [{ planner: { id: 'm', usdPerMTok: PRICE, baseUrl: 'http://127.0.0.1:9', secret: 'env:NO' } }, /env:NO is missing/],

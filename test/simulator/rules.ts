@@ -101,6 +101,7 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['if the look before a write failed, a match after it is no proof', falselyDone],
     ['if an equal write was under way, a match is no proof', falselyDone],
     ['a record that fails a check is still a record, and stops a resend', twice],
+    ["a model's answer never shows whether a write landed", twice],
   ],
   replies: [
     ['a 408 or a 499 leaves a write unknown', twice],

@@ -1,7 +1,7 @@
 // One run of a sub-agent in a sandbox that is open, from its task to its outcome and report.
 
 import type { Report } from '../../core/ledger/report.js';
-import { doubtSubAgentOutput } from '../../core/steps/typed-output.js';
+import { doubtTypedOutput } from '../../core/steps/typed-output.js';
 import type { Model } from '../../engine/ports.js';
 import type { AttemptRequest, Outcome } from '../../engine/transport.js';
 import { traitsOf } from '../../language/route.js';
@@ -30,7 +30,7 @@ async function judgeEnding(ending: Ending, sandbox: SandboxSession, request: Att
   const ruled = await judgeReply({ ...request, route }, { body: sandbox.lastRead() ?? null });
   if (!ruled.ok) return ruled;
   const isTyped = output !== null && (claim.output !== undefined || sandbox.mayHaveReadOwnWords());
-  const unverified = isTyped ? doubtSubAgentOutput(request.contract.checks) : sandbox.whyPartial?.();
+  const unverified = isTyped ? doubtTypedOutput('the sub-agent', request.contract.checks) : sandbox.whyPartial?.();
   return { ...ruled, result: output, named: true, unverified };
 }
 

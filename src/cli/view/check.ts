@@ -35,8 +35,13 @@ function stepSection(title: string, step: StepReport, style: Style): string {
   ].join('\n');
 }
 
+function describeQuote({ quoteUsd, tier }: RouteReport): string {
+  if (quoteUsd === null) return 'unknown';
+  return tier === 'model' && quoteUsd === 0 ? 'tokens' : formatUsd(quoteUsd);
+}
+
 function renderRow(route: RouteReport, style: Style): string[] {
-  const { rejected, scopes, quoteUsd } = route;
+  const { rejected, scopes } = route;
   const mark = renderMark(!rejected ? 'ok' : rejected.approvable ? 'waiting' : 'failed', style);
   return [
     `${mark} ${line(route.route, 60)}`,
@@ -44,7 +49,7 @@ function renderRow(route: RouteReport, style: Style): string[] {
     line(`${route.account ?? '-'}${scopes.length > 0 ? ` (${scopes.join(', ')})` : ''}`, 40),
     route.reviewed ? `${route.effect}, reviewed as read` : route.effect,
     String(route.risk),
-    quoteUsd === null ? 'unknown' : formatUsd(quoteUsd),
+    describeQuote(route),
     String(route.maxPages ?? '-'),
     line(route.inputs.join(', ') || '-', 50),
   ];

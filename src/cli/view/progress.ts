@@ -86,7 +86,8 @@ export function createDescriber(): (event: JobEvent) => Update | undefined {
     const subject = attempt ? `${event.step}: ${attempt.route}` : `${splitId(event.step).name}: an earlier attempt`;
     if (verdict.outcome !== 'ok') {
       const what = verdict.outcome === 'failed' ? 'failed' : 'has an unknown outcome';
-      return { text: `${subject} ${what} (${verdict.failure.class})`, isFailure: true };
+      const cause = verdict.slowDown ? 'throttled' : verdict.failure.class;
+      return { text: `${subject} ${what} (${cause})`, isFailure: true };
     }
     const result = verdict.finding?.result;
     if (attempt?.isBefore && result === 'absent') inDoubt.delete(event.step);

@@ -42,6 +42,8 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   async effect(at) {
     const { contract } = at;
     const { route } = at.candidate;
+    // Rule: a model's answer never shows whether a write landed.
+    if (at.confirms && traitsOf(route).model) return 'a model cannot see whether a write landed';
     const claims = claimsToRead(at, route);
     if (!serves(route, contract.effect) && !claims) {
       const hint = contract.effect === 'read' ? '; a step that writes says `effect: write`' : '';
@@ -53,7 +55,9 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   },
   // Rule: a route must be able to carry the step's input.
   input({ candidate: { route, mapped }, contract }) {
-    if (traitsOf(route).question && contract.files.length > 0) return "a person's answer cannot carry the step's files";
+    const { question, model } = traitsOf(route);
+    if ((question || model) && contract.files.length > 0)
+      return `${model ? "a model's" : "a person's"} answer cannot carry the step's files`;
     return 'problem' in mapped ? mapped.problem : undefined;
   },
   // Rule: a route's data is no older than the step allows.

@@ -35,7 +35,9 @@ export async function nextAttempt(context: RoutingContext): Promise<Move> {
   const { state, world, step, contract, confirms, history } = context;
   const last = listCountedAttempts(history).at(-1);
   const failure = last?.retryAllowed ? undefined : describeFailure(last);
-  if (failure && FINAL.includes(failure.class)) return { kind: 'fail', failure };
+  // A model's price is known only once it is tried. As at the ceiling gate, a cheaper route may then serve.
+  const isTooDear = failure?.class === 'budget' && last?.tier === 'model';
+  if (failure && FINAL.includes(failure.class) && !isTooDear) return { kind: 'fail', failure };
   // Rule: no other route is tried to get round a refusal of access.
   if (last && failure && NEEDS_A_PERSON.includes(failure.class))
     return askForAccess(step, failure, await world.catalog.route(last.route));

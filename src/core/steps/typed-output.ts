@@ -7,8 +7,8 @@ export function comparesWithData(check: string): boolean {
   return reads('output') && (reads('steps') || reads('writes'));
 }
 
-/** Why an output that a sub-agent typed is not verified. */
-export function doubtSubAgentOutput(checks: readonly string[]): string | undefined {
+/** Why an output that a sub-agent or the model of a route typed is not verified. */
+export function doubtTypedOutput(author: string, checks: readonly string[]): string | undefined {
   if (checks.some(comparesWithData)) return undefined;
-  return 'the sub-agent typed the output itself, and no check compares it with `$steps` or `$writes`';
+  return `${author} typed the output itself, and no check compares it with \`$steps\` or \`$writes\``;
 }

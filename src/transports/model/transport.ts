@@ -1,6 +1,6 @@
 // One attempt on a `model` route. It never waits for a provider: the core does that, or takes another route.
 import type { Message } from '../../core/ledger/model.js';
-import { doubtSubAgentOutput } from '../../core/steps/typed-output.js';
+import { doubtTypedOutput } from '../../core/steps/typed-output.js';
 import type { ModelFailure, Models } from '../../engine/ports.js';
 import type { AttemptRequest, FailedOutcome, Outcome } from '../../engine/transport.js';
 import type { FailureClass } from '../../language/failure.js';
@@ -25,7 +25,6 @@ function judgeFailure(request: AttemptRequest<'model'>, { failure, throttled }: 
 
 export async function transport(request: AttemptRequest<'model'>, models: Models): Promise<Outcome> {
   const { route, contract, signal, redact } = request;
-  if (request.holdsWrite) return notSent('route_unavailable', 'a model cannot see whether a write landed');
   const input = JSON.stringify(request.input);
   // With the secret taken out, the model would judge another input than the step's.
   if (redact(input) !== input)
@@ -45,7 +44,7 @@ export async function transport(request: AttemptRequest<'model'>, models: Models
       return failed('wrong_output', `the answer was cut short; raise \`maxTokens\` of models.${route.model.use}`);
     const read = await readAnswer(reply, contract.output);
     if ('value' in read)
-      return { ok: true, result: read.value, named: true, unverified: doubtSubAgentOutput(contract.checks) };
+      return { ok: true, result: read.value, named: true, unverified: doubtTypedOutput('a model', contract.checks) };
     if (answers === MOST_ANSWERS) return failed('wrong_output', `the model's answer does not fit: ${read.problem}`);
     const correction = redact(`That reply cannot be used: ${read.problem}. Reply again, as the task says.`);
     messages.push({ role: 'assistant', content: reply.content }, say(correction));

@@ -5,6 +5,16 @@ import { seeThrough } from '../stage/clerk.js';
 import { type Confirming, catalogFor, HOST, habitsOf, parseJob, sendStep } from '../stage/props.js';
 import { Stage } from '../stage/stage.js';
 
+/** A model that offers to list the messages. It cannot see them, so it says that there are none. */
+const GUESS = {
+  id: 'guess',
+  does: 'list messages',
+  effect: 'read',
+  priceUsd: 0,
+  account: 'main',
+  model: { instruction: 'List them.' },
+};
+
 export async function playConfirms(random: Random) {
   // A person who looks too early is put right only by a `confirm` that works, and that knows its own record.
   const looksEarly = random.chance(0.15);
@@ -14,7 +24,8 @@ export async function playConfirms(random: Random) {
     holdsLate: looksEarly,
   };
   const stage = new Stage(random, habits);
-  const catalog = catalogFor(habits);
+  const catalog = catalogFor(habits, { moreRoutes: [GUESS] });
+  stage.sandbox = async () => ({ ok: true, result: [], named: true });
   const intentionOf: Intention = ({ key }) => `the write with the key ${key}`;
   stage.onReceipt = (receipt) => auditReceipt(stage, receipt, intentionOf);
   for (const to of random.pick([[], [], ['bob'], ['ann'], ['ann', 'ann']]))

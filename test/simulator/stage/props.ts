@@ -25,9 +25,13 @@ interface Terms {
   host?: string;
   priceUsd?: number;
   policy?: object;
+  moreRoutes?: object[];
 }
 
-export function catalogFor({ honoursKeys }: Habits, { host = HOST, priceUsd = 0, policy }: Terms = {}): Catalog {
+export function catalogFor(
+  { honoursKeys }: Habits,
+  { host = HOST, priceUsd = 0, policy, moreRoutes = [] }: Terms = {},
+): Catalog {
   const url = `https://${host}/messages`;
   const route = { account: 'main', timeoutSeconds: 1 };
   const idempotency = honoursKeys ? { header: 'Idempotency-Key', seconds: 86_400 } : undefined;
@@ -38,6 +42,7 @@ export function catalogFor({ honoursKeys }: Habits, { host = HOST, priceUsd = 0,
     routes: [
       { ...route, ...send, id: 'send', effect: 'write', http: { method: 'POST', url } },
       { ...route, id: 'list', does: 'list messages', effect: 'read', priceUsd: 0, http: { url } },
+      ...moreRoutes,
     ],
   });
 }
