@@ -45,7 +45,7 @@ function checkFileName(path: Path, name: string, variables: VisibleVariables, fo
 function checkFiles(files: Job['files'], visible: Visibility, more: string[], found: Findings): void {
   for (const [index, { name, checks }] of files.entries()) {
     checkFileName(['files', index, 'name'], name, visible(), found);
-    found.expressions(['files', index, 'checks'], checks, visible('rows', 'json', 'text', 'bytes', ...more));
+    found.expressions(['files', index, 'checks'], checks, visible('rows', 'json', 'text', 'base64', 'bytes', ...more));
   }
 }
 

@@ -239,7 +239,7 @@ test('a file gives its base64 to expressions and to its checks', async () => {
   const { run } = await embedded({ routes: [] });
   const receipt = await run({
     steps: [
-      { id: 'a', save: { name: 'a.csv', text: 'é\n' } },
+      { id: 'a', save: { name: 'a.csv', text: 'é\n' }, files: [{ name: 'a.csv', checks: ['$base64 = "w6kK"'] }] },
       { id: 'b', save: { name: 'b.json', json: '{% $keys($files."a.csv") %}' } },
       { id: 'c', if: '$files."a.csv".base64 = "w6kK"', save: { name: 'c.txt', text: 'x' } },
     ],

@@ -52,6 +52,7 @@ test('a refusal at the target shows that nothing was applied only after a final 
   const failures = [{ when: '$status = 405', class: 'route_unavailable', applied: false }];
   for (const [then, keys] of [
     [401, keyed],
+    [403, keyed],
     [405, keyed],
     [429, keyed],
     [405, { ...keyed, failures }],

@@ -5,6 +5,7 @@ import { canonical, isObject, type Json, mapOf } from '../../base/json.js';
 import { fieldNames, isList } from '../../language/shape/shape.js';
 import { bodyOf } from '../../replies/body.js';
 import { OTHER_BLOCKS, type Reply, type ReplyContext } from '../../replies/reply.js';
+import { readsData } from '../../replies/signs/result-paths.js';
 import { wantsText } from '../../replies/signs/text.js';
 import type { ConnectionLog } from './connection-log.js';
 import { type Block, readRecordBlocks, unwrapList } from './record-blocks.js';
@@ -38,7 +39,8 @@ const hasFields = (value: Json): boolean => typeof value === 'object' && value !
 function splitText(request: ReplyContext, content: Block[]): { data: Reply; others: Block[] } {
   const { route, contract } = request;
   const staysText = wantsText(contract) && route.result === undefined;
-  const listed = staysText ? undefined : readRecordBlocks(request, content);
+  const takesData = route.result === undefined ? !staysText : readsData(route.result);
+  const listed = takesData ? readRecordBlocks(request, content) : undefined;
   if (listed) return listed;
   const joined = bodyOf(listTexts(content).join('\n'));
   const [only, ...more] = content.filter((block) => block.type === 'text' && hasFields(bodyOf(block.text).body));
@@ -84,12 +86,9 @@ export function toReply(request: ReplyContext, result: CallToolResult, log: Conn
     const isTaken = route.result?.includes(OTHER_BLOCKS) ?? true;
     return { body: { ...body, [OTHER_BLOCKS]: others as Json }, parts, ...(!isTaken && { notes }) };
   }
-  const wantsList =
-    data.parts !== undefined ||
-    route.result !== undefined ||
-    isList(contract.output) ||
-    request.holdsWrite !== undefined;
-  if (Array.isArray(body) && wantsList) return { ...data, parts, notes };
+  const wantsList = route.result !== undefined || isList(contract.output) || request.holdsWrite !== undefined;
+  const isOfRecordBlocks = data.parts !== undefined;
+  if (Array.isArray(body) && (wantsList || isOfRecordBlocks)) return { ...data, parts, notes };
   if (structured !== undefined) return { body: { result: structured, [OTHER_BLOCKS]: others as Json }, parts };
   const allTexts = content.map(readText);
   return {
