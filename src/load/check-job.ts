@@ -9,7 +9,7 @@ import { outputMembersIn } from '../language/expression/paths.js';
 import { isPlainFileName } from '../language/fields.js';
 import type { Job, Step } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
-import type { Route } from '../language/route.js';
+import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
 import { checkStepKey } from './check-step-key.js';
 import type { Findings, VisibleVariables } from './findings.js';
@@ -123,7 +123,9 @@ async function checkStep(step: Step, catalog: Catalog, found: Findings): Promise
     const accounts = listAccounts(await checkRoutes(wanted, step.recover !== undefined, catalog, found));
     if (!step.account && accounts.length > 1) found.add(['do'], `name an account: ${accounts.join(' or ')}`);
   }
-  if (step.confirm) await checkRoutes(step.confirm, false, catalog, found.within('confirm'));
+  const readers = step.confirm ? await checkRoutes(step.confirm, false, catalog, found.within('confirm')) : [];
+  if (readers.length > 0 && readers.every((route) => traitsOf(route).model))
+    found.add(['confirm', 'do'], 'only a model does this, and a model cannot see whether a write landed');
 }
 
 export async function checkJob(job: Job, catalog: Catalog, found: Findings): Promise<void> {

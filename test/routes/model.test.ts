@@ -168,6 +168,8 @@ test('a model is never asked whether a write landed, even when the real read is 
   const { json } = await project({ models, routes: [send, list, guess] }, steps)();
   expect(json).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
   expect([api.requests.filter(({ method }) => method === 'POST').length, host.requests.length]).toEqual([1, 0]);
+  const refused = await project({ models, routes: [send, guess] }, steps)();
+  expect([refused.code, refused.stdout + refused.stderr]).toEqual([2, expect.stringMatching(/confirm\.do.*a model/)]);
 });
 
 test("a call that passes the session's budget is not made", async () => {
