@@ -31,8 +31,8 @@ function whyNotRun({ route, contract, intent }: PlannedAttempt): string | undefi
   // A route that is labelled `write` is not run even where a review lets it serve a read.
   if (contract.effect === 'write' || route.effect === 'write') return 'it writes';
   if (intent.quote !== 0) return 'it costs money';
-  const { sandbox } = traitsOf(route);
-  return sandbox && !sandbox.recipe ? 'it needs a model' : undefined;
+  const { sandbox, model } = traitsOf(route);
+  return model || (sandbox && !sandbox.recipe) ? 'it needs a model' : undefined;
 }
 
 /** Whether the failure shows a broken route. With no network, a command or a sandbox fails just as a broken one does. */

@@ -143,6 +143,15 @@ test.each<[string, HostScript, object?]>([
   expect([json.steps[0].trail[0], json.steps[0].trail.at(-1)]).toEqual(['first-FAILED', 'second']);
 });
 
+test('a drill asks no model, and finds that a second one would stand in', async () => {
+  const host = await startHost('openai-compatible', () => ({ text: BUG }));
+  const catalog = { models: { planner: host.settings }, routes: [judge('first'), judge('second')] };
+  const { json } = await project(catalog, [classify()])('drill');
+  const assumed = { basis: 'assumed', reason: 'it needs a model' };
+  expect(json).toMatchObject({ ok: true, steps: [{ routes: [assumed, assumed] }] });
+  expect(host.requests).toEqual([]);
+});
+
 test('a secret that an earlier step read does not reach the prompt', async () => {
   const host = await startHost('openai-compatible', () => ({ text: BUG }));
   const api = await serve(() => ({ title: `The key is ${KEY}` }));
