@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { routeSchema } from '../../src/language/route.js';
+import { Connector } from '../../src/transports/browser/connector.js';
 import { relay } from '../../src/transports/browser/relay.js';
 import { browserSchema } from '../../src/transports/browser/schema.js';
 import { inNewBrowser } from '../../src/transports/browser/transport.js';
@@ -106,8 +107,9 @@ test('no write leaves at or after the deadline, even if the timer is late', asyn
   const web = await site({ '/order': 'ok' });
   const outgoing = { method: 'POST', url: `${web.url}/order`, headers: {}, body: Buffer.from('x'), type: 'XHR' };
   const signal = new AbortController().signal;
-  await expect(relay(outgoing, Date.now(), signal)).rejects.toThrow('the attempt is over');
-  expect(await relay(outgoing, Date.now() + 60_000, signal)).toMatchObject({ status: 200 });
+  const connector = new Connector([web.host], signal);
+  await expect(relay(outgoing, connector, Date.now(), signal)).rejects.toThrow('the attempt is over');
+  expect(await relay(outgoing, connector, Date.now() + 60_000, signal)).toMatchObject({ status: 200 });
   expect(web.writes()).toHaveLength(1);
 });
 

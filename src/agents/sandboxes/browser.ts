@@ -1,4 +1,4 @@
-// The browser sub-agent's actions. The session enforces hosts, methods and secrets; this adds "commit once, then only look".
+// The browser sub-agent's actions. The session enforces hosts, methods and secrets; this adds "after the last commit, only look".
 
 import * as z from 'zod';
 import { type Json, sha256 } from '../../base/json.js';
@@ -25,8 +25,15 @@ ${COMMON_RULES}
 - Take the result from the page: call read_table, read_list or read_text, then finish with pick. Both may be in one reply. What you do is recorded and replayed another day, which works only if you do not copy values by hand.
 - Only the task's own sites can be reached. Do not try to get round a block, a sign-in that you have no secret for, or a captcha.`;
 const READ_RULES = '- This task only reads. Forms that would change something are blocked.';
-const WRITE_RULES = `- This task changes something, exactly once. Fill in everything, look that it is right, then set commit: true on the one action that sends it. Before that, nothing can be sent; after it, you can only look and read.
-- After the commit, call expect with words that show success and were not there before. Leave out order numbers and the like.`;
+
+function describeWriteRules(commits: number): string {
+  const sending =
+    commits === 1
+      ? 'Fill in everything, look that it is right, then set commit: true on the one action that sends it. Before that, nothing can be sent; after it, you can only look and read.'
+      : `It is sent in parts, such as a comment and then a close. Set commit: true on each action that sends a part, on at most ${commits}. No other action can send anything, and no part can be taken back, so look that each is right first.`;
+  return `- This task changes something, exactly once. ${sending}
+- After the last commit, call expect with words that show success and were not there before. Leave out order numbers and the like.`;
+}
 
 const ref = z.string().describe('Such as e7');
 
@@ -44,7 +51,7 @@ class BrowserSandbox implements RecordingSandboxSession {
     private readonly session: BrowserSession,
     private readonly request: AttemptRequest,
   ) {
-    this.system = `${SYSTEM}\n${isWrite(request) ? WRITE_RULES : READ_RULES}`;
+    this.system = `${SYSTEM}\n${isWrite(request) ? describeWriteRules(session.commits.limit) : READ_RULES}`;
     const actions = [...this.defineChanges(), ...this.defineReads(), ...this.defineLooks()];
     this.actions = actions.map((each) => ({ ...each, run: (input) => this.catchErrors(() => each.run(input)) }));
   }
@@ -202,7 +209,7 @@ class BrowserSandbox implements RecordingSandboxSession {
     const { session } = this;
     // The browser lets a request with a new body through after `commit`, and a second click could make one.
     const fetchesFile = change.download?.ref && (await session.targetFor(change.download.ref))?.role === 'link';
-    if (session.committed && !fetchesFile)
+    if (session.commits.made === session.commits.limit && !fetchesFile)
       return { error: 'The change is committed. You can only look, read and finish.' };
     await this.act(change, recorded);
     this.currentFingerprint = undefined;
@@ -230,12 +237,12 @@ class BrowserSandbox implements RecordingSandboxSession {
 
   /** A sub-agent may get round a page that is not as it expected. It must not get round a site's refusal. */
   private async catchErrors(work: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
-    const wasCommitted = this.session.committed;
+    const { made } = this.session.commits;
     try {
       return await work();
     } catch (error) {
       if (!(error instanceof BrowserError)) throw error;
-      const commitFailed = this.session.committed && !wasCommitted;
+      const commitFailed = this.session.commits.made > made;
       const goesOn = !commitFailed && (error.class === 'route_unavailable' || error.class === 'wrong_output');
       const fatal = {
         failure: { class: error.class, message: error.message },

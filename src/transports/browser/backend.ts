@@ -1,5 +1,6 @@
 // What a back end, local Chromium or AgentCore, is asked for and gives.
 import type { Browser } from 'playwright-core';
+import type { Connector } from './connector.js';
 
 /** A running Chromium that serves one attempt. */
 export interface Backend {
@@ -12,6 +13,7 @@ export interface Backend {
 
 export interface BackendOptions {
   hosts: readonly string[];
+  connector: Connector;
   deadline: number;
   signal: AbortSignal;
 }

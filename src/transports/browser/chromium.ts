@@ -8,7 +8,7 @@ import { makeScratch } from '../../system/scratch.js';
 import { within } from '../../system/waiting.js';
 import { type Backend, type BackendOptions, NOWHERE } from './backend.js';
 import { BrowserError, summarizeError } from './error.js';
-import { openTunnel } from './tunnel.js';
+import { openTunnel, type Tunnel } from './tunnel.js';
 
 const DISABLED_FEATURES = [
   // These make requests that no page asked for.
@@ -71,7 +71,7 @@ function connectOverPipes({ child }: Guarded): ConnectOverCDPTransport {
   return transport;
 }
 
-function buildCommand(executable: string, profile: string, tunnel: string): string[] {
+function buildCommand(executable: string, profile: string, [plain, secure]: Tunnel[]): string[] {
   // Chromium's own sandbox cannot run as root, nor where there are no user namespaces.
   const unsandboxed = process.getuid?.() === 0 || process.env.BYWAY_CHROMIUM_SANDBOX === 'off';
   return [
@@ -80,7 +80,7 @@ function buildCommand(executable: string, profile: string, tunnel: string): stri
     ...(unsandboxed ? ['--no-sandbox'] : []),
     `--user-data-dir=${profile}`,
     // WebSockets take the `socks` entry, so only those that Byway relays get out.
-    `--proxy-server=http=${tunnel};https=${tunnel};socks=${NOWHERE}`,
+    `--proxy-server=http=${plain?.url};https=${secure?.url};socks=${NOWHERE}`,
   ];
 }
 
@@ -91,24 +91,25 @@ function whyNotStarted(error: unknown, stderr: string): string {
   return stderr.trim().split('\n').at(-1) || summarizeError(error);
 }
 
-export async function startChromium(executable: string, { hosts, deadline, signal }: BackendOptions): Promise<Backend> {
+export async function startChromium(executable: string, options: BackendOptions): Promise<Backend> {
+  const { connector, deadline, signal } = options;
   const scratch = await makeScratch();
-  let tunnel: Awaited<ReturnType<typeof openTunnel>> | undefined;
+  const tunnels: Tunnel[] = [];
   let running: Guarded | undefined;
   let stderr = '';
   const close = async (): Promise<void> => {
-    tunnel?.close();
+    for (const tunnel of tunnels) tunnel.close();
     await running?.end();
     for (const stream of running?.child.stdio ?? []) stream?.destroy();
     await scratch.remove();
   };
   try {
-    tunnel = await openTunnel(hosts);
+    for (const scheme of ['http', 'https'] as const) tunnels.push(await openTunnel(scheme, connector));
     const profile = join(scratch.path, 'profile');
     await mkdir(join(profile, 'Default'), { recursive: true });
     await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
     running = await startProcess({
-      command: buildCommand(executable, profile, tunnel.url),
+      command: buildCommand(executable, profile, tunnels),
       cwd: scratch.path,
       // Chromium puts a socket in TMPDIR, and a socket's whole path may have only 107 bytes.
       env: { ...baseEnvironment(), HOME: scratch.path, TMPDIR: scratch.path.length > 55 ? '.' : scratch.path },

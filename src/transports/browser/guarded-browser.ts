@@ -1,22 +1,27 @@
 // One attempt's browser, with its rules in force before the first page exists.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Download } from 'playwright-core';
 import type { AttemptRequest } from '../../engine/transport.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import { type Backend, type BackendOptions, VIEWPORT } from './backend.js';
 import { startChromium } from './chromium.js';
+import { Connector } from './connector.js';
 import { BrowserError } from './error.js';
 import { findChromium } from './find-chromium.js';
 import { PREPARE_PAGE } from './in-page.js';
-import { interceptRequests, interceptSockets } from './intercept.js';
-import { Rules } from './rules.js';
-import type { BrowserSettings } from './schema.js';
+import { type Guards, interceptRequests, interceptSockets } from './intercept.js';
+import { Rules, toHostEntry } from './rules.js';
+import { type BrowserSettings, countCommits } from './schema.js';
 import { Tabs } from './tabs.js';
 import { Traffic } from './traffic.js';
 
 export interface GuardedBrowser {
   context: BrowserContext;
+  /** Those that are named. */
+  hosts: readonly string[];
   rules: Rules;
+  connector: Connector;
   traffic: Traffic;
   tabs: Tabs;
   /** Dialogs and blocked requests, until the session reports them. */
@@ -28,7 +33,9 @@ export interface GuardedBrowser {
 }
 
 /** `url` and `allowPost` with their placeholders filled. */
-type Destinations = Pick<BrowserSettings, 'url' | 'hosts' | 'allowPost'> & { secret: string | undefined };
+type Destinations = Pick<BrowserSettings, 'url' | 'hosts' | 'allowPost' | 'fetchPublic'> & {
+  secret: string | undefined;
+};
 
 const PATIENCE_MS = 15_000;
 const MOST_NOTES = 8;
@@ -39,14 +46,6 @@ async function startBackend({ catalog }: AttemptRequest, options: BackendOptions
   const found = findChromium(settings, catalog.dir);
   if ('problem' in found) throw new BrowserError(`${found.problem}; install it with: ${found.install}`);
   return startChromium(found.path, options);
-}
-
-/** With no port, a host would stand for every port of it. */
-function toHostEntry(url: string): string {
-  const { protocol, hostname, port } = new URL(url);
-  return port || /^(localhost|[\d.]+|\[.*\])$/.test(hostname)
-    ? `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`
-    : hostname;
 }
 
 async function settle(
@@ -68,29 +67,31 @@ async function settle(
   traffic.checkNavigations();
 }
 
-async function prepare(backend: Backend, rules: Rules, deadline: number, signal: AbortSignal) {
+async function prepare(backend: Backend, limits: Omit<Guards, 'traffic' | 'tabs'>) {
+  const { rules } = limits;
   const { browser, proxy } = backend;
   const [cdp, context] = await Promise.all([
     browser.newBrowserCDPSession(),
     browser.newContext({ viewport: VIEWPORT, proxy, acceptDownloads: true, reducedMotion: 'reduce' }),
   ]);
   context.setDefaultTimeout(10_000);
-  const traffic = new Traffic(context, cdp);
+  const traffic = new Traffic(context, cdp, (url) => rules.isTracker(url));
   const tabs = new Tabs(context, cdp);
   const notes = new Set<string>();
   const downloads: Download[] = [];
   const note = (text: string): void => void (notes.size < MOST_NOTES && notes.add(text));
-  traffic.onProblem = (message, isError) => {
+  traffic.onProblem = (message, failedUrl) => {
     note(message);
-    if (isError && rules.committed) rules.doubts.push(message);
+    if (failedUrl && rules.isNamed(failedUrl) && rules.commits.made > 0) rules.commits.doubts.push(message);
   };
+  traffic.onPage = () => rules.blockedWrites.notePageArrived();
   context.on('page', (page) => page.on('download', (download) => downloads.push(download)));
   context.on('dialog', (dialog) => {
-    const accepts = dialog.type() === 'beforeunload' || (dialog.type() === 'confirm' && rules.committed);
+    const accepts = dialog.type() === 'beforeunload' || (dialog.type() === 'confirm' && rules.commits.isOpen);
     note(`the ${dialog.type()} dialog ${JSON.stringify(dialog.message())} was ${accepts ? 'accepted' : 'dismissed'}`);
     (accepts ? dialog.accept() : dialog.dismiss()).catch(() => {});
   });
-  const guards = { rules, traffic, tabs, deadline, signal };
+  const guards = { ...limits, traffic, tabs };
   await Promise.all([
     interceptRequests(cdp, guards),
     interceptSockets(context, guards),
@@ -101,15 +102,27 @@ async function prepare(backend: Backend, rules: Rules, deadline: number, signal:
   return { context, traffic, tabs, notes, downloads };
 }
 
+/** The core says whether the job allows it. AgentCore's browser connects by itself, where no address can be checked. */
+function fetchesPublic(
+  { mayFetchPublic, catalog }: AttemptRequest & { mayFetchPublic?: boolean },
+  { hosts, fetchPublic }: Destinations,
+): boolean {
+  return mayFetchPublic === true && (fetchPublic ?? !hosts) && catalog.settings.browser?.backend !== 'agentcore';
+}
+
 export async function openGuardedBrowser(request: AttemptRequest, destinations: Destinations): Promise<GuardedBrowser> {
   const { deadline } = request;
   const closing = new AbortController();
   const signal = AbortSignal.any([request.signal, closing.signal]);
+  // A page opens many connections at once, and each listens for the attempt's end.
+  setMaxListeners(0, signal);
   const secretHosts = request.account?.hosts ?? [];
   const hosts = destinations.hosts ?? [toHostEntry(destinations.url), ...secretHosts];
   const rules = new Rules({
     hosts,
     secretHosts,
+    fetchesPublic: fetchesPublic(request, destinations),
+    commits: countCommits(request.route.browser, request.subAgent !== undefined),
     allowPost: destinations.allowPost.map((entry) =>
       entry.startsWith('/') ? new URL(destinations.url).origin + entry : entry,
     ),
@@ -118,7 +131,9 @@ export async function openGuardedBrowser(request: AttemptRequest, destinations: 
     hasSecret: destinations.secret !== undefined,
     holdsSecret: (text) => request.redact(text) !== text,
   });
-  const backend = await startBackend(request, { hosts, deadline, signal: request.signal });
+  const connector = new Connector(hosts, signal);
+  const recordWrite = async (): Promise<void> => {};
+  const backend = await startBackend(request, { hosts, connector, deadline, signal: request.signal });
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => {
     closing.abort();
@@ -126,8 +141,15 @@ export async function openGuardedBrowser(request: AttemptRequest, destinations: 
     return closed;
   };
   try {
-    const parts = await unlessAborted(signal, prepare(backend, rules, deadline, signal));
-    return { ...parts, rules, close, settle: (ms = 0) => settle(parts, Math.max(ms, PATIENCE_MS), signal) };
+    const parts = await unlessAborted(signal, prepare(backend, { rules, connector, deadline, signal, recordWrite }));
+    return {
+      ...parts,
+      hosts,
+      rules,
+      connector,
+      close,
+      settle: (ms = 0) => settle(parts, Math.max(ms, PATIENCE_MS), signal),
+    };
   } catch (error) {
     await close();
     throw error;

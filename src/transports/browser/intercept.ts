@@ -1,17 +1,23 @@
 // Pauses every request of the browser, and lets the rules decide whether it leaves.
 import type { BrowserContext, CDPSession, WebSocketRoute } from 'playwright-core';
-import { describePlace, summarizeError } from './error.js';
+import type { Connector } from './connector.js';
+import { summarizeError } from './error.js';
+import { classifyGraphql, hasGraphqlErrors } from './graphql.js';
+import { describeRequest, type Outgoing } from './outgoing.js';
 import { relay } from './relay.js';
-import type { Outgoing, Rules } from './rules.js';
+import type { Rules } from './rules.js';
 import type { Tabs } from './tabs.js';
 import type { Traffic } from './traffic.js';
 
-interface Guards {
+export interface Guards {
   rules: Rules;
   traffic: Traffic;
   tabs: Tabs;
+  connector: Connector;
   deadline: number;
   signal: AbortSignal;
+  /** Stores that a request of the write is about to leave. Rejects if it may not. */
+  recordWrite(what: string): Promise<void>;
 }
 
 interface Paused {
@@ -32,30 +38,53 @@ function toOutgoing({ request, resourceType }: Paused): Outgoing {
   return { method, url, headers, body, type: resourceType };
 }
 
-async function decide(cdp: CDPSession, paused: Paused, { rules, traffic, tabs, deadline, signal }: Guards) {
+async function judge(outgoing: Outgoing, { rules, connector }: Guards) {
+  const verdict = rules.judge(outgoing);
+  if (verdict !== 'public') return verdict;
+  const blockReason = await connector.admitPublic(new URL(outgoing.url));
+  return blockReason ? rules.refuse(outgoing, blockReason, true) : 'pass';
+}
+
+/** Runs `send` for a request of a commit. Gives undefined if it failed, which puts the write in doubt. */
+async function sendOnce<T>(outgoing: Outgoing, isOfWrite: boolean, guards: Guards, send: () => Promise<T>) {
+  const { rules, traffic } = guards;
+  const what = describeRequest(outgoing);
+  const sending = { what, since: Date.now(), isWrite: outgoing.method !== 'GET' };
+  traffic.relaying.add(sending);
+  try {
+    if (isOfWrite) await guards.recordWrite(what);
+    return await send();
+  } catch (error) {
+    rules.commits.doubts.push(`${what} got no whole reply (${summarizeError(error)})`);
+    return undefined;
+  } finally {
+    traffic.relaying.delete(sending);
+    traffic.noteActivity();
+  }
+}
+
+async function decide(cdp: CDPSession, paused: Paused, guards: Guards) {
+  const { rules, traffic, tabs, connector, deadline, signal } = guards;
   const { requestId } = paused;
   const outgoing = toOutgoing(paused);
-  const verdict = rules.judge(outgoing);
   traffic.noteActivity(outgoing.url);
+  const verdict = await judge(outgoing, guards);
   if (verdict === 'pass') return cdp.send('Fetch.continueRequest', { requestId });
-  if (verdict !== 'once') {
+  if (typeof verdict === 'object') {
     traffic.refused(outgoing.url, verdict.refused);
     // An aborted navigation leaves the page as it was, where any other error would replace it.
     const errorReason = outgoing.type === 'Document' ? 'Aborted' : 'BlockedByClient';
     await cdp.send('Fetch.failRequest', { requestId, errorReason });
     return tabs.dropIfOpening(paused.frameId);
   }
-  const what = `${outgoing.method} ${describePlace(outgoing.url)}`;
-  const sending = { what, since: Date.now(), isWrite: outgoing.method !== 'GET' };
-  traffic.relaying.add(sending);
-  const reply = await relay(outgoing, deadline, signal).catch((error) => {
-    rules.doubts.push(`${what} got no whole reply (${summarizeError(error)})`);
-  });
-  traffic.relaying.delete(sending);
-  traffic.noteActivity();
-  if (!reply || reply.status >= 500) rules.markUnknown(outgoing);
+  const reply = await sendOnce(outgoing, verdict === 'write', guards, () =>
+    relay(outgoing, connector, deadline, signal),
+  );
+  if (!reply || reply.status >= 500) rules.commits.markUnknown(outgoing);
   if (!reply) return cdp.send('Fetch.failRequest', { requestId, errorReason: 'ConnectionReset' });
-  if (reply.status >= 400) rules.doubts.push(`${what} was answered with HTTP ${reply.status}`);
+  const hasErrors = classifyGraphql(outgoing) !== undefined && hasGraphqlErrors(reply.body);
+  const failure = reply.status >= 400 ? `HTTP ${reply.status}` : hasErrors && 'GraphQL errors';
+  if (failure) rules.commits.doubts.push(`${describeRequest(outgoing)} was answered with ${failure}`);
   return cdp.send('Fetch.fulfillRequest', {
     requestId,
     responseCode: reply.status,
@@ -72,7 +101,8 @@ export async function interceptRequests(cdp: CDPSession, guards: Guards): Promis
   await cdp.send('Fetch.enable', { patterns: [{ urlPattern: '*' }] });
 }
 
-async function relaySocket(context: BrowserContext, route: WebSocketRoute, { rules, traffic, signal }: Guards) {
+async function relaySocket(context: BrowserContext, route: WebSocketRoute, guards: Guards) {
+  const { rules, traffic, connector, deadline, signal } = guards;
   const url = route.url();
   const blockReason = rules.findBlockReason({
     url,
@@ -82,13 +112,20 @@ async function relaySocket(context: BrowserContext, route: WebSocketRoute, { rul
   if (blockReason) throw new Error(blockReason);
   const asHttp = new URL(url.replace(/^ws/, 'http'));
   // Once bundled, a CommonJS package that is imported late has only its default export.
-  const { WebSocket } = (await import('undici')).default;
+  const { Agent, WebSocket } = (await import('undici')).default;
   const cookies = await context.cookies(asHttp.href);
   const cookie = cookies.map(({ name, value }) => `${name}=${value}`).join('; ');
   const headers = { origin: asHttp.origin, ...(cookie && { cookie }) };
   const cookieBlockReason = rules.findBlockReason({ url, headers, body: Buffer.alloc(0) });
   if (cookieBlockReason) throw new Error(cookieBlockReason);
-  const server = new WebSocket(url, { protocols: route.protocols(), headers });
+  const dispatcher = new Agent({
+    connect: (_options, give) =>
+      connector.connectForRequest(asHttp).then(
+        (socket) => give(null, socket),
+        (error) => give(error, null),
+      ),
+  });
+  const server = new WebSocket(url, { protocols: route.protocols(), headers, dispatcher });
   server.binaryType = 'arraybuffer';
   signal.addEventListener('abort', () => server.close());
   server.onclose = () => void route.close().catch(() => {});
@@ -97,10 +134,18 @@ async function relaySocket(context: BrowserContext, route: WebSocketRoute, { rul
     route.send(typeof data === 'string' ? data : Buffer.from(data));
   };
   route.onClose(() => server.close());
+  // A message waits for the one before it, which may be waiting to be put on record.
+  let sent: Promise<unknown> = Promise.resolve();
   route.onMessage((message) => {
-    const verdict = rules.judge({ method: 'SEND', url, headers: {}, body: Buffer.from(message), type: 'WebSocket' });
-    if (typeof verdict === 'object') traffic.refused(url, verdict.refused);
-    else if (server.readyState === server.OPEN) server.send(message);
+    const outgoing = { method: 'SEND', url, headers: {}, body: Buffer.from(message), type: 'WebSocket' };
+    const verdict = rules.judge(outgoing);
+    if (typeof verdict === 'object') return traffic.refused(url, verdict.refused);
+    const earlier = sent;
+    const send = async (): Promise<void> => {
+      await earlier;
+      if (server.readyState === server.OPEN && Date.now() < deadline) server.send(message);
+    };
+    sent = verdict === 'write' ? sendOnce(outgoing, true, guards, send) : send();
   });
   await new Promise((opened, failed) => {
     server.onopen = opened;
@@ -112,10 +157,8 @@ async function relaySocket(context: BrowserContext, route: WebSocketRoute, { rul
 export async function interceptSockets(context: BrowserContext, guards: Guards): Promise<void> {
   await context.routeWebSocket(/./, (route) =>
     guards.traffic.during(relaySocket(context, route, guards)).catch((error) => {
-      guards.traffic.refused(
-        route.url(),
-        `the WebSocket ${describePlace(route.url())} was blocked: ${summarizeError(error)}`,
-      );
+      const opening = { method: 'the WebSocket', url: route.url(), headers: {}, body: undefined, type: 'WebSocket' };
+      guards.traffic.refused(route.url(), guards.rules.refuse(opening, summarizeError(error), true).refused);
       return route.close().catch(() => {});
     }),
   );

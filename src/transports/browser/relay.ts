@@ -1,10 +1,10 @@
 // Sends one of a page's requests exactly once, on a connection of its own, and never after the deadline.
-import { type IncomingMessage, request as plainRequest } from 'node:http';
-import { request as secureRequest } from 'node:https';
+import { type IncomingMessage, request as sendRequest } from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
 import { LIMITS } from '../../base/limits.js';
-import type { Outgoing } from './rules.js';
+import type { Connector } from './connector.js';
+import type { Outgoing } from './outgoing.js';
 
 interface Relayed {
   status: number;
@@ -19,7 +19,7 @@ function buildHeaders({ method, url, headers, body }: Outgoing): Record<string, 
   // Chromium adds this header after interception, and some sites' CSRF check reads it.
   if (kept.origin === new URL(url).origin) kept['sec-fetch-site'] ??= 'same-origin';
   if (method !== 'GET') kept['content-length'] = String(body?.length ?? 0);
-  return { ...kept, 'accept-encoding': 'gzip, br' };
+  return { ...kept, host: new URL(url).host, 'accept-encoding': 'gzip, br' };
 }
 
 async function read(response: IncomingMessage): Promise<Relayed> {
@@ -41,17 +41,19 @@ async function read(response: IncomingMessage): Promise<Relayed> {
   return { status: response.statusCode ?? 0, headers, body };
 }
 
-export function relay(outgoing: Outgoing, deadline: number, signal: AbortSignal): Promise<Relayed> {
-  return new Promise((resolve, reject) => {
-    const isSecure = outgoing.url.startsWith('https:');
-    const options = { method: outgoing.method, headers: buildHeaders(outgoing), agent: false, signal };
-    const request = (isSecure ? secureRequest : plainRequest)(outgoing.url, options);
-    request.on('error', reject).on('response', (response) => read(response).then(resolve, reject));
-    request.on('socket', (socket) =>
-      // Connecting takes time, so the clock is read after it.
-      socket.once(isSecure ? 'secureConnect' : 'connect', () =>
-        Date.now() < deadline ? request.end(outgoing.body) : request.destroy(new Error('the attempt is over')),
-      ),
-    );
-  });
+export async function relay(outgoing: Outgoing, connector: Connector, deadline: number, signal: AbortSignal) {
+  const url = new URL(outgoing.url);
+  const socket = await connector.connectForRequest(url);
+  try {
+    // Connecting takes time, so the clock is read after it.
+    if (Date.now() >= deadline) throw new Error('the attempt is over');
+    const options = { method: outgoing.method, path: url.pathname + url.search, headers: buildHeaders(outgoing) };
+    return await new Promise<Relayed>((resolve, reject) => {
+      const request = sendRequest({ ...options, signal, createConnection: () => socket });
+      request.on('error', reject).on('response', (response) => read(response).then(resolve, reject));
+      request.end(outgoing.body);
+    });
+  } finally {
+    socket.destroy();
+  }
 }

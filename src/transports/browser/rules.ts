@@ -1,24 +1,25 @@
-// Which of a page's requests may leave, and what became of those that `commit` started.
-import { hostAllowed, secretMayGo } from '../../base/hosts.js';
-import { sha256 } from '../../base/json.js';
-import { describePlace } from './error.js';
+// Which of a page's requests may leave.
+import { hostAllowed, parseWebUrl, secretMayGo } from '../../base/hosts.js';
+import { BlockedWrites } from './blocked-writes.js';
+import { Commits } from './commits.js';
+import { classifyGraphql, type Operation } from './graphql.js';
+import { describeRequest, type Outgoing, readHeader } from './outgoing.js';
+import { isSiteItself, isTracker } from './parties.js';
 
-export interface Outgoing {
-  method: string;
-  url: string;
-  headers: Record<string, string>;
-  /** Undefined if it has one that the browser would not show. */
-  body: Buffer | undefined;
-  /** CDP's resource type, such as Document, XHR or Ping. */
-  type: string;
-}
-
-/** `once`: Byway sends it itself, because Chromium repeats a request whose connection was cut. */
-type Decision = 'pass' | 'once' | { refused: string };
+/**
+ * `public`: it may pass if its host has a public address. `once`: Byway sends it itself, because Chromium repeats a
+ * request whose connection was cut. `write` is sent in that way too, and first put on record.
+ */
+type Decision = 'pass' | 'public' | 'once' | 'write' | Refusal;
+type Refusal = { refused: string };
 
 interface Limits {
   hosts: readonly string[];
   secretHosts: readonly string[];
+  /** Whether a page may fetch its parts and its data from any public host. */
+  fetchesPublic: boolean;
+  /** How many actions may commit. */
+  commits: number;
   /** Whole URLs. */
   allowPost: readonly string[];
   deadline: number;
@@ -29,6 +30,10 @@ interface Limits {
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 const ASKED_FOR = new Set(['Document', 'XHR', 'Fetch', 'WebSocket']);
+/** A page works without these. */
+const DECORATION = new Set(['Image', 'Font', 'Media', 'TextTrack', 'Manifest', 'Other']);
+const FETCHED = new Set([...DECORATION, 'Script', 'Stylesheet', 'XHR', 'Fetch', 'EventSource', 'Preflight']);
+const MOST_LISTED = 20;
 
 function matches(entry: string, url: URL): boolean {
   const isPrefix = entry.endsWith('*');
@@ -44,12 +49,19 @@ function matches(entry: string, url: URL): boolean {
   return isPrefix ? given.startsWith(wanted) && !/(\.|%2e){2}(%2f|%5c|;)/i.test(url.pathname) : given === wanted;
 }
 
-/** The same for a form that is sent twice, although each multipart body gets a new boundary. */
-function identifyRequest({ method, url, headers, body = Buffer.alloc(0) }: Outgoing): string {
-  const type = Object.entries(headers).find(([name]) => name.toLowerCase() === 'content-type')?.[1];
-  const boundary = /^multipart\/.*boundary="?([^";]+)/i.exec(type ?? '')?.[1];
-  const content = boundary ? Buffer.from(body.toString('latin1').replaceAll(boundary, ''), 'latin1') : body;
-  return `${method} ${url} ${sha256(content)}`;
+/** With no port, a host would stand for every port of it. */
+export function toHostEntry(url: string): string {
+  const { protocol, hostname, port } = new URL(url);
+  return port || /^(localhost|[\d.]+|\[.*\])$/.test(hostname)
+    ? `${hostname}:${port || (/^(https|wss):/.test(protocol) ? 443 : 80)}`
+    : hostname;
+}
+
+/** A GET of a part of the page or of its data, or the question that a browser asks before one. */
+function onlyFetches(request: Outgoing): boolean {
+  const { method, type, url } = request;
+  const meant = method === 'OPTIONS' ? readHeader(request, 'access-control-request-method') : method;
+  return meant === 'GET' && FETCHED.has(type) && parseWebUrl(url) !== undefined;
 }
 
 function percentDecode(text: string): string {
@@ -57,68 +69,110 @@ function percentDecode(text: string): string {
 }
 
 export class Rules {
-  committed = false;
-  /** How many requests that could be the write have left since `commit`. */
-  started = 0;
-  /** Why the write cannot be called done: what was refused, cut, or answered with an error since `commit`. */
-  readonly doubts: string[] = [];
-  readonly #sent = new Set<string>();
-  readonly #unknown = new Set<string>();
+  readonly commits: Commits;
+  readonly blockedWrites = new BlockedWrites();
+  /** For the receipt: why requests to the site itself were blocked while no commit was open. */
+  readonly blockedOnSite = new Set<string>();
+  /** The hosts that a page wanted, and that would have to be named. */
+  readonly missingHosts = new Set<string>();
+  readonly #named: readonly string[];
+  #hasSignedInByMutation = false;
 
-  constructor(private readonly limits: Limits) {}
+  constructor(private readonly limits: Limits) {
+    this.commits = new Commits(limits.commits);
+    this.#named = [...limits.hosts, ...limits.secretHosts];
+  }
 
   judge(request: Outgoing): Decision {
-    const isSafe = SAFE_METHODS.has(request.method);
-    const refuse = (why: string) => ({
-      refused: `${request.method} ${describePlace(request.url)} was blocked: ${why}`,
-    });
-    const blockReason = this.findBlockReason(request);
+    const { commits } = this;
+    const operation = classifyGraphql(request);
+    const reads = operation ? operation === 'query' : SAFE_METHODS.has(request.method);
+    const isPublic = this.limits.fetchesPublic && reads && onlyFetches(request) && !this.isNamed(request.url);
+    const blockReason = this.findBlockReason(request, isPublic);
     if (blockReason) {
-      const refusal = refuse(blockReason);
-      if (this.committed && !isSafe && this.#couldBeTheWrite(request)) this.doubts.push(refusal.refused);
+      const refusal = this.refuse(request, blockReason, reads);
+      if (commits.isOpen && !reads && this.#couldBeTheWrite(request)) commits.doubts.push(refusal.refused);
       return refusal;
     }
-    const isHarmless = !isSafe && this.limits.allowPost.some((entry) => matches(entry, new URL(request.url)));
-    if (!this.committed) {
-      return isSafe || isHarmless ? 'pass' : refuse('nothing has been committed, and it is not in allowPost');
-    }
-    if (isSafe) {
+    if (isPublic) return 'public';
+    if (reads) {
       // Some sites write by a link.
-      const couldWrite = this.started === 0 && request.method === 'GET' && ASKED_FOR.has(request.type);
-      if (couldWrite) this.started += 1;
-      return couldWrite ? 'once' : 'pass';
+      const isLink = !operation && request.method === 'GET' && ASKED_FOR.has(request.type);
+      if (!commits.isOpen || commits.started > 0 || !isLink) return 'pass';
+      commits.started += 1;
+      return 'write';
     }
-    const identity = identifyRequest(request);
-    if (this.#sent.has(identity)) return refuse('it was sent once already');
-    if (this.#unknown.has(describePlace(request.url))) return refuse('the last one there may have been applied');
-    this.#sent.add(identity);
-    if (!isHarmless) this.started += 1;
-    return 'once';
+    const isHarmless = this.#isHarmless(request, operation);
+    if (!commits.isOpen) return isHarmless ? 'pass' : this.refuse(request, this.#explainHolding(operation), false);
+    const repeat = commits.findRepeat(request);
+    if (repeat) {
+      const refusal = this.refuse(request, repeat, false);
+      if (!isHarmless && commits.started === 0 && commits.wasSentByEarlierCommit(request))
+        commits.doubts.push(refusal.refused);
+      return refusal;
+    }
+    commits.noteSent(request, isHarmless);
+    return isHarmless ? 'once' : 'write';
+  }
+
+  refuse(request: Outgoing, why: string, reads: boolean): Refusal {
+    const { url, type } = request;
+    const refused = `${describeRequest(request)} was blocked: ${why}`;
+    const isMissed = !this.isNamed(url) && !DECORATION.has(type) && type !== 'Ping' && !this.isTracker(url);
+    if (isMissed && this.missingHosts.size < MOST_LISTED) this.missingHosts.add(toHostEntry(url));
+    if (!this.commits.isOpen && isSiteItself(url, this.#named)) {
+      if (this.blockedOnSite.size < MOST_LISTED && !(reads && DECORATION.has(type))) this.blockedOnSite.add(refused);
+      if (!reads) this.blockedWrites.add(request, refused);
+    }
+    return { refused };
+  }
+
+  isNamed(url: string): boolean {
+    return hostAllowed(url, this.limits.hosts);
+  }
+
+  isTracker(url: string): boolean {
+    return isTracker(url, this.#named);
+  }
+
+  /** Why a request may not leave, whatever its method. */
+  findBlockReason(request: Pick<Outgoing, 'url' | 'headers' | 'body'>, isPublic = false): string | undefined {
+    const { secretHosts, deadline, signal, hasSecret } = this.limits;
+    const { url, headers, body } = request;
+    if (signal.aborted || Date.now() >= deadline) return 'the attempt is over';
+    if (!isPublic && !this.isNamed(url)) return "it is outside the route's hosts";
+    const isGuarded = isPublic || (hasSecret && !secretMayGo(url, secretHosts));
+    if (!body) return isGuarded || this.commits.made > 0 ? 'its body is a stream, which Byway cannot check' : undefined;
+    return isGuarded && this.#holdsSecret([url, ...Object.values(headers), body.toString()].join('\n'))
+      ? "it would take the secret outside the account's hosts"
+      : undefined;
+  }
+
+  #holdsSecret(text: string): boolean {
+    const once = percentDecode(text);
+    return [text, once, percentDecode(once)].some(this.limits.holdsSecret);
+  }
+
+  /** Whether `allowPost` vouches for it. One GraphQL endpoint takes every operation, so its path vouches for none. */
+  #isHarmless({ url, body }: Outgoing, operation: Operation | undefined): boolean {
+    const entries = this.limits.allowPost.filter((entry) => matches(entry, new URL(url)));
+    if (!operation || entries.length === 0) return entries.length > 0;
+    if (operation === 'opaque' && entries.some((entry) => /\?.+=/.test(entry))) return true;
+    // A route that signs in by itself may have to do so by a mutation.
+    const signsIn = !this.#hasSignedInByMutation && this.commits.made === 0 && this.#holdsSecret(String(body));
+    this.#hasSignedInByMutation ||= signsIn;
+    return signsIn;
+  }
+
+  #explainHolding(operation: Operation | undefined): string {
+    const state = this.commits.made === 0 ? 'nothing has been committed' : 'its action is not marked as a commit';
+    if (operation === 'mutation') return `${state}, and it is a GraphQL mutation`;
+    if (operation) return `${state}, and it is GraphQL that does not show whether it only reads`;
+    return `${state}, and it is not in allowPost`;
   }
 
   /** A beacon to another site only reports a visit, but a site may well save by a beacon to itself. */
   #couldBeTheWrite({ type, url }: Outgoing): boolean {
-    const { hosts, secretHosts } = this.limits;
-    return ASKED_FOR.has(type) || hostAllowed(url, [...hosts, ...secretHosts]);
-  }
-
-  /** A script that tries again may put a new time or nonce into its request, so nothing more goes to that path. */
-  markUnknown({ url }: Outgoing): void {
-    this.#unknown.add(describePlace(url));
-  }
-
-  /** Why a request may not leave, whatever its method. */
-  findBlockReason({ url, headers, body }: Pick<Outgoing, 'url' | 'headers' | 'body'>): string | undefined {
-    const { hosts, secretHosts, deadline, signal, holdsSecret, hasSecret } = this.limits;
-    if (signal.aborted || Date.now() >= deadline) return 'the attempt is over';
-    if (!hostAllowed(url, hosts)) return "it is outside the route's hosts";
-    const isGuarded = hasSecret && !secretMayGo(url, secretHosts);
-    if (!body) return isGuarded || this.committed ? 'its body is a stream, which Byway cannot check' : undefined;
-    if (!isGuarded) return undefined;
-    const text = [url, ...Object.values(headers), body.toString()].join('\n');
-    const once = percentDecode(text);
-    return [text, once, percentDecode(once)].some(holdsSecret)
-      ? "it would take the secret outside the account's hosts"
-      : undefined;
+    return isSiteItself(url, this.#named) || (ASKED_FOR.has(type) && !this.isTracker(url));
   }
 }

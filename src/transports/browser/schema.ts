@@ -96,7 +96,7 @@ const READING_VERBS: readonly BrowserVerb[] = ['expect', 'readText', 'readTable'
 const browserActionSchema = z
   .strictObject({
     ...verbs,
-    commit: z.boolean().optional().describe('This action makes the write'),
+    commit: z.boolean().optional().describe('This action sends the write, or one part of it'),
     optional: z.boolean().optional().describe('Skipped if its target is not there'),
     timeoutSeconds: waitSeconds.describe('How long to wait for its target; default 5'),
   })
@@ -129,7 +129,16 @@ function checkRecipe(recipe: BrowserAction[], context: z.RefinementCtx): void {
 export const browserSchema = z
   .strictObject({
     url: text.describe('The first page'),
-    hosts: z.array(text).optional().describe("All it may reach; default: the url's host and the account's hosts"),
+    hosts: z
+      .array(text)
+      .optional()
+      .describe("Where it may open pages and write; default: the url's host and the account's hosts"),
+    fetchPublic: z
+      .boolean()
+      .optional()
+      .describe(
+        'Pages may GET from any public host, if nothing private is at stake; default: true unless `hosts` is given',
+      ),
     allowPost: z
       .array(text.regex(/^((https?|wss?):\/\/[^/\s]|\/)/i, 'expected a URL, or a path that starts with /'))
       .default([])
@@ -142,9 +151,20 @@ export const browserSchema = z
       .describe('Actions that need no model'),
     instruction: text.optional().describe('For the sub-agent, which takes over if the recipe fails before `commit`'),
     maxTurns: z.int().min(1).optional().describe("The sub-agent's most turns"),
+    commits: z
+      .int()
+      .min(1)
+      .optional()
+      .describe('How many actions the sub-agent marks `commit`; default: as many as the recipe does, or 1'),
   })
   .refine(({ recipe, instruction }) => recipe || instruction, 'give a `recipe`, an `instruction`, or both');
 export type BrowserSettings = z.output<typeof browserSchema>;
+
+/** How many actions send the parts of a write. */
+export function countCommits(settings: BrowserSettings | undefined, bySubAgent: boolean): number {
+  const marked = settings?.recipe?.filter(({ commit }) => commit).length;
+  return (bySubAgent ? (settings?.commits ?? marked) : (marked ?? settings?.commits)) || 1;
+}
 
 /** The catalog's `browser` key: where every browser route runs. */
 export const browserBackendSchema = z.strictObject({

@@ -7,6 +7,7 @@ import { fillUrl, type Values } from '../../language/placeholders.js';
 import { valuesFor } from '../../language/route.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import { type Action, type ActionTarget, describeAction, findTarget } from './action.js';
+import type { Commits } from './commits.js';
 import { BrowserError, summarizeError } from './error.js';
 import { type GuardedBrowser, openGuardedBrowser } from './guarded-browser.js';
 import { readOutline } from './in-page.js';
@@ -34,6 +35,8 @@ export class BrowserSession {
   /** Whether a target was on the page just before `commit`. */
   #heldBefore: (target: ActionTarget) => boolean = () => true;
   #proven = false;
+  /** An action whose request was blocked. The page may now show a change that the site never got. */
+  #unsent: { action: string | undefined; message: string } | undefined;
 
   /** Starts a browser on a blank page; `start` goes to the route's `url`. Always `close` it. */
   static async open(request: AttemptRequest): Promise<BrowserSession> {
@@ -67,7 +70,16 @@ export class BrowserSession {
 
   /** From here on a failure leaves the write unknown. */
   get committed(): boolean {
-    return this.#browser.rules.committed;
+    return this.commits.made > 0;
+  }
+
+  get commits(): Readonly<Pick<Commits, 'made' | 'limit'>> {
+    return this.#browser.rules.commits;
+  }
+
+  /** What the attempt's outcome should say of its requests. */
+  get network(): Pick<GuardedBrowser, 'hosts' | 'rules' | 'connector'> {
+    return this.#browser;
   }
 
   get url(): string {
@@ -177,13 +189,13 @@ export class BrowserSession {
 
   /** Why the write cannot be called done, once its requests have ended; undefined if it can. */
   async doubt(): Promise<string | undefined> {
-    const { rules, traffic } = this.#browser;
     if (!this.committed) return 'no action committed the write';
     await this.#guarded(this.#browser.settle());
-    if (rules.doubts[0]) return this.#cleanAndClip(rules.doubts[0], 400);
-    const [unanswered] = traffic.relaying;
-    if (unanswered) return this.#cleanAndClip(`${unanswered.what} has not been answered`, 400);
-    if (rules.started === 0) return 'the commit sent no request';
+    const doubt = this.#doubtLatestCommit() ?? this.#unsent?.message;
+    if (doubt) return this.#cleanAndClip(doubt, 400);
+    const { made, limit } = this.commits;
+    // A goal's planner has not seen the site, so its number is only a limit.
+    if (made < limit && this.#request.subAgent?.author !== 'goal') return `it made ${made} of its ${limit} commits`;
     if (this.#proven || this.#request.contract.confirm) return undefined;
     return 'nothing shows that the write happened: the step has no `confirm`, and no `expect` holds that did not before';
   }
@@ -199,24 +211,66 @@ export class BrowserSession {
     if (action.commit && this.#request.contract.effect !== 'write') {
       throw new BrowserError('this step is a read, so no action may commit');
     }
-    const commits = action.commit === true && !this.committed;
+    const { rules } = this.#browser;
+    const commits = action.commit === true;
     if (commits || action.readText || action.readTable) await this.#browser.settle(timeoutMs);
+    this.#stopIfBlocked();
+    if (commits) this.#requireReadyToCommit(action);
     const element = target && (await this.#find(action, target, timeoutMs ?? FIND_MS, entry));
     if (action.expect && this.committed && !this.#heldBefore(action.expect)) this.#proven = true;
     const begin = async (): Promise<void> => {
-      if (!commits) return;
-      this.#heldBefore = await this.#recordBeforeCommit(expects);
-      this.#request.signal.throwIfAborted();
-      this.#browser.rules.committed = true;
+      if (commits) {
+        this.#heldBefore = await this.#recordBeforeCommit(expects);
+        this.#proven = false;
+        this.#request.signal.throwIfAborted();
+        this.#stopIfBlocked();
+      }
+      if (commits || action.goto !== undefined) this.#unsent = undefined;
+      rules.commits.noteAction(commits);
+      rules.blockedWrites.noteActionBegan();
     };
-    const { doubts } = this.#browser.rules;
+    const { doubts } = rules.commits;
     const parts = { browser: this.#browser, request: this.#request, privacy: this.#privacy, timeoutMs, begin };
-    const result = await perform(action, element, parts).catch((error) => {
-      throw doubts[0] ? new BrowserError(doubts[0]) : error;
-    });
+    const result = await perform(action, element, parts)
+      .catch((error) => {
+        throw doubts[0] ? new BrowserError(doubts[0]) : error;
+      })
+      .finally(() => {
+        rules.blockedWrites.noteActionEnded();
+        this.#stopIfBlocked(action);
+      });
     if (commits && doubts[0]) throw new BrowserError(doubts[0]);
     if (result !== undefined) this.extent = await this.#findExtent(action);
     return result;
+  }
+
+  /** A write may not go on as if a request that one of its actions caused had been sent. */
+  #stopIfBlocked(cause?: Action): void {
+    const message = this.#browser.rules.blockedWrites.takeCaused();
+    if (message === undefined || this.#request.contract.effect !== 'write') return;
+    const action = canonical({ ...cause, commit: true });
+    // After two such actions, doing one again as the commit would leave the other out.
+    this.#unsent = { action: (this.#unsent?.action ?? action) === action ? action : undefined, message };
+    throw new BrowserError(`${message}. If it is a part of the write, its action must be a commit too`);
+  }
+
+  #requireReadyToCommit(action: Action): void {
+    const { made, limit } = this.commits;
+    if (made === limit) throw new BrowserError(`the write may commit ${limit === 1 ? 'once' : `${limit} times`}`);
+    const doubt = made > 0 ? this.#doubtLatestCommit() : undefined;
+    if (doubt) throw new BrowserError(doubt);
+    if (this.#unsent && this.#unsent.action !== canonical(action)) {
+      const remedy = 'the page may show a change that was never sent, so open it again before you commit';
+      throw new BrowserError(`${this.#unsent.message}; ${remedy}`);
+    }
+  }
+
+  #doubtLatestCommit(): string | undefined {
+    const { doubts, started } = this.#browser.rules.commits;
+    const [unanswered] = this.#browser.traffic.relaying;
+    if (doubts[0]) return doubts[0];
+    if (unanswered) return `${unanswered.what} has not been answered`;
+    return started === 0 ? 'the commit sent no request' : undefined;
   }
 
   async #findExtent({ readList, readTable }: Action): Promise<BrowserSession['extent']> {

@@ -36,8 +36,10 @@ export class Traffic {
   reply: { status: number; headers: Headers } | undefined;
   /** The latest request that was blocked, failed or never ended, and may have held what a page lacks. */
   lastProblem: string | undefined;
-  /** Told of each request that is blocked, or that a script made and that failed. */
-  onProblem: (message: string, isError: boolean) => void = () => {};
+  /** Told of each request that is blocked, or that a script made and that failed, with the URL of the latter. */
+  onProblem: (message: string, failedUrl?: string) => void = () => {};
+  /** Told when the answer to a top-level navigation arrives. */
+  onPage: () => void = () => {};
   readonly #open = new Set<Request | Promise<unknown>>();
   readonly #unwatched = new Set<string>();
   /** What was open when a tab's new page arrived. The old page's requests may never report their end. */
@@ -48,7 +50,12 @@ export class Traffic {
   #lastActivityAt = 0;
   #failure: BrowserError | undefined;
 
-  constructor(context: BrowserContext, cdp: CDPSession) {
+  /** What a page sends to a host that `isIgnored` is not waited for, and is no problem if it fails. */
+  constructor(
+    context: BrowserContext,
+    cdp: CDPSession,
+    private readonly isIgnored: (url: string) => boolean,
+  ) {
     // No page is told when a shared worker's script has loaded.
     cdp.on('Target.targetCreated', ({ targetInfo: { type, url } }) => {
       if (type !== 'shared_worker') return;
@@ -59,7 +66,7 @@ export class Traffic {
       const url = request.url();
       const isAwaited = !BACKGROUND.has(request.resourceType()) && !this.#unwatched.has(url) && !this.#isPoll(url);
       if (findTab(request)) this.#navigations.add(request);
-      else if (isAwaited) this.#open.add(request);
+      else if (isAwaited && !isIgnored(url)) this.#open.add(request);
     });
     context.on('response', (response) => this.#answered(response));
     context.on('requestfinished', (request) => this.#ended(request));
@@ -76,7 +83,7 @@ export class Traffic {
 
   /** Restarts the wait for a quiet page, unless the activity is a request for a `url` that is being polled. */
   noteActivity(url = ''): void {
-    if (!this.#isPoll(url)) this.#lastActivityAt = Date.now();
+    if (!this.#isPoll(url) && !this.isIgnored(url)) this.#lastActivityAt = Date.now();
   }
 
   /** An action touched the page, which may now ask again for what it has had before. */
@@ -99,8 +106,9 @@ export class Traffic {
   refused(url: string, message: string): void {
     if (this.#refusals.size > 1000) this.#refusals.clear();
     this.#refusals.set(url, message);
+    if (this.isIgnored(url)) return;
     this.lastProblem = message;
-    this.onProblem(message, false);
+    this.onProblem(message);
   }
 
   /** Throws for the first top-level navigation that failed since the last call. */
@@ -163,6 +171,8 @@ export class Traffic {
     if (tab) {
       if (tab !== 'new') this.#leftBehind.set(tab, new Set(this.#open));
       if (reply.status < 300 || reply.status >= 400) this.reply = reply;
+      // These two leave the page as it was.
+      if (reply.status !== 204 && !reply.headers['content-disposition']) this.onPage();
       const failure = reply.status >= 400 ? classifyStatus(reply.status, reply.headers, false) : undefined;
       if (failure) this.#failure ??= new BrowserError(message, { class: failure.class, reply });
     } else if (reply.status >= 400) this.#noteFailedData(request, message);
@@ -180,7 +190,8 @@ export class Traffic {
       if (tab && tab !== 'new' && tab.url() !== 'about:blank') this.#failure ??= new BrowserError(refusal);
     } else if (code === 'ERR_ABORTED') {
       // A download, an empty reply and leaving a page all end like this. So does a script that gives up.
-      if (this.#navigations.size === 0 && !tab && !request.existingResponse()) this.lastProblem = message;
+      if (this.#navigations.size === 0 && !tab && !request.existingResponse() && !this.isIgnored(request.url()))
+        this.lastProblem = message;
     } else if (tab) {
       const isLasting = /REDIRECT|UNSAFE_PORT|INVALID|UNKNOWN_URL_SCHEME/.test(code) && !/CERT/.test(code);
       this.#failure ??= new BrowserError(message, isLasting ? {} : { class: 'transient' });
@@ -188,8 +199,8 @@ export class Traffic {
   }
 
   #noteFailedData(request: Request, message: string): void {
-    if (!CARRIES_DATA.has(request.resourceType())) return;
+    if (!CARRIES_DATA.has(request.resourceType()) || this.isIgnored(request.url())) return;
     this.lastProblem = message;
-    this.onProblem(message, request.resourceType() !== 'script');
+    this.onProblem(message, request.resourceType() === 'script' ? undefined : request.url());
   }
 }

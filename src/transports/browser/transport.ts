@@ -12,6 +12,7 @@ import { within } from '../../system/waiting.js';
 import { findInterruption } from '../failures.js';
 import { fillAction } from './action.js';
 import { BrowserError, summarizeError } from './error.js';
+import { addNetworkEvidence } from './network-evidence.js';
 import type { BrowserAction } from './schema.js';
 import { BrowserSession } from './session.js';
 
@@ -103,7 +104,7 @@ export async function inNewBrowser(
     await session.keepScreenshot().catch(() => {});
     const report = outcome.report ?? (outcome.ok ? undefined : buildReport(outcome, session));
     return {
-      ...outcome,
+      ...addNetworkEvidence(outcome, request, session),
       trace: session.trace,
       ...(report && { report: { ...report, mayHaveApplied: session.committed } }),
     };

@@ -22,10 +22,10 @@ export function encodeUserInfo({ username, password }: URL): string | undefined 
   return username || password ? encodeBasicAuth(decodeURIComponent(username), decodeURIComponent(password)) : undefined;
 }
 
-const readVariable = (name: string): string | undefined => process.env[name] || process.env[name.toUpperCase()];
+export const readVariable = (name: string): string | undefined => process.env[name] || process.env[name.toUpperCase()];
 
 /** Empty if there is none. undici by itself knows neither `ALL_PROXY` nor an address with no scheme. */
-function chooseProxy(url: URL): string {
+export function chooseProxy(url: URL): string {
   const setting = readVariable(url.protocol === 'https:' ? 'https_proxy' : 'http_proxy') ?? readVariable('all_proxy');
   if (!setting) return '';
   const address = setting.includes('://') ? setting.replace(/^socks5h:/, 'socks5:') : `http://${setting}`;

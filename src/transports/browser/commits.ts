@@ -1,0 +1,59 @@
+// The actions of a write that are marked `commit`, and what became of the requests that they started.
+import { describePlace } from './error.js';
+import { identifyRequest, type Outgoing } from './outgoing.js';
+
+export class Commits {
+  /** How many have begun. */
+  made = 0;
+  /** Whether a request that could write may leave now. After the last commit it stays so. */
+  isOpen = false;
+  /** How many requests that could be the write have left since the latest commit. */
+  started = 0;
+  /** Why the write cannot be called done: what was refused, cut, or answered with an error since `commit`. */
+  readonly doubts: string[] = [];
+  /** By which commit each request was sent. */
+  readonly #sent = new Map<string, number>();
+  readonly #unknown = new Set<string>();
+  #writes = 0;
+
+  /** `limit` is how many the write may make. */
+  constructor(readonly limit: number) {}
+
+  /** An action is about to touch the page. Between two commits, one that is not marked may send nothing. */
+  noteAction(commits: boolean): void {
+    if (commits) {
+      this.made += 1;
+      this.started = 0;
+    }
+    this.isOpen = commits || (this.made > 0 && this.made === this.limit);
+  }
+
+  /** Why a request that could write may not leave, although a commit is open. */
+  findRepeat(request: Outgoing): string | undefined {
+    if (this.#sent.has(identifyRequest(request))) return 'it was sent once already';
+    return this.#unknown.has(describePlace(request.url)) ? 'the last one there may have been applied' : undefined;
+  }
+
+  /** A later commit that meant to send it again has not done its part. */
+  wasSentByEarlierCommit(request: Outgoing): boolean {
+    return (this.#sent.get(identifyRequest(request)) ?? this.made) < this.made;
+  }
+
+  /** One that is `harmless` is in `allowPost`, and so is no part of the write. */
+  noteSent(request: Outgoing, harmless: boolean): void {
+    this.#sent.set(identifyRequest(request), this.made);
+    if (harmless) return;
+    this.started += 1;
+    this.#writes += 1;
+  }
+
+  /** The write has several parts: it has several commits, or one has sent several requests. */
+  get hasParts(): boolean {
+    return this.limit > 1 || this.#writes > 1;
+  }
+
+  /** A script that tries again may put a new time or nonce into its request, so nothing more goes to that path. */
+  markUnknown({ url }: Outgoing): void {
+    this.#unknown.add(describePlace(url));
+  }
+}

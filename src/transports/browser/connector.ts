@@ -1,0 +1,88 @@
+// Makes every connection of one attempt's browser. A host that is not named is reached only at a public address.
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
+import { connect as connectSecurely } from 'node:tls';
+import ipaddr from 'ipaddr.js';
+import { hostAllowed } from '../../base/hosts.js';
+import { connectThroughProxy, findProxy } from './proxy.js';
+
+/** An IPv6 address that wraps an IPv4 one is not public, whichever it wraps. */
+export function isPublicAddress(address: string): boolean {
+  const parsed = ipaddr.parse(address);
+  // The library has no name for the ranges that are not assigned, such as that of `::127.0.0.1`.
+  const isAssigned = parsed.kind() === 'ipv4' || parsed.match(ipaddr.parseCIDR('2000::/3'));
+  return isAssigned && parsed.range() === 'unicast';
+}
+
+const readName = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
+const readPort = ({ port, protocol }: URL): number => Number(port || (protocol === 'https:' ? 443 : 80));
+const keepPublic = (addresses: LookupAddress[]) => addresses.filter(({ address }) => isPublicAddress(address));
+
+export class Connector {
+  /** A named host had no public address. Its pages are for those inside that network, like an account's. */
+  hasReachedPrivateHost = false;
+  /** Each name is looked up once, so that it cannot pass a check with one address and then lead to another. */
+  readonly #addresses = new Map<string, Promise<LookupAddress[]>>();
+  readonly #publicOrigins = new Set<string>();
+
+  constructor(
+    private readonly hosts: readonly string[],
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Opens the way to a host that is not named, or says why not. */
+  async admitPublic(url: URL): Promise<string | undefined> {
+    if (this.hasReachedPrivateHost) return 'a site on a private network reaches only the hosts that are named';
+    const addresses = await this.#resolve(url);
+    if (addresses.length === 0) return 'no address was found for it';
+    if (keepPublic(addresses).length === 0) return 'its address is not public, so it must be named';
+    this.#publicOrigins.add(url.origin);
+    return undefined;
+  }
+
+  /** A connection to the host and port of an http or https URL, with no TLS on it yet. */
+  async connect(url: URL): Promise<Socket> {
+    const isNamed = hostAllowed(url, this.hosts);
+    if (!isNamed && !this.#publicOrigins.has(url.origin)) throw new Error("it is outside the route's hosts");
+    const found = await this.#resolve(url);
+    const addresses = isNamed ? found : keepPublic(found);
+    if (keepPublic(found).length === 0) this.hasReachedPrivateHost = true;
+    const [first] = addresses;
+    const port = readPort(url);
+    const proxy = findProxy(url);
+    // A proxy would look the name up anew, so it is given the address that was checked.
+    if (proxy) return connectThroughProxy(proxy, first && !isNamed ? first.address : readName(url), port, this.signal);
+    if (!first) throw new Error(`no address was found for ${url.hostname}`);
+    const giveAddresses: LookupFunction = (_name, _options, give) => setImmediate(() => give(null, addresses));
+    const socket = connect({ host: readName(url), port, lookup: giveAddresses, autoSelectFamily: true, noDelay: true });
+    return this.#whenReady(socket, 'connect');
+  }
+
+  /** A connection on which Byway itself speaks HTTP. */
+  async connectForRequest(url: URL): Promise<Socket> {
+    const socket = await this.connect(url);
+    if (url.protocol !== 'https:') return socket;
+    const host = readName(url);
+    const secure = connectSecurely({ socket, host, servername: isIP(host) ? undefined : host });
+    return this.#whenReady(secure, 'secureConnect');
+  }
+
+  async #whenReady(socket: Socket, event: string): Promise<Socket> {
+    try {
+      await once(socket, event, { signal: this.signal });
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+
+  #resolve(url: URL): Promise<LookupAddress[]> {
+    const name = readName(url);
+    const addresses = this.#addresses.get(name) ?? lookup(name, { all: true }).catch(() => []);
+    this.#addresses.set(name, addresses);
+    return addresses;
+  }
+}
