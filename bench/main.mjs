@@ -18,6 +18,7 @@ const WORK = [
   'desktop',
   'scale',
   'sources',
+  'discovery',
   'export',
   'replies',
 ];
@@ -30,7 +31,7 @@ const USAGE = `Usage: npm run bench -- [NAME...] [--quick | --write] [--saved] [
   --quick  tiny sizes, to see that it runs
   --write  keeps each result in bench/results, and rewrites the figures in docs/performance.md
   --saved  measures nothing, and uses what is in bench/results
-  --seen   replays only the replies that signs may be learned from, and lists those that are read wrongly
+  --seen   takes only the replies and the reads that may be tuned on, and lists those that come out wrong
   --misses lists the replies that are read wrongly, in one PART: ${Object.keys(PARTS).join(', ')}`;
 const { values, positionals } = readFlags(
   options,
@@ -67,7 +68,11 @@ async function measure(name) {
 }
 
 const names = positionals.length > 0 ? positionals : WORK;
-if (!values.saved) prepare({ peers: names.some((name) => name !== 'replies'), directory: names.includes('replies') });
+if (!values.saved)
+  prepare({
+    peers: names.some((name) => !['replies', 'discovery'].includes(name)),
+    directory: names.includes('replies'),
+  });
 if (values.quick) console.log('At these sizes the figures and the verdicts mean nothing.\n');
 for (const name of names) {
   try {

@@ -47,6 +47,7 @@ function listMappedInputs({ map }: Route): Record<string, string> {
 function describeLearned({ ports, world, redactor }: Keeper, slot: string, found: Found): Learned {
   const { contract, route, definition, job, discovered, proof, approvedBy } = found;
   const basis = hashBasis(definition && routeHash(definition), findAccount(world.catalog, route.account));
+  const written: JsonObject = JSON.parse(JSON.stringify(hashedRoute(route)));
   const learnedAt = isoTime(ports.clock.now());
   return {
     format: 1,
@@ -54,8 +55,8 @@ function describeLearned({ ports, world, redactor }: Keeper, slot: string, found
     do: contract.do,
     account: route.account ?? null,
     effect: contract.effect,
-    // A catalog's address may hold a token that came from a variable.
-    route: redactor.value(JSON.parse(JSON.stringify(hashedRoute(route))) as JsonObject),
+    // A catalog's address may hold a token that came from a variable. A replay reads only the mapping from here.
+    route: found.isMapped ? { ...redactor.value(written), map: route.map, fields: route.fields } : written,
     mapping: found.isMapped ? listMappedInputs(route) : undefined,
     discovered,
     proof,

@@ -216,7 +216,7 @@ test('a learned write is replayed only once a person has approved it, and holds 
 });
 
 describe('what the planner found', () => {
-  test('a recovery by browser is paid for once, and replayed only within the allow of the job', async () => {
+  test('a recovery by browser is not verified, and is replayed once approved, only within the allow of the job', async () => {
     const web = await reviews();
     const http = { url: `${web.url}/gone` };
     const api = { id: 'api', does: 'find restaurants', effect: 'read', priceUsd: 0, input: web.route.input, http };
@@ -224,14 +224,18 @@ describe('what the planner found', () => {
       call('browse', { url: web.url, instruction: 'Search, and give the best.' }),
       call('give_up', { reason: 'No.' }),
     );
-    const { run, model } = await withModel({ routes: [api] }, (asked) =>
+    const { run, model, learned } = await withModel({ routes: [api] }, (asked) =>
       (asked.role === 'planner' ? plan : byTurn(search, readBest))(asked),
     );
     const job = (cuisine: string, hosts: string[]) => ({
       ...findJob(cuisine, 2, { recover: 'model' }),
       allow: { hosts },
     });
-    expect((await run(job('mexican', [web.host]))).steps[0]?.trail).toEqual(['api-FAILED', 'browse']);
+    const first = await run(job('mexican', [web.host]));
+    expect(first).toMatchObject({ verified: false, steps: [{ trail: ['api-FAILED', 'browse'] }] });
+    const [{ id }] = await learned.list();
+    expect(first.steps[0].attempts[1].notes?.join()).toContain(`routes learned approve ${id}`);
+    await learned.approve(id, 'ann');
     model.requests.length = 0;
     const again = await run(job('thai', [web.host]));
     expect(again).toMatchObject({ output: [{ name: 'Som Tam' }, { name: 'Baan' }], costUsd: 0 });
@@ -256,13 +260,14 @@ describe('what the planner found', () => {
       route('old', 'get weather', { city: 'string' }),
       route('new', 'read forecast', { place: 'string' }),
     ];
-    const { run, model } = await withModel({ routes }, () =>
+    const { run, model, learned } = await withModel({ routes }, () =>
       call('use_route', { id: 'new', inputs: { place: 'city' } }),
     );
     const job = (city: string) => ({
       steps: [{ id: 'sky', do: 'get weather', input: { city }, output: { url: 'string' }, recover: 'model' }],
     });
     await run(job('Oslo'));
+    await learned.approve((await learned.list())[0].id, 'ann');
     expect(await run(job('Rome'))).toMatchObject({ output: { url: '/new?place=Rome' }, costUsd: 0 });
     expect(model.requests).toHaveLength(1);
   });

@@ -70,6 +70,18 @@ test.for<[string, (pulls: Pull[]) => unknown, string]>([
   expect(output).toEqual(outcome === 'proven' ? asOutput(forge.data.pulls) : null);
 });
 
+test.for([
+  ['list followers', 'followers', 'List followers', 'proven'],
+  ['list followers', 'following', 'List the users that a user is following', 'unproven'],
+  ['list pull requests', 'repoPullRequests', 'List the various pull requests', 'proven'],
+  ['list pull requests', 'repoPullRequests', 'List the open pull requests', 'unproven'],
+  ['list pull requests', 'starredPullRequests', 'List the starred pull requests', 'unproven'],
+])('for "%s", the same records from %s, "%s", are %s', async ([phrase, name, summary, outcome]) => {
+  const forge = await openForge({ [name]: [summary, RIGHT[1]] }, { old: { does: phrase } });
+  const report = await forge.discover({ steps: [pullsStep({ do: phrase, input: {}, prefer: ['old'] })] });
+  expect(outcomes(report)).toEqual({ [`api.${name}`]: outcome });
+});
+
 test('two empty results prove nothing', async () => {
   const forge = await openForge({ pulls: RIGHT });
   forge.data.pulls = [];

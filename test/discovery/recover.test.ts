@@ -96,13 +96,7 @@ test("the planner's pick is no evidence, is not verified, and is not replayed un
       calls,
     ]);
   }
-  // This is how the release stored a pick.
-  const [{ value }] = await forge.ports.memory.list('learned');
-  expect(
-    Object.keys(value as object)
-      .sort()
-      .join(),
-  ).toBe('account,basis,do,effect,format,id,job,learnedAt,mapping,route');
+  expect(await forge.ports.memory.list('evidence')).toEqual([]);
 });
 
 test('use_route maps fields and fixes an input, both on the receipt, and changes no value of the contract', async () => {

@@ -126,6 +126,14 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['the planner gets a desktop only if `allow.desktop` says so', /a sandbox for desktop/],
     ['a route that the planner chose for a declared write needs approval', /wrote without approval/],
   ],
+  discovery: [
+    ['a found route serves a step only if it is proven or approved', falselyDone],
+    ['a route is proven only by a result that equals an earlier one', /issues gave other/],
+    ['a route that says it does something else is not proven by its values', /pinned gave other/],
+    ['values that could agree by chance prove a field only together with its name', /created gave other/],
+    ['a route whose records contradict a filter is not proven', /heedless gave other/],
+    ['a proof reaches only as far as its route is seen to heed the input', /heedless gave other/],
+  ],
 };
 
 export const rules: Rule[] = Object.entries(byFamily).flatMap(([family, entries]) =>

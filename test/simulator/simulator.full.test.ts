@@ -33,6 +33,13 @@ test.for(Object.entries(REACHED))('no invariant breaks in 100 seeds of %s', asyn
   expect(code).toBe(0);
 });
 
+test('no invariant breaks in 100 seeds of discovery, in which routes are proven and approved', async () => {
+  const { output } = await simulate(['--family', 'discovery', '--seeds', '100']);
+  expect(output).toContain('100 seeds; 0 broke an invariant');
+  for (const how of ['proven', 'proven earlier', 'approved'])
+    expect(output).toMatch(new RegExp(`that was ${how}: [1-9]`));
+});
+
 test.for([
   ['a stalled driver wakes after a mend has taken its step away', 'operator', '9541'],
   ['a stalled driver wakes after a mend has taken its item away', 'operator', '37117'],

@@ -49,7 +49,7 @@ test("the MCP project's filesystem, memory and everything servers work as source
     { output: { entities } },
     { output: expect.stringContaining('5') },
   ]);
-  // Its own `readOnlyHint` is not believed.
+  // Its own `readOnlyHint` is not believed without a person.
   expect(receipt.steps[4].rejected).toMatchObject([{ gate: 'effect' }]);
 });
 

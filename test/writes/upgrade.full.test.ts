@@ -172,8 +172,14 @@ describe('a store of the first release', () => {
     expect(bank.sends).toEqual([]);
   });
 
-  test('its learned routes replay with no model, and a write only if it was approved', async () => {
+  test('the routes that its planner picked replay with no model, once they are approved', async () => {
     expect((await command('routes', 'learned')).json).toMatchObject(record.learned);
+    const drill = async () => (await command('drill', 'learned-read', '--offline')).json.steps[0].routes[0].trials[0];
+    expect(await drill()).toMatchObject({ outcome: 'planner' });
+    const { id } = (await command('routes', 'learned')).json.find(
+      ({ effect }: { effect: string }) => effect === 'read',
+    );
+    await command('routes', 'learned', 'approve', id);
     const read = await submit('learned-read', { key: 'another read', params: { currency: 'CHF' } });
     expect(read).toMatchObject({ status: 'succeeded', output: { symbol: 'CHF' } });
     const write = await submit('learned-write', { key: 'another refund', params: { n: '2' } });

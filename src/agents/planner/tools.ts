@@ -67,7 +67,9 @@ export const toolInputs = {
     inputs: z
       .record(z.string(), words)
       .default({})
-      .describe("The route's input name -> the name of the contract's input that it takes. Equal names need no entry"),
+      .describe(
+        "The route's input name -> the name of the contract's input that it takes. Equal names need no entry. For a read, leave it out to have like names matched",
+      ),
     fixed: z
       .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
       .default({})

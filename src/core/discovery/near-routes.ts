@@ -11,7 +11,7 @@ import type { World } from '../world.js';
 import { listFilters } from './filters.js';
 import { matchInputs } from './inputs.js';
 import { applyMapping, readMapping } from './mapping.js';
-import { compareWords, listObjectTerms } from './words.js';
+import { countWordGaps, listObjectTerms } from './words.js';
 
 const SEARCHED = 50;
 const MOST_TRIED = 3;
@@ -53,12 +53,16 @@ export async function findNearRoutes(
     const filters = declared.filter((other) => other.id !== id).flatMap(listFilters);
     const mapping = matchInputs(route, contract, filters);
     const mapped = 'problem' in mapping ? mapping : await mapInput(applyMapping(route, mapping), contract.input);
-    const { missing, extra } = compareWords(route, 'problem' in mapping ? readMapping(route) : mapping, contract);
-    if (missing.length > mostMissing) continue;
+    const { missing, extra } = countWordGaps({
+      route,
+      mapping: 'problem' in mapping ? readMapping(route) : mapping,
+      contract,
+    });
+    if (missing > mostMissing) continue;
     // A tool that a person must first approve as a read comes after all that need nobody.
-    const distance = 2 * missing.length + extra.length + (serves(route, 'read') ? 0 : 100);
+    const distance = 2 * missing + extra + (serves(route, 'read') ? 0 : 100);
     if (!('problem' in mapped || 'problem' in mapping)) rated.push({ route, mapping, distance });
-    else if ('problem' in mapped && missing.length === 0) unfit.push({ route: id, reason: mapped.problem });
+    else if ('problem' in mapped && missing === 0) unfit.push({ route: id, reason: mapped.problem });
   }
   const usable = rated.sort((a, b) => a.distance - b.distance).slice(0, MOST_TRIED);
   return { usable, unfit: unfit.slice(0, MOST_TRIED) };

@@ -8,7 +8,7 @@ import type { FieldMatch } from './fields.js';
 import { isImplied, requiredInputs } from './inputs.js';
 import { listFixedInputs, listTargets } from './mapping.js';
 import { isLimit, isSameInput } from './names.js';
-import { compareWords, doubtWords } from './words.js';
+import { doubtWords } from './words.js';
 
 interface Result {
   /** As the catalog has it. */
@@ -25,6 +25,11 @@ const countRecords = (count: number): string => `${count} record${count === 1 ? 
 
 const listGivenInputs = ({ input }: Contract) => Object.entries(input).filter(([, value]) => value !== null);
 
+const listSentInputs = ({ route, mapping, contract }: Result) => [
+  ...listFixedInputs(route, mapping),
+  ...listGivenInputs(contract),
+];
+
 const showsInput = (records: JsonObject[], field: string, value: Json): boolean =>
   records.every((record) => digestFilter(own(record, field) ?? null) === digestFilter(value));
 
@@ -34,12 +39,25 @@ function listWholeRecords({ output, whole }: Result): JsonObject[] {
   return listRecords(output).map((record, index) => ({ ...uncut[index], ...record }));
 }
 
+function listAlikeFields(result: Result, input: string): string[] {
+  const [first = {}] = listWholeRecords(result);
+  return Object.keys(first).filter((field) => isSameInput(input, field, result.contract.do));
+}
+
 /** The field in which each record has the input's value, as an open issue has `state: open`. */
 function findShowingField(result: Result, name: string, value: Json): string | undefined {
+  return listAlikeFields(result, name).find((field) => showsInput(listWholeRecords(result), field, value));
+}
+
+/** An earlier result can equal today's only because a filter is ignored: the records are the same, and are closed now. */
+function doubtFilters(result: Result): string[] {
   const records = listWholeRecords(result);
-  return Object.keys(records[0] ?? {}).find(
-    (field) => isSameInput(name, field, result.contract.do) && showsInput(records, field, value),
-  );
+  return listSentInputs(result).flatMap(([name, value]) => {
+    if (isInAddress(result, name) || isLimit(name) || /^(all|any|\*)$/i.test(String(value))) return [];
+    const alike = listAlikeFields(result, name).filter((field) => typeof records[0]?.[field] !== 'object');
+    const isIgnored = alike.length > 0 && findShowingField(result, name, value) === undefined;
+    return isIgnored ? `not every record has the ${alike[0]} that the input ${name} asks for` : [];
+  });
 }
 
 function isNamedAlike({ route, mapping, contract }: Result, name: string): boolean {
@@ -107,17 +125,18 @@ function describeEvidence({ provenByValues, provenByName }: FieldMatch, { route,
 
 /** Gives a proof, or the doubts that only a person can settle. */
 export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidence | undefined): Match {
-  const { route, mapping, contract } = result;
+  const { mapping } = result;
   const { agreement, doubt } = compareResults(result, evidence);
   const doubts = listRecords(result.output).length > 0 ? [...fields.doubts] : [];
   // Rule: a route is proven only by a result that equals an earlier one.
   if (doubt) doubts.unshift(doubt);
   // Rule: a route that says it does something else is not proven by its values.
-  doubts.push(...doubtWords(compareWords(route, mapping, contract)));
+  doubts.push(...doubtWords(result, listWholeRecords(result)));
+  // Rule: a route whose records contradict a filter is not proven.
+  doubts.push(...doubtFilters(result));
   doubts.push(...doubtInputs(result, evidence));
   if (doubts.length > 0 || !evidence) return { mapping, agreement, doubts };
-  const sent = [...listFixedInputs(route, mapping), ...listGivenInputs(contract)];
-  const inputs = mapValues(Object.fromEntries(sent), (value, name) => ({
+  const inputs = mapValues(Object.fromEntries(listSentInputs(result)), (value, name) => ({
     value: digest(value),
     field: findShowingField(result, name, value),
   }));

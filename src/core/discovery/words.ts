@@ -17,8 +17,8 @@ const listVerbs = lazily(
   () => new Set(extractTerms('list get show fetch read view retrieve return search find lookup all every')),
 );
 /** Words with which descriptions say where records are or how they are named, and not which of them are left out. */
-const listScopeWords = lazily(
-  () => new Set(extractTerms('repository project workspace account user single information detail id name')),
+const listScopeWords = lazily(() =>
+  extractTerms('repository project workspace account user single information detail id name'),
 );
 const NUMBER = /^(\d+|two|thre|four|fiv|six|seven|eight|nin|ten)$/;
 
@@ -26,37 +26,72 @@ const NUMBER = /^(\d+|two|thre|four|fiv|six|seven|eight|nin|ten)$/;
 export const listObjectTerms = (phrase: string): string[] =>
   extractTerms(phrase).filter((term) => !listVerbs().has(term));
 
-function listUnknownWords(phrase: string, known: string[]): string[] {
-  const isKnown = (term: string) => [term, ...findSimilarTerms(term)].some((one) => known.includes(one));
+/** Words that a search takes for alike, such as "followers" and "following", are not the same. Only these are. */
+const listOwnWords = lazily(() => extractTerms('my me mine own current authenticated'));
+const findSameTerms = (term: string): string[] => (listOwnWords().includes(term) ? listOwnWords() : []);
+
+function listUnknownWords(phrase: string, known: string[], findOthers = findSameTerms): string[] {
+  const isKnown = (term: string) => [term, ...findOthers(term)].some((one) => known.includes(one));
   return [...new Set(splitWords(phrase))].filter((word) => !listObjectTerms(word).every(isKnown));
 }
 
-export interface WordGaps {
-  /** The words of the step's `do` that nothing in the route or its inputs accounts for. */
-  missing: string[];
-  /** The words of the route that nothing in the step accounts for. */
-  extra: string[];
+interface Pairing {
+  route: Route;
+  mapping: Mapping;
+  contract: Wanted;
 }
 
-export function compareWords(route: Route, mapping: Mapping, wanted: Wanted): WordGaps {
-  const given = [...Object.entries(wanted.input), ...listFixedInputs(route, mapping)];
+function listSent({ route, mapping, contract }: Pairing): { terms: string[]; hasLimit: boolean } {
+  const given = [...Object.entries(contract.input), ...listFixedInputs(route, mapping)];
   const names = given.flatMap(([name]) => [name, ...listTargets(mapping, name)]);
   const values = given.flatMap(([, value]) => (typeof value === 'string' ? value : []));
-  const sent = [...names, ...values].flatMap(extractTerms);
-  const hasLimit = names.some(isLimit);
-  const missing = listUnknownWords(wanted.do, [...route.does.flatMap(extractTerms), ...sent]);
-  // An imported route's last phrase is its summary, which says more than its operation's name.
-  const extra = listUnknownWords(route.does.at(-1) ?? '', [...extractTerms(wanted.do), ...sent]);
-  const isScope = (word: string) => listObjectTerms(word).every((term) => listScopeWords().has(term));
+  return { terms: [...names, ...values].flatMap(extractTerms), hasLimit: names.some(isLimit) };
+}
+
+/** The words of the step's `do` that neither `phrases` nor the inputs account for. */
+function listMissingWords(pairing: Pairing, phrases: string[], findOthers = findSameTerms): string[] {
+  const { terms, hasLimit } = listSent(pairing);
+  const missing = listUnknownWords(pairing.contract.do, [...phrases.flatMap(extractTerms), ...terms], findOthers);
+  return missing.filter((word) => !(hasLimit && extractTerms(word).every((term) => NUMBER.test(term))));
+}
+
+/** The words of `phrase` that nothing in the step accounts for. */
+function listExtraWords(pairing: Pairing, phrase: string, findOthers = findSameTerms): string[] {
+  const known = [...extractTerms(pairing.contract.do), ...listSent(pairing).terms, ...listScopeWords()];
+  return listUnknownWords(phrase, known, findOthers);
+}
+
+/** An imported route's last phrase is its summary, which says more than its operation's name. */
+const findSummary = ({ does }: Route): string => does.at(-1) ?? '';
+
+/** How many words the step and the route do not share, where words that are merely alike count as shared. */
+export function countWordGaps(pairing: Pairing): { missing: number; extra: number } {
   return {
-    missing: missing.filter((word) => !(hasLimit && extractTerms(word).every((term) => NUMBER.test(term)))),
-    extra: extra.filter((word) => !isScope(word)),
+    missing: listMissingWords(pairing, pairing.route.does, findSimilarTerms).length,
+    extra: listExtraWords(pairing, findSummary(pairing.route), findSimilarTerms).length,
   };
 }
 
-export function doubtWords({ missing, extra }: WordGaps): string[] {
+/**
+ * Whether a word of the summary is only prose, as "given" is in "the followers of the given user". One that
+ * narrows a list shows elsewhere too: in the operation's name, its path, its inputs, or a flag or state of its records.
+ */
+function isProse(pairing: Pairing, word: string, records: JsonObject[]): boolean {
+  const { does, http, input } = pairing.route;
+  const [name = ''] = does;
+  if (!http || listMissingWords(pairing, [name]).length > 0) return false;
+  const path = http.url.replace(/^\w+:\/\/[^/]*|\{[^}]*\}|\b(api|v\d+)\b/g, ' ');
+  if (listExtraWords(pairing, `${name} ${path}`).length > 0) return false;
+  const shown = Object.entries(records[0] ?? {}).map(([field, value]) => (typeof value === 'boolean' ? field : value));
+  return listUnknownWords(word, extractTerms(JSON.stringify([input, shown]))).length > 0;
+}
+
+export function doubtWords(pairing: Pairing, records: JsonObject[]): string[] {
+  const missing = listMissingWords(pairing, pairing.route.does);
+  const extra = listExtraWords(pairing, findSummary(pairing.route));
+  const narrows = extra.length > 1 || extra.some((word) => !isProse(pairing, word, records));
   return [
     ...(missing.length > 0 ? [`its description does not say "${missing.join(' ')}", as the step does`] : []),
-    ...(extra.length > 0 ? [`its description says "${extra.join(' ')}", and the step does not`] : []),
+    ...(narrows ? [`its description says "${extra.join(' ')}", and the step does not`] : []),
   ];
 }

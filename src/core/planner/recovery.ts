@@ -1,7 +1,8 @@
 // `recover: model`: when a declared step's routes run out and a search proves no other, the planner may choose another way to meet its contract.
 
 import { own } from '../../base/json.js';
-import { canBeNamed, writeMapping } from '../discovery/mapping.js';
+import { matchInputs } from '../discovery/inputs.js';
+import { applyMapping, canBeNamed, writeMapping } from '../discovery/mapping.js';
 import { advanceOrSearch } from '../discovery/search.js';
 import type { Proposal } from '../ledger/events.js';
 import type { FrozenStep, JobState } from '../ledger/state.js';
@@ -74,7 +75,10 @@ async function chooseRoute(
     if ([contract.input, inputs, route.map].some((given) => own<unknown>(given, name) !== undefined))
       return refused(`the input ${name} already has a value, which \`fixed\` cannot change.`);
   }
-  return { route: id, mapping: writeMapping(route, choices) };
+  // Where the planner names no input of a read, they are matched as a search would match them.
+  const matched = contract.effect === 'read' && Object.keys(inputs).length === 0 && matchInputs(route, contract, []);
+  const base = matched && !('problem' in matched) ? applyMapping(route, matched) : route;
+  return { route: id, mapping: writeMapping(base, choices) };
 }
 
 function chooseSandbox(

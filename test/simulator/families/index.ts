@@ -4,6 +4,7 @@ import { Faults } from '../faults.js';
 import { Random } from '../random.js';
 import type { Stage } from '../stage/stage.js';
 import { playConfirms } from './confirms.js';
+import { playDiscovery } from './discovery.js';
 import { playJobKeys } from './job-keys.js';
 import { playOperator } from './operator.js';
 import { playPlanner } from './planner.js';
@@ -47,4 +48,5 @@ export const families = new Map<string, Family>([
   ['confirms', staged(playConfirms)],
   ['replies', staged(playReplies)],
   ['planner', staged(playPlanner)],
+  ['discovery', staged(playDiscovery)],
 ]);
