@@ -2,7 +2,7 @@
 
 import { isNewDelay } from './ledger/delays.js';
 import { getStep, type JobState, openAttempt, type StepState } from './ledger/state.js';
-import { type Ask, type Decision, record, type Sleep } from './move.js';
+import { type Ask, type Decision, record, type Sleep, sleep } from './move.js';
 import { plannedSteps } from './planner/goal.js';
 import type { StepSource } from './step-source.js';
 import { declaredSteps } from './steps/declared-steps.js';
@@ -25,6 +25,11 @@ function chooseSource({ created }: JobState): StepSource {
   return created.job.goal === undefined ? declaredSteps : plannedSteps;
 }
 
+/** A wait for the account's rate cannot be worked out again, so a driver that takes the job over keeps to the stored one. */
+function findQueuedSleep({ delay }: StepState): Sleep | undefined {
+  return delay?.queued ? sleep(delay.until, delay.reason) : undefined;
+}
+
 export async function decide(state: JobState, world: World, inFlight: InFlight): Promise<Decision> {
   const isAttempting = inFlight.attempts.size > 0;
   if (state.status !== 'running') return HALT;
@@ -37,7 +42,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
   for (const id of state.active) {
     const step = getStep(state, id);
     if (inFlight.attempts.has(openAttempt(step)?.number ?? -1)) continue;
-    const asleep = inFlight.asleep.get(step);
+    const asleep = inFlight.asleep.get(step) ?? findQueuedSleep(step);
     const move = asleep && asleep.until > world.now ? asleep : await source.advance(state, world, step);
     if (move?.kind === 'sleep') {
       inFlight.asleep.set(step, move);

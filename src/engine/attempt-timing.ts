@@ -27,16 +27,15 @@ export class AttemptTiming implements FurtherRequests {
     private readonly key: string,
   ) {
     this.deadline = planned.intent.deadline;
-    this.endsBy = planned.endsBy;
+    // A write's deadline is stored, and others rely on it to know when it can no longer be sent.
+    this.endsBy = planned.contract.effect === 'write' ? this.deadline : planned.endsBy;
     this.#cancelTimer = this.#startTimer();
     context.slot?.markSent();
   }
 
   async prepare(): Promise<void> {
     const { slot, ports, controller } = this.context;
-    // A write's deadline is stored, and others rely on it to know when it can no longer be sent.
-    const isRead = this.planned.contract.effect === 'read';
-    if (isRead) this.#setDeadline(this.endsBy);
+    this.#setDeadline(this.endsBy);
     slot?.report('accepted');
     while (slot && !controller.signal.aborted) {
       const admission = await slot.take();
@@ -44,7 +43,7 @@ export class AttemptTiming implements FurtherRequests {
       if ('slotAt' in admission && !slot.isVoid) break;
     }
     slot?.markSent();
-    if (isRead) this.#setDeadline(Math.min(ports.clock.now() + timeoutMs(this.planned.route), this.endsBy));
+    this.#setDeadline(Math.min(ports.clock.now() + timeoutMs(this.planned.route), this.endsBy));
   }
 
   async waitOut(failed: FailedOutcome, count: number): Promise<boolean> {

@@ -75,8 +75,6 @@ export class Slots {
     this.#reserved.delete(step.id);
     if (!slot || slot.claim.route.hash !== routeHash(route) || slot.isVoid) {
       slot?.release();
-      const { delay } = step;
-      if (delay?.queued && delay.until > clock.now()) return sleep(delay.until, delay.reason);
       slot = new Slot(this.pacer.open(route), clock, this.#claim(step, planned, hadSlot));
       const admission = await slot.take();
       if ('askAgainAt' in admission)

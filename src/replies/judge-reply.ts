@@ -107,14 +107,15 @@ export async function judgeReply(
   const notes = new Set<string>();
   let answer: ClassifiedReply = { reply: await withXmlSigns(reply), failure: builtIn };
   const conclude = (found: Pick<Success, 'result'> | ReplyFailure): Outcome => {
-    if ('class' in found) return fail(request, answer, found);
+    const progress = isWrite(request) && findNotYet(request, answer.reply).length > 0 ? { notReady: true } : {};
+    if ('class' in found) return fail(request, answer, { ...found, ...progress });
     const remarks = [...notes].slice(0, MAX_NOTES).map((note) => oneLine(request.redact(note), NOTE_LENGTH));
     return {
       ok: true,
       ...found,
       ...(reply.textFormat && { textFormat: reply.textFormat }),
       ...keepResponse(request, answer.reply),
-      ...(isWrite(request) && findNotYet(request, answer.reply).length > 0 && { notReady: true }),
+      ...progress,
       ...(notes.size > 0 && { notes: remarks }),
     };
   };

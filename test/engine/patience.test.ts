@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { clearRouteHealth } from '../../src/engine/clear-health.js';
 import { PAUSE } from '../../src/engine/driving.js';
+import { noReply } from '../../src/replies/outcomes.js';
 import { embedded, httpRoute, jumpClock } from '../support/engine.js';
 import { serve } from '../support/server.js';
 
@@ -149,10 +150,11 @@ describe('a keyed resend', () => {
 
 describe('a write that was only accepted', () => {
   test.for([
-    [202, 20, 'succeeded'],
-    [202, 40, 'waiting'],
-    [200, 20, 'waiting'],
-  ] as const)('with a %i, and shows after %i s, ends as %s', async ([status, seconds, ending]) => {
+    [202, 20, 'succeeded', undefined],
+    [202, 20, 'succeeded', '$body.thing'],
+    [202, 40, 'waiting', undefined],
+    [200, 20, 'waiting', undefined],
+  ] as const)('with a %i, and shows after %i s, ends as %s (result: %s)', async ([status, seconds, ending, result]) => {
     let showsAt = Number.POSITIVE_INFINITY;
     const { run, provider } = await start(
       (response, _, path) => {
@@ -160,7 +162,7 @@ describe('a write that was only accepted', () => {
         showsAt = Date.now() + seconds * 1000;
         return response.writeHead(status).end();
       },
-      { a: { effect: 'write' }, list: { does: 'list things' } },
+      { a: { effect: 'write', result }, list: { does: 'list things' } },
     );
     const confirm = { do: 'list things', found: '$output[n = 1]', absentAfterSeconds: 30 };
     expect((await run({ steps: [{ ...write, confirm }] })).status).toBe(ending);
@@ -195,4 +197,32 @@ test('a job that sleeps says what for, and until when', async () => {
   const until = new Date((stopped as { until: number }).until).toISOString();
   const delay = { step: 'get', reason: 'a, which said to come back later', until };
   expect([(await service.receipt(id)).delay, (await service.list()).jobs[0].delay]).toEqual([delay, delay]);
+});
+
+test('a step that waits for its turn asks for no worker until then', async () => {
+  const provider = await serve(() => ({ n: 1 }));
+  const accounts = { shop: { rate: { perSecond: 0.01 } } };
+  const { run, submit, service } = await embedded({
+    accounts,
+    routes: [httpRoute(provider.url, 'a', { account: 'shop' })],
+  });
+  await run({ steps: [read] });
+  const { id } = (await submit({ steps: [read] })).receipt;
+  const ofWorker = await service.engine.drive(id, { sleepsUntil: () => false });
+  // On AWS a function that cannot do the work drives next. A worker that it started now would count as lost.
+  const ofFunction = await service.engine.drive(id, { sleepsUntil: () => false, accepts: () => false });
+  expect([ofWorker.reason, ofFunction]).toEqual(['sleeping', ofWorker]);
+});
+
+test('no request of a keyed resend may leave after its key has run out', async () => {
+  const route = httpRoute('http://127.0.0.1:1', 'a', { ...keyed, idempotency: { ...keyed.idempotency, seconds: 10 } });
+  const { run, service } = await embedded({ routes: [route] });
+  const limits: [deadline: number, endsBy: number | undefined][] = [];
+  service.engine.ports.transport = async () => async (request) =>
+    limits.push([request.deadline, request.further?.endsBy]) === 1
+      ? noReply(request, 'cut')
+      : { ok: true, result: { n: 1 } };
+  expect((await run({ steps: [write] })).status).toBe('succeeded');
+  const [deadline, endsBy] = limits[1];
+  expect([deadline < limits[0][0], endsBy]).toEqual([true, deadline]);
 });
