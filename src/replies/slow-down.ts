@@ -1,5 +1,8 @@
 // Tells a provider that asks Byway to slow down or to come back from one that has failed.
+// `request` is missing for a request that is not the step's own.
 import type { FailedOutcome } from '../engine/transport.js';
+import type { FailureClass } from '../language/failure.js';
+import { notSent } from './outcomes.js';
 import { isWrite, type Reply, type ReplyContext, type ReplyFailure } from './reply.js';
 import { findRetryAt, isUsedUp } from './retry-time.js';
 
@@ -21,21 +24,26 @@ function readWords({ body, stderr, headers }: Reply): string {
 }
 
 /** An error may quote the input, whose words are not the provider's. */
-export function namesRateLimit({ input }: ReplyContext, reply: Reply): boolean {
-  return RATE_LIMIT.test(readWords(reply)) && !RATE_LIMIT.test(JSON.stringify(input));
+export function namesRateLimit(request: ReplyContext | undefined, reply: Reply): boolean {
+  return RATE_LIMIT.test(readWords(reply)) && !RATE_LIMIT.test(JSON.stringify(request?.input ?? {}));
 }
 
 /** A failure that names a rate limit passes by itself. For a write, only a 403 also shows that nothing was applied. */
-export function reclassifyRateLimit(request: ReplyContext, reply: Reply, failure: ReplyFailure): ReplyFailure {
+export function reclassifyRateLimit(
+  request: ReplyContext | undefined,
+  reply: Reply,
+  failure: ReplyFailure,
+): ReplyFailure {
   const { status } = reply;
-  const mayBeLimit = isWrite(request) ? status === 403 : status === undefined || LIMIT_STATUSES.includes(status);
+  const mayBeLimit =
+    request && isWrite(request) ? status === 403 : status === undefined || LIMIT_STATUSES.includes(status);
   const isOpen = status !== undefined || failure.class === 'route_unavailable';
   return mayBeLimit && isOpen && namesRateLimit(request, reply) ? { ...failure, class: 'transient' } : failure;
 }
 
 /** What a failed reply says about coming back. None of it permits a repeat: the failure's class and the core decide that. */
 export function readAdvice(
-  request: ReplyContext,
+  request: ReplyContext | undefined,
   reply: Reply,
   failure: ReplyFailure,
 ): Pick<FailedOutcome, 'retryAt' | 'slowDown' | 'notReady'> {
@@ -44,10 +52,16 @@ export function readAdvice(
   const retryAt = findRetryAt(reply, isForNow);
   const time = retryAt === undefined ? {} : { retryAt };
   if (failure.notReady) return { ...time, notReady: true };
-  const mayBeKeyBusy = isWrite(request) && request.route.idempotency && KEY_BUSY_STATUSES.includes(status);
+  const mayBeKeyBusy = request?.route.idempotency && isWrite(request) && KEY_BUSY_STATUSES.includes(status);
   if (mayBeKeyBusy && (headers['retry-after'] !== undefined || STILL_AT_WORK.test(readWords(reply))))
     return { retryAt: retryAt ?? Date.now() + KEY_BUSY_MS, notReady: true };
   if (!isForNow || UNPAID.test(readWords(reply))) return time;
   const isLimit = status === 429 || retryAt !== undefined || isUsedUp(headers) || namesRateLimit(request, reply);
   return isLimit ? { ...time, slowDown: true } : time;
+}
+
+/** The refusal of a request that only leads to the step's own, such as one for a token, or an MCP server's greeting. */
+export function notReached(failureClass: FailureClass, message: string, refusal: Reply): FailedOutcome {
+  const failure = reclassifyRateLimit(undefined, refusal, { class: failureClass, message, mayHaveApplied: false });
+  return { ...notSent(failure.class, message), ...readAdvice(undefined, refusal, failure) };
 }

@@ -107,13 +107,45 @@ test.each([
   expect([receipt.status, server.listCalls().length, provider.grant.refreshes]).toEqual([ending, calls, 1]);
 });
 
-test("an MCP source's tools are listed with the access token", async () => {
+async function openSource(state: 'due' | 'kept') {
   const provider = await startProvider();
-  const server = await serveMcp();
+  const home = folder({ 'login.json': provider.login(state) });
+  provider.revokeAccess();
+  const server = await serveMcp({
+    intercept: ({ seen, response }) =>
+      seen.headers.authorization !== `Bearer ${provider.grant.access}` && says(401)(response),
+  });
   const me = { ...provider.account(), hosts: ['127.0.0.1'] };
   const sources = [{ id: 'desk', account: 'me', priceUsd: 0, mcp: { url: server.url } }];
-  const { run } = await embedded({ accounts: { me }, sources }, folder({ 'login.json': provider.login('due') }));
-  expect((await run({ steps: [{ id: 'a', do: 'book', effect: 'write' }] })).status).toBe('succeeded');
-  const sent = new Set(server.requests.map(({ headers }) => headers.authorization));
-  expect([...sent, provider.grant.refreshes]).toEqual([`Bearer ${provider.grant.access}`, 1]);
+  const book = async () => {
+    const { run } = await embedded({ accounts: { me }, sources }, home);
+    return run({ steps: [{ id: 'a', do: 'book', effect: 'write' }] });
+  };
+  return { provider, book };
+}
+
+test.each(['due', 'kept'] as const)("an MCP source's tools are listed with a new token for a %s one", async (state) => {
+  const { provider, book } = await openSource(state);
+  expect([(await book()).status, provider.grant.refreshes]).toEqual(['succeeded', 1]);
+});
+
+test('a listing whose grant was revoked names the account to sign in to', async () => {
+  const { provider, book } = await openSource('due');
+  provider.grant.refresh = 'revoked';
+  expect(await book().then(JSON.stringify, String)).toContain('run `byway login me`');
+});
+
+test.each([
+  ['a bare 429', says(429)],
+  ['a 400 that names the limit', says(400, { error: 'invalid_grant', error_description: 'login rate exceeded' })],
+  ['a 200 that names it', says(200, { ok: false, error: 'ratelimited' })],
+])('%s from the token endpoint uses no attempt, and asks for no login', async (_, refuse) => {
+  const { provider, run, job } = await openWithRevokedToken(says(401), 'read');
+  const { refresh } = provider.grant;
+  provider.grant.refresh = 'held back';
+  provider.quirks.refuse = (response) => {
+    if (provider.grant.refusals === 2) provider.grant.refresh = refresh;
+    return refuse(response);
+  };
+  expect((await run(job)).status).toBe('succeeded');
 });

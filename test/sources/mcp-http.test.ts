@@ -1,5 +1,6 @@
 // What an MCP server over HTTP may do to a write, and how often it is then sent.
 import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { embedded } from '../support/engine.js';
 import { serve } from '../support/server.js';
@@ -12,11 +13,11 @@ const PRIMING = 'id: e1\nretry: 10\ndata: \n\n';
 const DONE = { status: 'succeeded', output: { id: 1 }, calls: 1 };
 const UNKNOWN = { status: 'waiting', writes: [{ state: 'unknown' }], calls: 1 };
 
-async function book(intercept: (exchange: Exchange) => unknown) {
+async function book(intercept: (exchange: Exchange) => unknown, effect = 'write', budget = {}) {
   const server = await serveMcp({ intercept });
-  const route = { id: 'r', does: 'book', effect: 'write', priceUsd: 0, timeoutSeconds: 600 };
+  const route = { id: 'r', does: 'book', effect, priceUsd: 0, timeoutSeconds: 600 };
   const { run } = await embedded({ routes: [{ ...route, mcp: { url: server.url, tool: 'book' } }] });
-  const receipt = await run({ steps: [{ id: 's', do: 'book', effect: 'write', attempts: 1 }] });
+  const receipt = await run({ budget, steps: [{ id: 's', do: 'book', effect, attempts: 1 }] });
   const message = receipt.steps[0]?.attempts[0]?.failure?.message;
   return { ...receipt, message, calls: server.listCalls().length };
 }
@@ -115,4 +116,22 @@ test('a stream is held to the limit on the size of a response', async () => {
   const comments = Buffer.from(`: ${'x'.repeat(2 ** 20)}\n`.repeat(65));
   const receipt = await book((exchange) => isCall(exchange) && stream(exchange.response).end(comments));
   expect(receipt).toMatchObject({ ...UNKNOWN, message: expect.stringContaining('limit of 64 MB') });
+});
+
+test.each([
+  ['initialize', 429, ''],
+  ['tools/list', 403, '{"message":"API rate limit exceeded"}'],
+  ['tools/list', 400, '{"error":"throttled"}'],
+])('being told at %s by a %i to slow down uses no attempt', async (method, status, body) => {
+  let refusals = 0;
+  const receipt = await book(
+    ({ message, response }) => message.method === method && ++refusals <= 2 && response.writeHead(status).end(body),
+  );
+  expect(receipt).toMatchObject(DONE);
+});
+
+test('a read has its time though the budget is longer than any timer', async () => {
+  const slowly = (exchange: Exchange) =>
+    isCall(exchange) && sleep(50, { jsonrpc: '2.0', id: exchange.message.id, result: BOOKED });
+  expect(await book(slowly, 'read', { seconds: 30 * 86_400 })).toMatchObject(DONE);
 });

@@ -8,13 +8,14 @@ import {
   type Tool,
 } from '@modelcontextprotocol/client';
 import { secretMayGo } from '../../base/hosts.js';
+import { LIMITS } from '../../base/limits.js';
 import type { FailedOutcome } from '../../engine/transport.js';
 import type { Source } from '../../language/catalog.js';
 import { notSent } from '../../replies/outcomes.js';
 import { makeScratch } from '../../system/scratch.js';
 import { within } from '../../system/waiting.js';
 import { buildEnvironment } from '../cli/transport.js';
-import { type Caller, getCredentials } from '../http/auth.js';
+import { type Caller, type Credentials, getCredentials } from '../http/auth.js';
 import type { ConnectionLog } from './connection-log.js';
 import { HttpTransport } from './http.js';
 import { startStdioTransport } from './stdio.js';
@@ -31,15 +32,16 @@ export class Session {
   log: ConnectionLog = { messages: [] };
   /** Sent with every request over HTTP from now on. */
   readonly headers: Record<string, string> = {};
+  /** Present if the headers hold an access token. */
+  expire: Credentials['expire'];
   private client: Client | undefined;
   private readonly cleanUp: (() => Promise<unknown>)[] = [];
-  private expire: (() => boolean) | undefined;
 
   constructor(private readonly settings: SessionOptions) {}
 
   private get options() {
     const { signal, deadline } = this.settings;
-    return { signal, timeout: Math.max(1, deadline - Date.now()) + 1000 };
+    return { signal, timeout: Math.min(Math.max(1, deadline - Date.now()) + 1000, LIMITS.timerMs) };
   }
 
   private async transport() {
@@ -102,7 +104,6 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    if (this.log.refusal?.status === 401) this.expire?.();
     for (const action of this.cleanUp.toReversed()) await action().catch(() => {});
   }
 }

@@ -8,10 +8,11 @@ import type { AttemptRequest, FailedOutcome, Outcome, Transport } from '../../en
 import type { Catalog, McpTool, Source } from '../../language/catalog.js';
 import { routeHash } from '../../language/route.js';
 import { bodyOf } from '../../replies/body.js';
-import { classifyStatus, retryAtOf } from '../../replies/http-status.js';
+import { classifyStatus } from '../../replies/http-status.js';
 import { judgeCalls } from '../../replies/judge-reply.js';
 import { hasTimedOut, noReply, notSent, routeFailure } from '../../replies/outcomes.js';
-import { type ClassifiedReply, isWrite } from '../../replies/reply.js';
+import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
+import { notReached } from '../../replies/slow-down.js';
 import { createSecrets } from '../../system/secrets.js';
 import { classifyUnsent } from '../failures.js';
 import { TOO_LARGE } from '../http/body.js';
@@ -35,17 +36,22 @@ function redactTools(tools: Tool[], redact: Redact): McpTool[] {
   return JSON.parse(JSON.stringify(kept), (_, value) => (typeof value === 'string' ? redact(value) : value));
 }
 
+function readRefusal({ status, headers, text }: NonNullable<ConnectionLog['refusal']>): Reply {
+  return { ...bodyOf(text), status, headers };
+}
+
 /** For an error that came before the tool was called. */
 function classifyUnreached(request: AttemptRequest, error: unknown, log: ConnectionLog): FailedOutcome {
   if (hasTimedOut(request))
     return { ...notSent('transient', 'the MCP server did not list its tools in time'), timedOut: true };
   const { refusal } = log;
+  const message = `cannot reach the MCP server: ${describeCause(error, log, request.redact)}`;
   const byStatus = refusal && classifyStatus(refusal.status, refusal.headers, false)?.class;
   const isCut = request.route.mcp?.url !== undefined && log.broken !== undefined;
   // The step's input has not been sent, so it is not what the server refused.
   const failureClass = byStatus && byStatus !== 'invalid_input' ? byStatus : isCut ? 'transient' : 'route_unavailable';
-  const message = `cannot reach the MCP server: ${describeCause(error, log, request.redact)}`;
-  return { ...notSent(failureClass, message), retryAt: refusal && retryAtOf(refusal.headers) };
+  if (!refusal) return notSent(failureClass, message);
+  return { ...notReached(failureClass, message, readRefusal(refusal)), status: refusal.status };
 }
 
 function classifyCallError(
@@ -58,11 +64,10 @@ function classifyCallError(
   if (log.unsent) return notSent('transient', `cannot reach the MCP server: ${cause}`);
   if (log.tooLarge) return { reply: { body: null, unreadable: TOO_LARGE } };
   if (refusal) {
-    const { status, headers, text, remark } = refusal;
-    const failure = classifyStatus(status, headers, isWrite(request));
+    const failure = classifyStatus(refusal.status, refusal.headers, isWrite(request));
     return {
-      reply: { ...bodyOf(text), status, headers },
-      failure: failure && { ...failure, message: failure.message + remark },
+      reply: readRefusal(refusal),
+      failure: failure && { ...failure, message: failure.message + refusal.remark },
     };
   }
   if (hasTimedOut(request)) return noReply(request, 'the MCP server timed out', true);
@@ -123,40 +128,36 @@ export const transport: Transport<'mcp'> = async (request) => {
   }
 };
 
-/** Rejects with a message that holds no secret. */
+/** A kept token that is refused is renewed once. Rejects with a message that holds no secret. */
 export async function listTools(
-  { mcp: server, account: name }: Source,
+  { mcp: server, account: accountName }: Source,
   { dir, settings }: Pick<Catalog, 'dir' | 'settings'>,
   { env, signal }: { env?: Readonly<Record<string, string | undefined>>; signal: AbortSignal },
 ): Promise<McpTool[]> {
   if (!server) throw new Error('it names no server');
-  const account = own(settings.accounts, name ?? '');
+  const account = own(settings.accounts, accountName ?? '');
   const redactor = new Redactor();
   const hide = (value: string) => redactor.add(value);
   const redact = (text: string) => redactor.text(text);
+  const secrets = createSecrets(env);
   const secret = async () => {
-    const value = account?.secret && (await createSecrets(env).resolve(account.secret, dir));
+    const value = account?.secret && (await secrets.resolve(account.secret, dir));
     if (value) hide(value);
     return value || undefined;
   };
-  const session = new Session({
-    server,
-    dir,
-    account,
-    secret,
-    hide,
-    signal,
-    deadline: Date.now() + 60_000,
-    effect: 'read',
-  });
-  try {
-    const tools = await session.open();
-    if (!Array.isArray(tools)) throw new Error(tools.failure.message);
-    return redactTools(tools, redact);
-  } catch (error) {
-    throw new Error(describeCause(error, session.log, redact));
-  } finally {
-    await session.close();
+  const caller = { dir, account, accountName, secrets, secret, hide, signal, deadline: Date.now() + 60_000 };
+  for (let mayRenew = true; ; mayRenew = false) {
+    const session = new Session({ ...caller, server, effect: 'read' });
+    try {
+      const tools = await session.open();
+      if (!Array.isArray(tools)) throw new Error(tools.failure.message);
+      return redactTools(tools, redact);
+    } catch (error) {
+      const isRenewable = mayRenew && session.log.refusal?.status === 401 && session.expire?.();
+      if (!isRenewable) throw new Error(describeCause(error, session.log, redact));
+    } finally {
+      await session.close();
+    }
   }
 }
 

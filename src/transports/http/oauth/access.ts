@@ -1,11 +1,12 @@
 // An access token, and what is needed to get one.
 import type { AttemptRequest } from '../../../engine/transport.js';
 
-/** An attempt, or the listing of an MCP server's tools. A listing has `dir` in place of the optional parts. */
+/** An attempt, or the listing of an MCP server's tools. A listing has `dir` and `accountName` in place of a route and a catalog. */
 export interface Caller
-  extends Pick<AttemptRequest, 'account' | 'secret' | 'hide' | 'deadline' | 'signal'>,
-    Partial<Pick<AttemptRequest, 'route' | 'catalog' | 'secrets'>> {
+  extends Pick<AttemptRequest, 'account' | 'secret' | 'hide' | 'secrets' | 'deadline' | 'signal'>,
+    Partial<Pick<AttemptRequest, 'route' | 'catalog'>> {
   dir?: string;
+  accountName?: string;
 }
 
 export interface Access {

@@ -45,7 +45,8 @@ function mayRenewalHelp({ refreshToken, followsRefusal, issuedAt }: StoredLogin,
 
 export async function getLoginAccess(caller: Caller): Promise<Access | FailedOutcome> {
   const dir = caller.catalog?.dir ?? caller.dir ?? '.';
-  const account = openLoginAccount(caller.route?.account, caller.account, { ...caller, dir }) as LoginAccount;
+  const name = caller.route?.account ?? caller.accountName;
+  const account = openLoginAccount(name, caller.account, { ...caller, dir }) as LoginAccount;
   const { reference, secrets } = account;
   const place = `${dir} ${reference}`;
   const hideTokens = (login: StoredLogin | undefined): void => {

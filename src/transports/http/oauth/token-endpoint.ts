@@ -6,8 +6,9 @@ import { Redactor } from '../../../base/redact.js';
 import type { FailedOutcome } from '../../../engine/transport.js';
 import type { OAuth2 } from '../../../language/auth.js';
 import { decodeBody } from '../../../replies/body.js';
-import { classifyStatus, retryAtOf } from '../../../replies/http-status.js';
+import { classifyStatus } from '../../../replies/http-status.js';
 import { notSent } from '../../../replies/outcomes.js';
+import { notReached } from '../../../replies/slow-down.js';
 import { encodeBasicAuth } from '../connections.js';
 import { type ExchangeOptions, exchange, type NoResponse, type Response as Reply } from '../exchange.js';
 
@@ -79,7 +80,7 @@ function readReply(reply: Reply | NoResponse, host: string, redactor: Redactor):
   if (PASSING_ERRORS.test(error ?? '')) failureClass = 'transient';
   const said = `HTTP ${reply.status}${error ? ` ${error}` : ''}${description ? ` (${description})` : ''}`;
   const message = `${failed}: ${oneLine(redactor.text(said), 300)}`;
-  return { ...notSent(failureClass, message), retryAt: retryAtOf(reply.headers) };
+  return notReached(failureClass, message, { status: reply.status, headers: reply.headers, body });
 }
 
 /** A failure's message holds no secret, so attempts of several jobs may share it. */
