@@ -1,5 +1,6 @@
 // A real Gitea's web pages.
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { withClickablesMarked } from '../../src/transports/browser/clickables.js';
 import { openGuardedBrowser } from '../../src/transports/browser/guarded-browser.js';
 import { Snapshots } from '../../src/transports/browser/snapshot.js';
 import { byway } from '../support/command.js';
@@ -128,14 +129,17 @@ test("a snapshot has every control of Playwright's own, in at most half the byte
     await page.goto(gitea.url + path);
     await stage.settle();
     const theirs = await page.ariaSnapshot({ mode: 'ai' });
+    // Only with the marks does an element have the same reference in both.
+    const takeMarked = () => withClickablesMarked(page, () => page.ariaSnapshot({ mode: 'ai' }));
+    const earlier = await takeMarked();
     const ours = await snapshots.take(page, async () => new Set());
     expect(Buffer.byteLength(ours)).toBeLessThan(Buffer.byteLength(theirs) / 2);
     const found = await Promise.all([...ours.matchAll(/\[(e\d+)/g)].map(([, ref = '']) => snapshots.resolve(ref)));
-    const lines = theirs
+    const lines = earlier
       .split('\n')
       .filter((line) => /- '?(link|button|\w+box|radio|menu\w*|tab) |\[cursor=pointer]/.test(line));
     // A link named "now" gets a new name, and with it a new reference, as time passes.
-    const later = await page.ariaSnapshot({ mode: 'ai' });
+    const later = await takeMarked();
     const controls = lines
       .flatMap((line) => /\[ref=(\w+)]/.exec(line)?.[1] ?? [])
       .filter((ref) => later.includes(`=${ref}]`));

@@ -33,16 +33,23 @@ function withoutDetours(moves: RecordedAction[]): RecordedAction[] {
   return direct;
 }
 
-function generalizeTarget({ role, name, label, text, css, means }: Target, generalizer: Generalizer): Target {
+/** The words in a selector that finds an element by its title. */
+const TITLE = /(?<=title(?:=|:text-is\()").*(?=")/;
+
+function generalizeTarget({ means, ...target }: Target, inRecord: boolean, generalizer: Generalizer): Target {
   const general = (words: string | undefined) => words && generalizer.generalizeText(words);
+  const [name, label, text] = [target.name, target.label, target.text].map(general);
   const { link, form, heading } = means ?? {};
+  const address = link && generalizer.generalizeUrl(link);
+  // As in a menu of labels, where the task names the entry and its link has the site's own number for it.
+  const isNamedByTask = !inRecord && name !== undefined && generalizer.isGiven(name);
   const meaning = {
-    link: link && generalizer.generalizeUrl(link),
+    link: isNamedByTask ? address?.replace(/=\d+$/, '=*') : address,
     form: form && generalizer.generalizeUrl(form),
     heading: general(heading),
   };
-  const target = { role, name: general(name), label: general(label), text: general(text), css };
-  return { ...target, ...(means && { means: meaning }) };
+  const css = target.css?.replace(TITLE, (title) => generalizer.generalizeText(title));
+  return { ...target, name, label, text, css, ...(means && { means: meaning }) };
 }
 
 const hasPlaceholder = (text: string): boolean => /\{[^{}"]+\}/.test(text);
@@ -54,7 +61,7 @@ const letters = (text: string): string =>
 
 /** Acting on one record of several is a choice that was made by today's data, unless the input names the record. */
 function requireNoChoice({ inRecord }: RecordedAction, target: Target, generalizer: Generalizer, output: Json): void {
-  const name = target.name ?? target.text ?? target.label ?? '';
+  const name = target.name ?? target.text ?? target.label ?? TITLE.exec(target.css ?? '')?.[0] ?? '';
   const link = target.means?.link;
   if (hasPlaceholder(name) || (link === undefined && hasPlaceholder(JSON.stringify(target)))) return;
   const isResult = name.length > 2 && JSON.stringify(output).includes(JSON.stringify(name));
@@ -103,7 +110,7 @@ function generalizeAction(move: RecordedAction, generalizer: Generalizer, output
       },
     };
   if (!move.target) throw new Unlearnable(`nothing lasting tells the element of a ${findVerb(action)} from others`);
-  const target = generalizeTarget(move.target, generalizer);
+  const target = generalizeTarget(move.target, move.inRecord, generalizer);
   if (!isRead(move) || (action.readText && move.inRecord)) requireNoChoice(move, target, generalizer, output);
   const { ref: _ref, css: _css, ...rest } = findTarget(action) ?? {};
   const { fill, select, download, upload } = action;

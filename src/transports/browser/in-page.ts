@@ -1,4 +1,4 @@
-// Functions that run inside a page. Each is sent there as text, so none may use anything else of this file.
+// Functions that run inside a page. Each is sent there as text, so it may use only what `withHelpers` sends with it.
 // biome-ignore-all lint/performance/useDomNodeTextContent: what is read is the text that a person sees.
 import type { ListReading, Meaning } from './schema.js';
 
@@ -25,14 +25,49 @@ export interface PageElement {
   querySelector(css: string): PageElement | null;
   querySelectorAll(css: string): Iterable<PageElement>;
   compareDocumentPosition(other: PageElement): number;
-  checkVisibility(): boolean;
+  checkVisibility(options?: object): boolean;
+  contains(other: PageElement | null): boolean;
+  setAttribute(name: string, value: string): void;
+  removeAttribute(name: string): void;
+  getBoundingClientRect(): { top: number; bottom: number; left: number; width: number; height: number };
+  isContentEditable?: boolean;
+  /** The field of a label. */
+  control?: PageElement | null;
 }
 
-/** Opens closed shadow roots to targets, and takes away the ways out that are not requests. */
+/** What `PREPARE_PAGE` has seen the page's scripts do. */
+interface Watched {
+  /** The elements that listen to the mouse. */
+  listeners: WeakSet<PageElement>;
+}
+
+export interface PageWindow {
+  document: PageElement & { body: PageElement | null; documentElement: PageElement };
+  getComputedStyle(element: PageElement): Record<'cursor' | 'display' | 'position' | 'overflowX' | 'overflowY', string>;
+  __byway?: Watched;
+}
+
+declare const window: PageWindow;
+
+/** A function for a page, together with the functions that it calls. They must be declared in the same file as it. */
+export function withHelpers<Main extends (...args: never[]) => unknown>(main: Main, helpers: object[]): Main {
+  return new Function('...args', `${helpers.join('\n')}\nreturn (${main})(...args);`) as Main;
+}
+
+/** Opens closed shadow roots to targets, takes away the ways out that are not requests, and keeps `Watched`. */
 export const PREPARE_PAGE = `{
   const attachShadow = Element.prototype.attachShadow;
   Element.prototype.attachShadow = function (options) { return attachShadow.call(this, { ...options, mode: 'open' }); };
   for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport', 'WebSocketStream']) delete window[name];
+
+  const watched = { listeners: new WeakSet() };
+  Object.defineProperty(window, '__byway', { value: watched });
+  const addEventListener = EventTarget.prototype.addEventListener;
+  EventTarget.prototype.addEventListener = function (type, ...rest) {
+    const isMouse = /^(click|dblclick|contextmenu|dragstart|drop|(mouse|pointer)(down|up|enter|over))$/.test(type);
+    if (isMouse && this instanceof Element) watched.listeners.add(this);
+    return addEventListener.call(this, type, ...rest);
+  };
 }`;
 
 /** A link means its destination, a form's control its form, and anything else the heading above it. */
@@ -153,7 +188,8 @@ export function readOutline(root: PageElement): string[] {
       const kind = `${child.localName} ${child.getAttribute('class')}`;
       counts.set(kind, (counts.get(kind) ?? 0) + 1);
       const isRepeat = (counts.get(kind) ?? 0) > 2 && child.querySelector('* > *') !== null && child.localName !== 'td';
-      return !isRepeat && child.localName !== 'svg' && child.checkVisibility();
+      const isShown = child.checkVisibility() || window.getComputedStyle(child).display === 'contents';
+      return !isRepeat && child.localName !== 'svg' && isShown;
     });
     const text = children.length === 0 ? (element.innerText ?? '').replace(/\s+/g, ' ').trim() : '';
     lines.push(`${' '.repeat(depth)}<${element.localName}${attributes}>${text}`);

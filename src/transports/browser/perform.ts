@@ -77,8 +77,10 @@ async function click(element: Locator, commits: boolean, context: ActionContext)
   const timeout = actingMs(context);
   // A button that is covered or disabled fails here, while it is still certain that nothing was sent.
   if (commits) await element.click({ trial: true, timeout });
+  // The look at the page before a commit may void a reference.
+  const clicked = commits ? await element.elementHandle() : element;
   await context.begin();
-  await element.click({ timeout, noWaitAfter: true });
+  await clicked.click({ timeout, noWaitAfter: true });
 }
 
 async function download(element: Locator, action: Action, context: ActionContext): Promise<void> {

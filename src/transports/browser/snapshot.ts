@@ -1,10 +1,13 @@
 // A page as a model reads it: its text, and each control as `[e7 button Order]`, where e7 is the reference.
 import type { Locator, Page } from 'playwright-core';
+import { MARKS, withClickablesMarked } from './clickables.js';
 import { BrowserError } from './error.js';
 
 interface AriaNode {
   role: string;
   name?: string;
+  /** Byway's own words for a control: what its icon is called, or a slider's value. */
+  hint?: string;
   text?: string;
   ref?: string;
   url?: string;
@@ -36,6 +39,7 @@ const CONTROLS = /^(link|button|checkbox|radio|switch|tab|menuitem\w*|option|tre
 const REGIONS = /^(main|table|grid|treegrid|dialog|alertdialog|alert|status|iframe|list|article)$/;
 const INLINE =
   /^(text|strong|emphasis|code|time|mark|superscript|subscript|insertion|deletion|img|cell|gridcell|columnheader|rowheader)$/;
+const CELLS = /^(cell|gridcell|columnheader|rowheader)$/;
 const STATES = ['checked', 'disabled', 'expanded', 'invalid', 'pressed', 'selected'] as const;
 
 const listChildren = (node: AriaNode): AriaNode[] =>
@@ -49,6 +53,23 @@ function joinWords(node: AriaNode): string {
   return node.text ?? (listChildren(node).map(joinWords).filter(Boolean).join(' ') || node.name || '');
 }
 
+function findFirstWords(node: AriaNode): string | undefined {
+  const findWords = (child: AriaNode) => findFirstWords(child) ?? (CELLS.test(child.role) ? child.name : undefined);
+  return node.text ?? listChildren(node).map(findWords).find(Boolean);
+}
+
+/** Turns the marks of `withClickablesMarked` into what they stand for. */
+function readMarks(marked: AriaNode): AriaNode {
+  const [name, hint] = marked.name?.split(MARKS.hint) ?? [];
+  const children = marked.children && listChildren(marked).map(readMarks);
+  const node = { ...marked, name: name?.trim() || undefined, hint, children };
+  if (node.role === MARKS.clickable) return { ...node, role: 'generic', cursor: 'pointer' };
+  if (node.role !== MARKS.editable) return hint === '' ? { ...node, cursor: 'pointer' } : node;
+  const text = joinWords({ ...node, name: '' });
+  // An empty editor shows its placeholder.
+  return { ...node, role: 'textbox', text: text === hint ? '' : text, children: undefined };
+}
+
 class Rendering {
   constructor(
     private readonly refer: (node: AriaNode) => string,
@@ -57,8 +78,9 @@ class Rendering {
 
   /** Line breaks stand where the page has a block; blank lines are removed afterwards. */
   node(node: AriaNode): string {
-    if (isControl(node)) return this.#control(node);
     const { role, name } = node;
+    if (listChildren(node).some((child) => CELLS.test(child.role)) || role === 'row') return this.#row(node);
+    if (isControl(node)) return this.#control(node);
     const inner = this.#inner(node);
     // A control with no reference cannot be clicked now: it is disabled or takes no pointer events.
     if (FIELDS.test(role) || CONTROLS.test(role)) {
@@ -69,16 +91,18 @@ class Rendering {
     }
     if (role === 'heading')
       return `\n${'#'.repeat(node.level ?? 2)} ${this.#tag(node, '')}${holdsControl(node) ? inner : (name ?? inner)}\n`;
-    if (role === 'row') {
-      const cells = listChildren(node).map((cell) => this.node(cell).replace(/\s+/g, ' ').trim());
-      return `\n${cells.join(' | ')}\n`;
-    }
-    if (role === 'img') return name ? `(image ${name})` : '';
+    if (role === 'img') return `${name ? `(image ${name})` : ''} ${holdsControl(node) ? inner : ''}`;
     if (INLINE.test(role)) return inner || name || '';
     if (REGIONS.test(role) && inner.trim())
       return `\n${this.#tag(node, name ? ` ${role} ${name}` : ` ${role}`)}\n${inner}\n`;
     if (role === 'generic' && !listChildren(node).some((child) => child.children)) return inner || name || '';
     return `\n${inner || name || ''}\n`;
+  }
+
+  #row(node: AriaNode): string {
+    const cells = listChildren(node).map((cell) => this.node(cell).replace(/\s+/g, ' ').trim());
+    if (!isControl(node)) return `\n${cells.join(' | ')}\n`;
+    return `\n[${this.refer(node)} row${node.selected ? ' (selected)' : ''}] ${cells.join(' | ')}\n`;
   }
 
   #tag(node: AriaNode, what: string): string {
@@ -101,15 +125,17 @@ class Rendering {
   }
 
   #control(node: AriaNode): string {
-    const { role, name, url, placeholder } = node;
+    const { role, name, hint, url, placeholder } = node;
     const children = listChildren(node);
     const isField = FIELDS.test(role);
     const nests = holdsControl(node);
-    const words = isField || nests ? '' : joinWords(node);
-    const label = name || words || placeholder || url || '';
+    const options = children.filter((child) => child.role === 'option' && !child.ref);
+    // A dropdown that the page built itself shows its choice in elements of its own.
+    const hasWords = !nests && (!isField || (children.length > 0 && options.length === 0));
+    const words = hasWords ? joinWords(node) : '';
+    const label = [name || words || placeholder || url, hint && `(${hint})`].filter(Boolean).join(' ');
     const more = name && words && !name.includes(words) ? `: ${words}` : '';
     const states = STATES.filter((state) => node[state]).map((state) => (node[state] === 'mixed' ? 'mixed' : state));
-    const options = children.filter((child) => child.role === 'option' && !child.ref);
     const choices = options.map((option) => `${option.selected ? '*' : ''}${option.name ?? option.text ?? ''}`);
     const value = choices.length > 0 ? ` {${choices.join('|')}}` : this.#value(node);
     // Links are the commonest control, so their role is left out.
@@ -132,10 +158,13 @@ export class Snapshots {
         for (const [ref, each] of this.#known) if (each.page === page) this.#known.delete(ref);
       });
     }
-    const tree = (await page.ariaSnapshotJSON({ mode: 'ai', timeout: 30_000 })) as AriaNode[];
+    const marked = await withClickablesMarked(page, () => page.ariaSnapshotJSON({ mode: 'ai', timeout: 30_000 }));
+    const tree = (marked as AriaNode[]).map(readMarks);
     const earlier = new Map([...this.#known].flatMap(([ref, each]) => (each.page === page ? [[each.key, ref]] : [])));
     const known: [string, Referenced][] = [];
-    const refer = ({ ref: key = '', role, name, text }: AriaNode): string => {
+    const refer = (node: AriaNode): string => {
+      const { ref: key = '', role, name } = node;
+      const text = isControl(node) ? findFirstWords(node) : node.text;
       const ref = earlier.get(key) ?? `e${++this.#count}`;
       known.push([ref, { page, key, role, name, text, locator: page.locator(`aria-ref=${key}`) }]);
       return ref;
@@ -143,7 +172,7 @@ export class Snapshots {
     const text = new Rendering(refer, await passwords()).node({ role: 'document', children: tree });
     this.#known = new Map(known);
     return text
-      .replace(/[\p{Co}\u200b]/gu, '')
+      .replace(/[\p{Co}\u200b\u2063]/gu, '')
       .replace(/[^\S\n]+/g, ' ')
       .replace(/\s*\n\s*/g, '\n')
       .trim();

@@ -48,7 +48,9 @@ export async function findMatchesByFrame(page: Page, target: Target, hidden = fa
 }
 
 function fits(wanted: Meaning, found: Meaning | undefined): boolean {
-  return found !== undefined && Object.entries(wanted).every(([key, value]) => found[key as keyof Meaning] === value);
+  const link = wanted.link?.endsWith('=*') ? found?.link?.replace(/=\d+$/, '=*') : found?.link;
+  const seen: Meaning = { ...found, link };
+  return found !== undefined && Object.entries(wanted).every(([key, value]) => seen[key as keyof Meaning] === value);
 }
 
 /** The elements that match now, and if none does, why not. */
@@ -80,12 +82,27 @@ export async function findOne(page: () => Page, target: Target, ms: number, hidd
 
 /** Selectors that are likely to outlive a redesign, best first. None goes by position. */
 function listSelectors(element: PageElement): string[] {
-  const named = ['data-testid', 'name', 'id'].flatMap((key) => {
+  const named = ['data-testid', 'name', 'id', 'title'].flatMap((key) => {
     const value = element.getAttribute(key);
     return value ? [`${element.localName}[${key}=${JSON.stringify(value)}]`] : [];
   });
-  const classes = (element.getAttribute('class') ?? '').split(/\s+/).filter((name) => /^[a-z][\w-]*$/i.test(name));
-  return [...named, ...classes.map((name) => `${element.localName}.${name}`), element.localName];
+  const title = element.querySelector(':scope > title')?.textContent;
+  if (title) named.push(`${element.localName}:has(> title:text-is(${JSON.stringify(title)}))`);
+  const listClasses = (part: PageElement | null) =>
+    (part?.getAttribute('class') ?? '').split(/\s+/).filter((name) => /^[a-z][\w-]*$/i.test(name));
+  const icon = element.textContent?.trim() ? null : element.querySelector('[class]');
+  const byClass = [
+    ...listClasses(element).map((name) => `.${name}`),
+    ...listClasses(icon).map((name) => `:has(.${name})`),
+  ];
+  return [...named, ...[...byClass, ''].map((rest) => element.localName + rest)];
+}
+
+/** A text is found in the innermost element that has it, and a click on that reaches the element around it. */
+function standsFor(match: PageElement, { other, isByText }: { other: PageElement; isByText: boolean }): boolean {
+  if (match === other) return true;
+  const control = match.closest('a, button, label, [role=button], [onclick]');
+  return isByText && other.contains(match) && (control === other || !other.contains(control));
 }
 
 async function isOnly(page: Page, target: Target, element: Locator): Promise<boolean> {
@@ -93,7 +110,7 @@ async function isOnly(page: Page, target: Target, element: Locator): Promise<boo
   if (!matches[0] || matches.length > 1) return false;
   const handle = await element.elementHandle();
   // An element of another frame cannot even be passed in.
-  const isSame = matches[0].evaluate((one, other) => one === other, handle);
+  const isSame = matches[0].evaluate(standsFor, { other: handle, isByText: target.text !== undefined });
   return (await within(ANSWER_MS, isSame)) === true;
 }
 
@@ -110,12 +127,15 @@ export async function findDurableTarget(
   const hasRole = role !== 'generic' && role !== 'text';
   const isNamedByContent = !/^(table|grid|list|region|textbox|searchbox|combobox|spinbutton|form|dialog)$/.test(role);
   const candidates: Target[] = [];
-  if (name && (use === 'act' || !isNamedByContent)) candidates.push(hasRole ? { role, name } : { label: name });
-  if (text && !name && use === 'act' && isNamedByContent) candidates.push({ text });
+  if (name && (use === 'act' || !isNamedByContent))
+    candidates.push(...(hasRole ? [{ role, name }] : []), { label: name });
+  const words = use === 'act' && isNamedByContent ? text : undefined;
+  if (words) candidates.push({ text: words });
   const selectors = (await element.evaluate(listSelectors)).map((css) => ({ css }));
   if (use === 'read' && hasRole) candidates.push({ role });
-  if (use === 'read' || !name) candidates.push(...selectors);
-  else candidates.push(...selectors.filter(({ css }) => css.includes('[')));
+  // A class such as `selected` or `today` would find an element with other words on another day.
+  if (use === 'read' || !(name || words)) candidates.push(...selectors);
+  else candidates.push(...selectors.filter(({ css }) => css.includes('"')));
   const means = await element.evaluate(readMeaning);
   for (const candidate of candidates) {
     const target = use === 'act' ? { ...candidate, means } : candidate;
