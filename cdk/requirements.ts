@@ -62,8 +62,10 @@ function findProblems({ settings }: Catalog, routes: Route[]): string[] {
   const secrets = Object.entries({ accounts, models }).flatMap(([key, entries]) =>
     Object.entries(entries).map(([name, entry]) => ({ place: `${key}.${name}.secret`, secret: entry?.secret })),
   );
-  for (const [name, account] of Object.entries(accounts))
+  for (const [name, account] of Object.entries(accounts)) {
     secrets.push({ place: `accounts.${name}.auth.oauth2.clientSecret`, secret: findLogin(account)?.clientSecret });
+    secrets.push({ place: `accounts.${name}.signIn.totp`, secret: account.signIn?.totp });
+  }
   secrets.push({ place: 'webhook.secret', secret: webhook?.secret });
   return [
     ...secrets
@@ -127,10 +129,13 @@ function assignSecrets(catalog: Catalog, uses: Use[]): Manifest['secrets'] {
   };
   // Advance runs the gates for every route, and so must know which secrets are there.
   allow('advance', catalog.settings.webhook?.secret, ...Object.values(accounts).map(({ secret }) => secret));
-  for (const { executor, account } of uses) allow(executor, account?.secret, findLogin(account)?.clientSecret);
+  for (const { executor, account } of uses) {
+    allow(executor, account?.secret, findLogin(account)?.clientSecret);
+    if (executor === 'browser') allow(executor, account?.signIn?.totp);
+  }
   // The planner may send a browser to the hosts of any account that a job allows. A page has no use for a login.
   const browsable = Object.values(accounts).filter((account) => account.hosts.length > 0 && !findLogin(account));
-  if (models.planner) allow('browser', ...browsable.map(({ secret }) => secret));
+  if (models.planner) allow('browser', ...browsable.flatMap(({ secret, signIn }) => [secret, signIn?.totp]));
   for (const [executor, { secret }] of listModels(catalog))
     if (models.planner || readable[executor]) allow(executor, secret);
   return readable;

@@ -78,6 +78,8 @@ function buildRequest(context: OpenAttempt, key: string, timing: AttemptTiming):
     quote: intent.quote ?? 0,
     meter,
     secrets: ports.secrets,
+    signIns: ports.signIns ?? ports.store,
+    retriedAt: state.retriedAt,
     async secret() {
       // It holds the refresh token. A route that needs the access token is given that in its place.
       if (findLogin(account)) return undefined;

@@ -20,6 +20,7 @@ function listReferences({ settings: { accounts, models, webhook } }: Catalog) {
   return [
     ...Object.entries(accounts).map(([account, { secret }]) => ({ account, reference: secret })),
     ...Object.entries(accounts).map(([account, one]) => ({ account, reference: findLogin(one)?.clientSecret })),
+    ...Object.entries(accounts).map(([account, { signIn }]) => ({ account, reference: signIn?.totp })),
     ...Object.entries(models).map(([role, model]) => ({ account: `of the ${role} model`, reference: model?.secret })),
     { account: 'of the webhook', reference: webhook?.secret },
   ];

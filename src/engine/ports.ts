@@ -14,10 +14,11 @@ import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Effect } from '../language/fields.js';
 import type { Route, TransportKind } from '../language/route.js';
+import type { EntryStore, StoredEntry } from './entry-store.js';
 import type { HeldSecret, Secrets } from './secrets.js';
 import type { Meter, Transport } from './transport.js';
 
-export type { HeldSecret, Secrets };
+export type { HeldSecret, Secrets, StoredEntry };
 
 export interface Clock {
   /** Milliseconds since 1970. */
@@ -42,17 +43,6 @@ export interface Head {
   hash: string;
 }
 
-/** One record of the store's own, such as who holds a step's key. See core/once/entries.ts. */
-export interface StoredEntry {
-  group: string;
-  name: string;
-  text: string;
-  /** It is stored only over the version before this one, or as 1 where there is none. Without it, over any. */
-  version?: number;
-  /** From this time on the store may drop it. */
-  expires?: number;
-}
-
 export interface Lease {
   holder: string;
   until: number;
@@ -75,7 +65,7 @@ export interface JobPage {
 }
 
 /** Every method rejects with a `BywayError` of code `storage` when the storage itself fails. */
-export interface Store {
+export interface Store extends EntryStore {
   /**
    * Durably adds a commit, sets the job's head and stores the entries, as one act. Gives false, and changes nothing, if
    * the job already has a commit with that `seq`, or if an entry's version is not the next. It takes 90 entries at most.
@@ -83,10 +73,7 @@ export interface Store {
   append(id: string, commit: Commit, summary: JobSummary, entries: readonly StoredEntry[]): Promise<boolean>;
   /** The commits from `fromSeq` on, in order: all of them, or `limit` at most. */
   read(id: string, fromSeq: number, limit?: number): Promise<Commit[]>;
-  entry(group: string, name: string): Promise<StoredEntry | undefined>;
   entries(group: string): Promise<StoredEntry[]>;
-  /** As `append`, for entries alone. */
-  putEntries(entries: readonly StoredEntry[]): Promise<boolean>;
   head(id: string): Promise<Head | undefined>;
   list(query: ListQuery): Promise<JobPage>;
   /** Takes or renews the lease. Gives false if someone else's runs past `now`. */
@@ -203,6 +190,8 @@ export interface Ports {
   /** Letters and digits that no other call gives. */
   randomId(): string;
   store: Store;
+  /** Where sign-ins are kept, if not in `store`. */
+  signIns?: EntryStore;
   blobs: Blobs;
   snapshots?: Snapshots;
   memory: Memory;

@@ -11,6 +11,7 @@ import type { Account, Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Route, RouteKind } from '../language/route.js';
 import type { TextFormat } from '../language/shape/from-text.js';
+import type { EntryStore } from './entry-store.js';
 import type { Secrets } from './secrets.js';
 
 export interface Reservation {
@@ -59,8 +60,12 @@ export interface AttemptRequest<Kind extends RouteKind = RouteKind> {
   further?: FurtherRequests;
   /** The account's secret, or for a login its access token. From this call on it is removed from whatever the attempt returns. */
   secret(): Promise<string | undefined>;
-  /** Only for renewing the account's login. What is read through it is not redacted until it is given to `hide`. */
+  /** Only for the account's login or sign-in. What is read through it is not redacted until it is given to `hide`. */
   secrets: Secrets;
+  /** What all jobs and processes know of the accounts' sign-ins. */
+  signIns: EntryStore;
+  /** When a person last told the job to try again. */
+  retriedAt?: number;
   /** Treats a value made from the secret, such as an access token, as a secret too. */
   hide(value: string): void;
   /** Removes secrets. The engine does so to the outcome; call it before cutting text short, storing it or prompting. */

@@ -9,6 +9,7 @@ import { expression, secretReference, text, usd } from './fields.js';
 import { allowSchema, budgetSchema } from './job.js';
 import { modelsSchema } from './model.js';
 import { type Route, routeSchema } from './route.js';
+import { signInSchema } from './sign-in.js';
 import type { Variables } from './variables.js';
 
 const PER_SECOND = 'expected a positive number of requests a second, such as 10, or 0.5 for one every two seconds';
@@ -42,6 +43,7 @@ export const accountSchema = z.strictObject({
   secret: secretReference.optional().describe('env:NAME, file:PATH or secretsmanager:NAME'),
   auth: authSchema.default('bearer').describe('How a request carries the secret'),
   hosts: z.array(text).default([]).describe('The only places its secret goes: host, host:port or *.host'),
+  signIn: signInSchema.optional().describe('How a browser signs in, with the secret as the password'),
   standIns: z.array(text).default([]).describe('Accounts that may replace it: the same owner, no further scope'),
   rate: rateSchema.optional().describe('The most that all jobs together send; without it, Byway learns from refusals'),
 });

@@ -11,6 +11,7 @@ import { httpSchema } from '../transports/http/schema.js';
 import { checkMcpServer, mcpServerSchema } from '../transports/mcp/definition.js';
 import { checkAuth } from './check-auth.js';
 import { checkRouteKeys } from './check-route.js';
+import { checkSignIn } from './check-sign-in.js';
 import { parseWith } from './document.js';
 import type { Findings } from './findings.js';
 import { applyOverride } from './overrides.js';
@@ -21,6 +22,7 @@ function checkAccounts({ accounts }: CatalogSettings, found: Findings): void {
     here.hosts(['hosts'], account.hosts);
     here.accounts(['standIns'], account.standIns, accounts);
     checkAuth(name, account, here);
+    checkSignIn(account, here);
     for (const [index, other] of account.standIns.entries()) {
       const standIn = own(accounts, other);
       const further = standIn?.scopes.filter((scope) => !account.scopes.includes(scope)) ?? [];

@@ -53,7 +53,9 @@ export function findDestinations(
     for (const { name, value, before } of findVariables(text, env)) {
       const isInQuery = field.endsWith('url') && before.includes('?');
       const isInPath = /\/\/[^/]*\//.test(before);
-      const isPlaceField = isAccount ? /^(secret|hosts|auth)/.test(field) : PLACE_FIELDS.test(field) && !isInQuery;
+      const isPlaceField = isAccount
+        ? /^(secret|hosts|auth|signIn)/.test(field)
+        : PLACE_FIELDS.test(field) && !isInQuery;
       const words = `${name} ${path.at(-1)} ${before.slice(-20)}`;
       const soundsLikePlace =
         REQUEST_PARTS.test(field) && (PLACE_WORDS.test(isInQuery ? name : words) || URL_HOST.test(value));

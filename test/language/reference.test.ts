@@ -8,6 +8,8 @@ test('docs/reference.md is current (npm run docs)', () => {
 
 test('the reference gives a type, a default and a meaning, and no field lacks its meaning (.describe)', () => {
   const lines = reference().split('\n');
-  expect(lines).toContain('| `attempts` | integer | `6` | Shared by repeats and switches; being told to slow down uses none |');
+  expect(lines).toContain(
+    '| `attempts` | integer | `6` | Shared by repeats and switches; being told to slow down uses none |',
+  );
   expect(lines.filter((line) => /\|\s+\|$/.test(line))).toEqual([]);
 });

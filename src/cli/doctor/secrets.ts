@@ -6,6 +6,7 @@ import { LONG_SECRET } from '../../base/redact.js';
 import { needsSecret } from '../../core/routing/route-secret.js';
 import type { Account } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
+import { parseTotp } from '../../transports/browser/sign-in/totp.js';
 import { openLoginAccount } from '../../transports/http/oauth/login-account.js';
 import type { CheckContext, Finding } from './finding.js';
 import { examineLogin } from './login.js';
@@ -35,6 +36,12 @@ function examine(reference: string, value: string | undefined, isToken: boolean)
   };
 }
 
+async function examineTotp(reference: string, value: string | undefined): Promise<Omit<Finding, 'name'>> {
+  if (value === undefined) return examine(reference, value, false);
+  await parseTotp(reference, value);
+  return { status: 'ok', message: `${reference} holds a key for codes` };
+}
+
 export async function secrets(subject: CheckContext): Promise<Finding[]> {
   const { catalog } = subject;
   const port = createSecrets();
@@ -50,6 +57,8 @@ export async function secrets(subject: CheckContext): Promise<Finding[]> {
       }
       const value = await port.resolve(account.secret, catalog.dir);
       findings.push({ name, ...examine(account.secret, value, isSentAsToken(subject, accountName, account)) });
+      const totp = account.signIn?.totp;
+      if (totp) findings.push({ name, ...(await examineTotp(totp, await port.resolve(totp, catalog.dir))) });
     } catch (error) {
       findings.push({ name, status: 'problem', message: messageOf(error) });
     }

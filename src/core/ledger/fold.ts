@@ -87,6 +87,7 @@ function change(state: JobState, event: JobEvent): unknown {
     case 'job.delayed':
       return applyDelay(state, event);
     case 'job.retried':
+      if (event.by !== undefined) state.retriedAt = event.at;
       return retryJob(state, event);
     case 'each.opened':
       return openEach(state, event);
@@ -255,6 +256,7 @@ function closeWait(state: JobState, at: number): NonNullable<JobState['waiting']
 function answerWait(state: JobState, { choice, output = null, by, at }: EventOf<'wait.answered'>): void {
   const wait = closeWait(state, at);
   state.answers.push({ wait: wait.id, step: wait.step, choice, by, at });
+  if (choice === 'retry') state.retriedAt = at;
   if (wait.about === 'question') {
     if (state.planner && choice === 'done') state.planner.personAnswer = { output };
     return;

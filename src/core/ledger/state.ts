@@ -175,6 +175,8 @@ export interface JobState {
   waiting?: Wait & { since: number };
   answers: { wait: string; step: string; choice: Choice; by: string; at: number }[];
   retries: number;
+  /** When a person last ran `retry`, or gave it as an answer. */
+  retriedAt?: number;
   planner?: PlannerState;
   plannerDelay?: Delay;
 }

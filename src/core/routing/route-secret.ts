@@ -19,9 +19,16 @@ function asksForSecret(route: Route): boolean {
   return placesSecret(route) || traitsOf(route).secretEnv !== undefined;
 }
 
+/** Whether Byway signs in for the route. One that has `{$secret}` and `allowPost` does so by itself. */
+export function usesSignIn(route: Route, account: Account | undefined): boolean {
+  if (!route.browser || !account?.signIn) return false;
+  return !placesSecret(route) || route.browser.allowPost.length === 0;
+}
+
 /** Whether an attempt on this route resolves the account's secret. */
 export function needsSecret(route: Route, account: Account | undefined): boolean {
   if (account?.secret === undefined) return false;
+  if (usesSignIn(route, account)) return true;
   const { getsSecret } = traitsOf(route);
   return asksForSecret(route) || getsSecret === 'always' || (getsSecret === 'byAccountAuth' && account.auth !== 'none');
 }
@@ -48,6 +55,8 @@ export function credentialProblem(route: Route, account: Account | undefined): s
       ? `it needs a secret, and the account ${route.account} has none`
       : 'it needs a secret, and has no account';
   }
+  if (usesSignIn(route, account) && placesSecret(route))
+    return "the account's `signIn` signs it in, and the secret cannot be typed after that; take {$secret} out of it";
   const { url, sandbox } = traitsOf(route);
   if (url === undefined || !needsSecret(route, account)) return undefined;
   if (!sandbox) return outsideHosts(url, account) ?? (oauth2 && outsideHosts(oauth2.tokenUrl, account));

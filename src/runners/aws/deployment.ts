@@ -8,6 +8,7 @@ import { WITHHELD } from '../../engine/known-secrets.js';
 import type { Secrets, Store } from '../../engine/ports.js';
 import type { Catalog } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
+import { createLock } from '../../system/store-lock.js';
 import { createPorts } from '../shared/ports.js';
 import { sendWebhook } from '../shared/webhook.js';
 import { Bucket } from './bucket.js';
@@ -15,7 +16,6 @@ import { isNamed, readEnv } from './client.js';
 import { Cluster } from './cluster.js';
 import { Executions } from './executions.js';
 import { type Executor, INDEX_DIR, MANIFEST_FILE, type Manifest } from './layout.js';
-import { createLock } from './lock.js';
 import { log, logEvents } from './log.js';
 import { dynamoMemory } from './memory.js';
 import { Notices } from './notices.js';
@@ -36,6 +36,9 @@ export interface Deployment {
   cluster: Cluster | undefined;
 }
 
+/** Longer than it may take to renew a token and store it. */
+const RENEWAL_MS = 90_000;
+
 /** Secrets Manager will say the same until a person acts: the secret is being deleted, or the role may not decrypt it. */
 const REFUSALS = ['AccessDeniedException', 'DecryptionFailure', 'InvalidRequestException', 'ValidationException'];
 
@@ -51,7 +54,7 @@ function missingIfRefused(error: unknown): undefined {
  * role may not read counts as present: the executor that can read it passes the gates again before it sends anything.
  */
 function limitSecrets(readable: readonly string[], store: Store): Secrets {
-  const secrets = createSecrets({}, createLock(store));
+  const secrets = createSecrets({}, createLock(store, RENEWAL_MS));
   return {
     async hold(reference, dir, signal) {
       if (readable.includes(reference)) return secrets.hold(reference, dir, signal);

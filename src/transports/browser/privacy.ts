@@ -10,6 +10,7 @@ const collapseSpaces = (text: string): string => text.replace(/\s+/g, ' ').trim(
 
 export class Privacy {
   readonly #passwords = new Set<string>();
+  readonly #tokens = new Set<string>();
   readonly #secret: string | undefined;
   readonly #redact: (text: string) => string;
 
@@ -20,6 +21,11 @@ export class Privacy {
 
   addPassword(value: string): void {
     if (collapseSpaces(value)) this.#passwords.add(value).add(collapseSpaces(value));
+  }
+
+  /** Covers it in screenshots. From texts, the attempt's redactor removes it. */
+  addToken(value: string): void {
+    this.#tokens.add(value);
   }
 
   clean(text: string): string {
@@ -45,7 +51,9 @@ export class Privacy {
 
   async screenshot(page: Page, type: 'png' | 'jpeg', timeout: number): Promise<Buffer> {
     const fields = await this.#fields(page);
-    const texts = [this.#secret ?? '', ...this.#passwords].filter((text) => text.length >= DISTINCT_LENGTH);
+    const texts = [this.#secret ?? '', ...this.#passwords, ...this.#tokens].filter(
+      (text) => text.length >= DISTINCT_LENGTH,
+    );
     const mask = [
       ...fields.filter(({ value }) => this.clean(value) !== value).map(({ locator }) => locator),
       ...page.frames().flatMap((frame) => (frame.url() ? texts.map((text) => frame.getByText(text)) : [])),

@@ -69,6 +69,8 @@ function percentDecode(text: string): string {
 }
 
 export class Rules {
+  /** Given while Byway signs in. No step acts in such a browser. */
+  isPartOfSignIn: ((request: Outgoing) => boolean) | undefined;
   readonly commits: Commits;
   readonly blockedWrites = new BlockedWrites();
   /** For the receipt: why requests to the site itself were blocked while no commit was open. */
@@ -94,6 +96,7 @@ export class Rules {
       if (commits.isOpen && !reads && this.#couldBeTheWrite(request)) commits.doubts.push(refusal.refused);
       return refusal;
     }
+    if (this.isPartOfSignIn?.(request) && secretMayGo(request.url, this.limits.secretHosts)) return 'pass';
     if (isPublic) return 'public';
     if (reads) {
       // Some sites write by a link.

@@ -77,9 +77,13 @@ export class BrowserSession {
     return this.#browser.rules.commits;
   }
 
-  /** What the attempt's outcome should say of its requests. */
-  get network(): Pick<GuardedBrowser, 'hosts' | 'rules' | 'connector'> {
+  /** For what lies beneath the actions: a sign-in, and what an outcome says of the requests. */
+  get browser(): GuardedBrowser {
     return this.#browser;
+  }
+
+  get privacy(): Privacy {
+    return this.#privacy;
   }
 
   get url(): string {

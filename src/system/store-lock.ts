@@ -1,15 +1,14 @@
-// A lock for all functions and tasks of a deployment: an entry of the store that says until when it is taken.
+// A lock for all processes that share a store: an entry that says until when it is taken.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { STORED_FORMAT } from '../../engine/commits.js';
-import type { Store } from '../../engine/ports.js';
-import type { Lock } from '../../system/secrets-manager.js';
+import { STORED_FORMAT } from '../engine/commits.js';
+import type { EntryStore } from '../engine/entry-store.js';
+import type { Lock } from './secrets-manager.js';
 
 const GROUP = 'secret-locks';
-/** Longer than a holder may take to renew a token and store it. Others wait this long only for a holder that died. */
-const LEASE_MS = 90_000;
 const LOOK_EVERY_MS = 250;
 
-export function createLock(store: Pick<Store, 'entry' | 'putEntries'>): Lock {
+/** `leaseMs` must be longer than a holder may take. Others wait that long only for a holder that died. */
+export function createLock(store: EntryStore, leaseMs: number): Lock {
   const put = (name: string, version: number, until: number) =>
     store.putEntries([{ group: GROUP, name, version, text: JSON.stringify({ format: STORED_FORMAT, value: until }) }]);
   return async (name, signal) => {
@@ -18,7 +17,7 @@ export function createLock(store: Pick<Store, 'entry' | 'putEntries'>): Lock {
       const version = (entry?.version ?? 0) + 1;
       const isFree = entry === undefined || JSON.parse(entry.text).value <= Date.now();
       // A release that fails costs only the wait for the lease to end.
-      if (isFree && (await put(name, version, Date.now() + LEASE_MS)))
+      if (isFree && (await put(name, version, Date.now() + leaseMs)))
         return () => put(name, version + 1, 0).catch(() => false);
       await sleep(LOOK_EVERY_MS, undefined, { signal });
     }
