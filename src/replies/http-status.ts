@@ -1,7 +1,7 @@
 // What an HTTP status means.
 import type { FailureClass } from '../language/failure.js';
 import type { Headers, ReplyFailure } from './reply.js';
-import { findRetryAt, isUsedUp } from './retry-time.js';
+import { isUsedUp, retryAtOf } from './retry-time.js';
 
 const NAMED_STATUSES: [FailureClass, number[]][] = [
   ['invalid_input', [400, 413, 415, 422]],
@@ -28,9 +28,4 @@ export function classifyStatus(status: number, headers: Headers, write: boolean)
   }
   const forRead = status >= 500 ? 'transient' : 'route_unavailable';
   return { class: write ? 'ambiguous_completion' : forRead, message, mayHaveApplied: true };
-}
-
-/** When the provider allows the next request, in milliseconds since 1970. */
-export function retryAtOf(headers: Headers, now = Date.now()): number | undefined {
-  return findRetryAt({ headers, body: null }, false, now);
 }

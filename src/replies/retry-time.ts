@@ -101,3 +101,8 @@ export function findRetryAt(
   const times = sources.map((found) => found.filter(Number.isFinite)).find((found) => found.length > 0);
   return times && Math.ceil(Math.min(Math.max(now, ...times), now + LONGEST_RETRY_AFTER_MS));
 }
+
+/** For a reply whose body is not at hand. */
+export function retryAtOf(headers: Headers): number | undefined {
+  return findRetryAt({ headers, body: null }, false);
+}

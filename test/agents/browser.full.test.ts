@@ -193,6 +193,24 @@ test('a browser sub-agent reads a list over its pages, moves files both ways, an
   expect(model.requests[5]?.last).toContain('Got tea 2');
 });
 
+test('a browser sub-agent that is told to slow down uses no attempt', async () => {
+  let visits = 0;
+  const web = await site({
+    '/': '<h1>Shop</h1>',
+    '/goods': (_, response) => (++visits === 1 ? response.writeHead(429).end('Later') : '<h1>Tea</h1>'),
+  });
+  const browser = { url: web.url, instruction: 'Name the goods.' };
+  const { run } = await withModel(
+    { routes: [{ id: 'web', does: 'name goods', effect: 'read', priceUsd: 0, browser }] },
+    byTurn(
+      () => call('goto', { url: `${web.url}/goods` }),
+      () => done({ output: 'Tea' }),
+    ),
+  );
+  const receipt = await run({ steps: [{ id: 'goods', do: 'name goods', attempts: 1, output: 'string' }] });
+  expect(receipt).toMatchObject({ status: 'succeeded', steps: [{ trail: ['web-FAILED', 'web'] }] });
+});
+
 describe('a browser sub-agent that writes', () => {
   async function buy(script: Script, change: object = {}, password = PASSWORD) {
     const store = await shop(PASSWORD);

@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.js';
 import { isObject } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import { Redactor } from '../../base/redact.js';
-import { retryAtOf } from '../../replies/http-status.js';
+import { retryAtOf } from '../../replies/retry-time.js';
 import { dispatcherFor } from '../../system/dispatcher.js';
 import type { ChosenModel } from '../model-settings.js';
 import type { Host } from './hosts/host.js';

@@ -3,8 +3,8 @@
 import * as z from 'zod';
 import { type Json, sha256 } from '../../base/json.js';
 import type { AttemptRequest } from '../../engine/transport.js';
-import { retryAtOf } from '../../replies/http-status.js';
 import { isWrite } from '../../replies/reply.js';
+import { notReached } from '../../replies/slow-down.js';
 import { findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
 import { BrowserError } from '../../transports/browser/error.js';
 import type { BrowserSession } from '../../transports/browser/session.js';
@@ -244,11 +244,12 @@ class BrowserSandbox implements RecordingSandboxSession {
       if (!(error instanceof BrowserError)) throw error;
       const commitFailed = this.session.commits.made > made;
       const goesOn = !commitFailed && (error.class === 'route_unavailable' || error.class === 'wrong_output');
-      const fatal = {
-        failure: { class: error.class, message: error.message },
-        retryAt: retryAtOf(error.detail.reply?.headers ?? {}),
-      };
-      return { error: error.message, ...(!goesOn && { fatal }) };
+      if (goesOn) return { error: error.message };
+      const { failure, retryAt, slowDown } = notReached(error.class, error.message, {
+        body: null,
+        ...error.detail.reply,
+      });
+      return { error: error.message, fatal: { failure, retryAt, slowDown } };
     }
   }
 }

@@ -21,7 +21,7 @@ async function judgeEnding(ending: Ending, sandbox: SandboxSession, request: Att
     const timedOut = hasTimedOut(request);
     const { message, class: kind } = ending.failure;
     const failure = { class: timedOut ? 'transient' : kind, message: `the sub-agent stopped: ${message}` } as const;
-    return { ...failed, failure, ...(timedOut && { timedOut }), ...(ending.retryAt && { retryAt: ending.retryAt }) };
+    return { ...failed, failure, ...(timedOut && { timedOut }), retryAt: ending.retryAt, slowDown: ending.slowDown };
   }
   const { claim, output, failure } = ending.result;
   if (failure) return { ...failed, failure };

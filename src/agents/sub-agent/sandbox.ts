@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Json } from '../../base/json.js';
 import type { Tool } from '../../core/ledger/model.js';
 import type { Report } from '../../core/ledger/report.js';
-import type { Failure } from '../../language/failure.js';
+import type { FailedOutcome } from '../../engine/transport.js';
 import { defineTool } from '../tool.js';
 
 /** What came of one action. */
@@ -15,7 +15,7 @@ export interface ToolOutcome {
   png?: Uint8Array;
   error?: string;
   /** The attempt cannot go on. */
-  fatal?: { failure: Failure; retryAt?: number | undefined };
+  fatal?: Pick<FailedOutcome, 'failure' | 'retryAt' | 'slowDown'>;
   /** Why the reply's further calls must wait until the model has looked again. */
   halt?: string;
 }
