@@ -1,6 +1,6 @@
 // The screen that shows how each route has fared.
 import { describeHealth, HEALTH_NOTE, untilLabel } from '../../src/api/wording.js';
-import type { RouteHealthReport } from '../../src/engine/health.js';
+import type { RouteHealthReport } from '../../src/engine/health-report.js';
 import { get } from '../data/api.js';
 import { duration, number, plain } from '../data/format.js';
 import { useLoad } from '../data/load.js';

@@ -1,6 +1,6 @@
 // The screen of one route and its alternatives.
 import type { RouteFacts, RouteView } from '../../src/catalog/compare.js';
-import type { RouteHealthReport } from '../../src/engine/health.js';
+import type { RouteHealthReport } from '../../src/engine/health-report.js';
 import { get } from '../data/api.js';
 import { number, plain, usd } from '../data/format.js';
 import { useLoad } from '../data/load.js';

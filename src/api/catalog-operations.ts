@@ -2,7 +2,7 @@
 
 import { describeRouteById } from '../catalog/compare.js';
 import { clearRouteHealth } from '../engine/clear-health.js';
-import { routeHealth } from '../engine/health.js';
+import { routeHealth } from '../engine/health-report.js';
 import { learnedRoutes } from '../engine/learned-service.js';
 import { describeNamedJobs } from './catalog-views.js';
 import { createCheckReport } from './check-report.js';

@@ -9,7 +9,7 @@ import { learnedSchema } from '../core/ledger/learned.js';
 import { findReceiptFile } from '../core/receipt/receipt.js';
 import { type Receipt, receiptSchema, summarySchema } from '../core/receipt/schema.js';
 import { type DrillReport, drillReportSchema } from '../drill/report.js';
-import { type RouteHealthReport, routeHealthSchema } from '../engine/health.js';
+import { type RouteHealthReport, routeHealthSchema } from '../engine/health-report.js';
 import type { LearnedRoutes } from '../engine/learned-service.js';
 import type { FollowOptions, Service, Submitted } from '../engine/service.js';
 import type { RouteHit } from '../language/catalog.js';

@@ -5,7 +5,7 @@ import { eventSchema } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { receiptSchema, summarySchema } from '../core/receipt/schema.js';
 import { drillReportSchema } from '../drill/report.js';
-import { routeHealthSchema } from '../engine/health.js';
+import { routeHealthSchema } from '../engine/health-report.js';
 import { jobSchema } from '../language/job.js';
 import { problemSchema } from './problem.js';
 import {

@@ -1,7 +1,7 @@
 // What the command and the console say alike. The console bundles this file, so it imports only types.
 import type { Contract } from '../core/ledger/contract.js';
 import type { Choice } from '../core/ledger/events.js';
-import type { RouteHealthReport } from '../engine/health.js';
+import type { RouteHealthReport } from '../engine/health-report.js';
 
 /** Controls, which a terminal obeys, and the marks that make text read in another order than it has. */
 const UNSAFE = /[^\P{Cc}\n\t]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

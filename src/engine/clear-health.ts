@@ -1,7 +1,8 @@
 // Forgets what Byway has learned of how a route fares, for a person who knows that its trouble is over.
 import { BywayError } from '../base/errors.js';
 import { changeEntries } from './entries.js';
-import { forgetHealth, type RouteHealthReport } from './health.js';
+import { HEALTH, healthKey } from './health.js';
+import { type RouteHealthReport, routeHealth } from './health-report.js';
 import { identifyPace } from './pacer.js';
 import type { Ports } from './ports.js';
 
@@ -11,13 +12,14 @@ export async function clearRouteHealth(
   route: string,
 ): Promise<RouteHealthReport[]> {
   await ports.health?.flush(true);
-  const cleared = await forgetHealth(ports.memory, route, ports.clock.now());
+  const cleared = (await routeHealth(ports.memory, ports.clock.now())).filter((report) => report.route === route);
   if (cleared.length === 0)
     throw new BywayError(
       'not_found',
       `no health is kept for a route ${route}; \`byway routes health\` lists those that have`,
     );
   for (const { account } of cleared) {
+    await ports.memory.delete(HEALTH, healthKey(route, account));
     await changeEntries(ports, async (entries) => {
       const id = identifyPace(route, account);
       const pace = await entries.get(id);

@@ -9,9 +9,9 @@ import { failureSchema } from '../language/failure.js';
 import { routeHash } from '../language/route.js';
 import type { Clock, Health, Memory } from './ports.js';
 
-const KIND = 'health';
+export const HEALTH = 'health';
 /** A route that fails this many steps in a row goes to the back of the order. */
-const AILING_AFTER = 3;
+export const AILING_AFTER = 3;
 const FIRST_PROBE_MS = 15_000;
 /** The longest pause between probes, and how long a route stays back for writes, which never serve as probes. */
 const LONGEST_PAUSE_MS = 15 * 60_000;
@@ -21,7 +21,7 @@ const LONGEST_UNNAMED_PAUSE_MS = 30_000;
 /** How long a record is cached, and how often changes that are not urgent are stored. */
 const CACHE_MS = 1000;
 
-const recordSchema = z.object({
+export const recordSchema = z.object({
   format: z.literal(1),
   route: z.string(),
   account: z.string().nullable(),
@@ -50,50 +50,7 @@ interface Entry {
   isUrgent: boolean;
 }
 
-export const routeHealthSchema = z.object({
-  route: z.string(),
-  account: z.string().nullable(),
-  status: z.enum(['healthy', 'ailing', 'rate-limited']),
-  attempts: z.number(),
-  successRate: z.number().nullable(),
-  latencyMs: z.number().nullable().describe('A moving average over its successes'),
-  until: z.string().optional().describe('When it is next probed, or when its Retry-After ends'),
-  lastFailure: failureSchema.extend({ at: z.string() }).optional(),
-});
-export type RouteHealthReport = z.infer<typeof routeHealthSchema>;
-
-export async function routeHealth(memory: Memory, now: number): Promise<RouteHealthReport[]> {
-  const iso = (time: number): string => new Date(Math.min(time, 8e15)).toISOString();
-  return (await memory.list(KIND)).flatMap(({ value }) => {
-    const { data } = recordSchema.safeParse(value);
-    if (!data) return [];
-    const { route, account, ok, failed, latencyMs, lastFailure } = data;
-    let condition: Pick<RouteHealthReport, 'status' | 'until'> = { status: 'healthy' };
-    if (data.streak >= AILING_AFTER) condition = { status: 'ailing', until: iso(data.probeAt) };
-    if (data.notBefore > now) condition = { status: 'rate-limited', until: iso(data.notBefore) };
-    const counts = { attempts: ok + failed, successRate: ok + failed === 0 ? null : ok / (ok + failed) };
-    const latency = latencyMs === null ? null : Math.round(latencyMs);
-    return [
-      {
-        route,
-        account,
-        ...condition,
-        ...counts,
-        latencyMs: latency,
-        lastFailure: lastFailure && { ...lastFailure, at: iso(lastFailure.at) },
-      },
-    ];
-  });
-}
-
-/** Gives the route's health as it was, once for each account that it has run on. */
-export async function forgetHealth(memory: Memory, route: string, now: number): Promise<RouteHealthReport[]> {
-  const reports = (await routeHealth(memory, now)).filter((report) => report.route === route);
-  for (const { account } of reports) await memory.delete(KIND, healthKey(route, account));
-  return reports;
-}
-
-const healthKey = (route: string, account: string | null): string => JSON.stringify([route, account]);
+export const healthKey = (route: string, account: string | null): string => JSON.stringify([route, account]);
 const pauseAfter = (streak: number): number =>
   Math.min(LONGEST_PAUSE_MS, FIRST_PROBE_MS * 4 ** Math.max(0, streak - AILING_AFTER));
 
@@ -156,7 +113,7 @@ export function createHealth(memory: Memory, clock: Clock): Health {
 
   /** What is stored, with this process's unsaved changes on top. */
   async function reread(key: string, blank: HealthRecord, changes: Change[]): Promise<HealthRecord> {
-    const value = await memory.get(KIND, key).catch(() => undefined);
+    const value = await memory.get(HEALTH, key).catch(() => undefined);
     const stored = recordSchema.safeParse(value).data;
     const record = stored?.hash === blank.hash ? stored : { ...blank };
     if (record.notBefore > clock.now() + LONGEST_RETRY_AFTER_MS + CACHE_MS) record.notBefore = 0;
@@ -215,7 +172,7 @@ export function createHealth(memory: Memory, clock: Clock): Health {
         entry.storedAt = clock.now();
         const record = await reread(key, createBlank(entry.record), entry.changes.splice(0));
         // Health is advice: failing to store it must fail no job.
-        await memory.put(KIND, key, JSON.parse(JSON.stringify(record))).catch(() => undefined);
+        await memory.put(HEALTH, key, JSON.parse(JSON.stringify(record))).catch(() => undefined);
       }
     });
     return flushing;

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { routeHealth } from '../../src/engine/health.js';
+import { routeHealth } from '../../src/engine/health-report.js';
 import { site } from '../browser/support.js';
 import { call, inTurn, type Script } from '../support/converse.js';
 import { serve } from '../support/server.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { routeHealth } from '../../src/engine/health.js';
+import { routeHealth } from '../../src/engine/health-report.js';
 import { embedded, httpRoute } from '../support/engine.js';
 import { serve } from '../support/server.js';
 

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { describeHealth, HEALTH_NOTE, untilLabel } from '../../api/wording.js';
 import { clearRouteHealth } from '../../engine/clear-health.js';
-import { type RouteHealthReport, routeHealth } from '../../engine/health.js';
+import { type RouteHealthReport, routeHealth } from '../../engine/health-report.js';
 import type { Context } from '../context.js';
 import { duration, formatTime, line, type Style } from '../view/style.js';
 import { table } from '../view/table.js';
