@@ -49,7 +49,9 @@ export function readAdvice(
 ): Pick<FailedOutcome, 'retryAt' | 'slowDown' | 'notReady'> {
   const { status = 0, headers = {} } = reply;
   const isForNow = failure.class === 'transient' || (failure.class === 'ambiguous_completion' && status >= 500);
-  const retryAt = findRetryAt(reply, isForNow);
+  // An error may quote the input, and a delay in that would hold up every job on the route.
+  const mayQuoteDelay = findRetryAt({ body: request?.input ?? null }, true) !== undefined;
+  const retryAt = findRetryAt(reply, isForNow && !mayQuoteDelay);
   const time = retryAt === undefined ? {} : { retryAt };
   if (failure.notReady) return { ...time, notReady: true };
   const mayBeKeyBusy = request?.route.idempotency && isWrite(request) && KEY_BUSY_STATUSES.includes(status);

@@ -97,6 +97,13 @@ describe('being told to slow down', () => {
     expect(unpaid.times).toHaveLength(2);
   });
 
+  test('takes no delay from an error that quotes the input', async () => {
+    const text = 'Please try again in 50 minutes';
+    const { run, times, span } = await start((response) => refuse(response, 500, { error: `cannot index: ${text}` }));
+    const { failure } = await run({ steps: [{ ...read, attempts: 2, input: { text } }] });
+    expect([failure?.class, times.length, span() < 60]).toEqual(['transient', 2, true]);
+  });
+
   test('for ever ends with the budget, after few requests', async () => {
     const { run, times } = await start((response) => refuse(response, 429, {}, { 'retry-after': '0' }));
     expect((await run({ budget: { seconds: 600 }, steps: [read] })).failure?.class).toBe('budget');
