@@ -10,6 +10,7 @@ import { serve } from '../support/server.js';
 const read = { id: 'get', do: 'get thing', output: { n: 'integer' } };
 const write = { ...read, effect: 'write' };
 const keyed = { effect: 'write', idempotency: { header: 'Idempotency-Key', seconds: 3600 } };
+const takesText = { a: { input: { text: 'string' } } };
 const refuse = (response: ServerResponse, status: number, body: unknown = {}, headers = {}) =>
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
 
@@ -89,9 +90,10 @@ describe('being told to slow down', () => {
   });
 
   test('is not read from an error that quotes the input, or from an unpaid bill', async () => {
-    const echo = await start((response) => refuse(response, 400, { error: 'bad title: too many requests' }));
-    const input = { title: 'too many requests' };
+    const echo = await start((response) => refuse(response, 400, { error: 'bad text: too many requests' }), takesText);
+    const input = { text: 'too many requests' };
     expect((await echo.run({ steps: [{ ...read, input }] })).failure?.class).toBe('invalid_input');
+    expect(echo.times).toHaveLength(1);
     const unpaid = await start((response) => refuse(response, 429, { error: { code: 'insufficient_quota' } }));
     await unpaid.run({ steps: [{ ...read, attempts: 2 }] });
     expect(unpaid.times).toHaveLength(2);
@@ -99,7 +101,7 @@ describe('being told to slow down', () => {
 
   test('takes no delay from an error that quotes the input', async () => {
     const text = 'Please try again in 50 minutes';
-    const { run, times, span } = await start((response) => refuse(response, 500, { error: `cannot index: ${text}` }));
+    const { run, times, span } = await start((response) => refuse(response, 500, { error: text }), takesText);
     const { failure } = await run({ steps: [{ ...read, attempts: 2, input: { text } }] });
     expect([failure?.class, times.length, span() < 60]).toEqual(['transient', 2, true]);
   });
