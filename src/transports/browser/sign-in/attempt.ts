@@ -3,9 +3,8 @@
 import { hostAllowed } from '../../../base/hosts.js';
 import type { FailedOutcome, Outcome } from '../../../engine/transport.js';
 import { payAndSend } from '../../../replies/further-request.js';
-import { retryAtOf } from '../../../replies/http-status.js';
-import { notSent } from '../../../replies/outcomes.js';
 import { isWrite } from '../../../replies/reply.js';
+import { notReached } from '../../../replies/slow-down.js';
 import { unlessAborted } from '../../../system/waiting.js';
 import { findInterruption } from '../../failures.js';
 import { BrowserError, summarizeError } from '../error.js';
@@ -27,8 +26,7 @@ interface Step {
 function classifyError(error: unknown, request: SignInRequest): FailedOutcome {
   const prefix = `the sign-in of account ${request.route.account}: `;
   const known = error instanceof BrowserError ? error : new BrowserError(summarizeError(error));
-  const retryAt = retryAtOf(known.detail.reply?.headers ?? {});
-  const failed = { ...notSent(known.class, prefix + request.redact(known.message)), ...(retryAt && { retryAt }) };
+  const failed = notReached(known.class, prefix + request.redact(known.message), { body: null, ...known.detail.reply });
   return known.class === 'authentication' ? failed : (findInterruption(request, prefix) ?? failed);
 }
 
