@@ -25,7 +25,7 @@ const [{ metafile }] = await Promise.all([
   // The AWS SDK is bundled too: the version that was tested is the one that runs. Only Playwright reads its own files.
   build({
     ...shared,
-    entryPoints: Object.fromEntries([...functions, ...tasks]),
+    entryPoints: Object.fromEntries([...functions, ...tasks, ['dist/pdf-reader', 'src/files/pdf-reader.ts']]),
     outdir: join(out, 'aws/app'),
     // SQLite locks a secret on one machine, and so is never loaded on AWS.
     external: ['playwright-core', 'libsql'],
@@ -48,5 +48,7 @@ for (const [file, { imports }] of Object.entries(metafile.inputs).filter(([file]
       throw new Error(`${file}: use the default of import('${original}')`);
   }
 }
-writeFileSync(join(out, 'aws/app/package.json'), '{ "type": "module" }\n');
+// With this name, the code finds the PDF reader just as it does in an installed package.
+const manifest = { name: 'byway', type: 'module', exports: { './package.json': './package.json' } };
+writeFileSync(join(out, 'aws/app/package.json'), JSON.stringify(manifest));
 cpSync('containers', join(out, 'aws/containers'), { recursive: true, filter: (path) => !path.endsWith('.ts') });

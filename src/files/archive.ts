@@ -1,4 +1,4 @@
-// .ods and .xlsx are zip archives of XML. Entries are read as streams, so a small file cannot unpack into all memory.
+// Spreadsheets and documents are zip archives of XML. Entries are read as streams, so a small file cannot unpack into all memory.
 import { zipSync } from 'fflate';
 import { SaxesParser } from 'saxes';
 import yauzl from 'yauzl';
@@ -19,6 +19,8 @@ export interface XmlVisitor {
 
 export interface Archive {
   has(path: string): boolean;
+  /** Unpacked, in bytes. */
+  size(path: string): number;
   visit(path: string, visitor: XmlVisitor): Promise<void>;
 }
 
@@ -46,17 +48,30 @@ function createParser(path: string, visitor: XmlVisitor): SaxesParser {
   return parser;
 }
 
+export function checkUnpackedSize(bytes: number): void {
+  if (bytes > CONTENT_LIMITS.xmlBytes) throw new FileProblem('unpacks past the limit of 256 MB');
+}
+
+/** The container of Office 97, which also holds a newer file that has a password. */
+export const isCompoundFile = (bytes: Uint8Array): boolean => bytes[0] === 0xd0 && bytes[1] === 0xcf;
+
 async function openArchive(bytes: Uint8Array): Promise<Archive> {
-  const zip = await yauzl.fromBufferPromise(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength));
+  const zip = await yauzl
+    .fromBufferPromise(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength))
+    .catch((error: unknown) => {
+      // A zip's directory is at its very end.
+      throw /end of central directory/i.test(messageOf(error)) ? new Error('it is cut off') : error;
+    });
   const entries = new Map<string, yauzl.Entry>();
   for await (const entry of zip.eachEntry()) entries.set(entry.fileName, entry);
   return {
     has: (path) => entries.has(path),
+    size: (path) => entries.get(path)?.uncompressedSize ?? 0,
     async visit(path, visitor) {
       const entry = entries.get(path);
       if (!entry) throw new Error(`${path} is missing from it`);
       // The stream fails as soon as it gives more than this declared size.
-      if (entry.uncompressedSize > CONTENT_LIMITS.xmlBytes) throw new FileProblem('unpacks past the limit of 256 MB');
+      checkUnpackedSize(entry.uncompressedSize);
       const parser = createParser(path, visitor);
       const decoder = new TextDecoder('utf-8', { fatal: true });
       for await (const chunk of await zip.openReadStreamPromise(entry)) {
@@ -69,7 +84,7 @@ async function openArchive(bytes: Uint8Array): Promise<Archive> {
 
 export async function readArchive<T>(bytes: Uint8Array, kind: string, read: (archive: Archive) => Promise<T>) {
   try {
-    if (bytes[0] === 0xd0 && bytes[1] === 0xcf) throw new Error('it has a password, or is in the older .xls format');
+    if (isCompoundFile(bytes)) throw new Error('it has a password, or is in the older .xls format');
     if (bytes[0] !== 0x50 || bytes[1] !== 0x4b) throw new Error(bytes.length ? 'it is no zip archive' : 'it is empty');
     return await read(await openArchive(bytes));
   } catch (error) {

@@ -19,6 +19,9 @@ export async function readContent(name: string, bytes: Uint8Array): Promise<Json
   const format = detectFormat(name);
   if (format === 'ods') return { rows: await (await import('./ods.js')).readOds(bytes) };
   if (format === 'xlsx') return { rows: await (await import('./xlsx.js')).readXlsx(bytes) };
+  if (format === 'docx') return { text: await (await import('./docx.js')).readDocx(bytes) };
+  if (format === 'odt') return { text: await (await import('./odt.js')).readOdt(bytes) };
+  if (format === 'pdf') return { text: await (await import('./pdf.js')).readPdfText(bytes) };
   const text = decodeText(bytes);
   const hasZero = text.includes('\0');
   if (hasZero || findUndecoded(text, bytes) >= 0) {
@@ -50,6 +53,9 @@ export async function encodeContent(name: string, content: JsonObject): Promise<
     throw new FileProblem('cannot hold `rows`: its name must end in .ods, .xlsx or .csv');
   }
   if (format === 'ods' || format === 'xlsx') throw new FileProblem('is a spreadsheet, and needs `rows`');
+  if (format === 'docx' || format === 'odt' || format === 'pdf') {
+    throw new FileProblem('is a document, which only a desktop or a command can make; save a .txt or an .html file');
+  }
   if (json !== undefined) {
     if (format === 'csv' || format === 'text') throw new FileProblem('cannot hold `json`: end its name in .json');
     return `${JSON.stringify(json, null, 2)}\n`;

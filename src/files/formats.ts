@@ -2,12 +2,15 @@
 
 import { extname } from 'node:path';
 
-type Format = 'ods' | 'xlsx' | 'csv' | 'json' | 'text' | 'other';
+type Format = 'ods' | 'xlsx' | 'docx' | 'odt' | 'pdf' | 'csv' | 'json' | 'text' | 'other';
 export type Cell = string | number | boolean | null;
 
 const BY_EXTENSION = new Map<string, Format>([
   ['.ods', 'ods'],
   ['.xlsx', 'xlsx'],
+  ['.docx', 'docx'],
+  ['.odt', 'odt'],
+  ['.pdf', 'pdf'],
   ['.csv', 'csv'],
   ['.json', 'json'],
   ['.txt', 'text'],

@@ -1,5 +1,6 @@
 // Looks for secrets in a file before it is kept. It reads in chunks, and unpacks zip, gzip and PDF as it goes.
 import { createReadStream, createWriteStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
@@ -10,17 +11,15 @@ import { literal } from '../base/patterns.js';
 import type { LongSecrets } from '../base/redact.js';
 import { makeScratch } from '../system/scratch.js';
 import { FileProblem } from './formats.js';
-import { createStringJoiner, findFlateStreams, isPdf } from './pdf.js';
-import { encodeInFont, readFont } from './pdf-fonts.js';
+import { readPdf } from './pdf.js';
+import { createStringJoiner, findFlateStreams, isPdf } from './pdf-streams.js';
 
 const MAX_DEPTH = 4;
 const MAX_UNPACKED_BYTES = 4 * LIMITS.artifactBytes;
 /** How many times as long a secret may be once it is escaped twice. */
 const ESCAPED_LENGTH = 12;
-/** Ligatures shorten a secret as a font draws it. Fewer glyphs than this could match by chance. */
-const FEWEST_GLYPHS = 8;
 /** Most of a binary file decodes to U+FFFD. Only a run without that can hold a secret, so the rest is not searched. */
-const READABLE_RUN = new RegExp(`[^\\ufffd]{${FEWEST_GLYPHS},}`, 'g');
+const READABLE_RUN = /[^\ufffd]{8,}/g;
 
 type Chunks = AsyncIterable<Buffer>;
 
@@ -134,30 +133,11 @@ class SecretSearch {
   }
 
   async #searchPdf(path: string, depth: number): Promise<void> {
-    const drawn: LongSecrets = [];
     for await (const open of findFlateStreams(path)) {
-      await this.#ignoreDamage(async () => {
-        await this.searchContent(open, depth + 1, { isInPdf: true });
-        const font = await readFont(open());
-        if (!font) return;
-        for (const { account, spellings } of this.secrets) {
-          const drawings = spellings.flatMap((spelling) => encodeInFont(spelling, font));
-          const distinct = drawings.filter((drawing) => compact(drawing).length >= FEWEST_GLYPHS);
-          if (distinct.length > 0) drawn.push({ account, spellings: distinct });
-        }
-      });
+      await this.#ignoreDamage(() => this.searchContent(open, depth + 1, { isInPdf: true }));
     }
-    // A font's map can come after the pages that use it, so they are read again.
-    if (drawn.length > 0) await new SecretSearch(drawn).#searchPages(path);
-  }
-
-  async #searchPages(path: string): Promise<void> {
-    for await (const open of findFlateStreams(path)) {
-      const [watch, joinStrings] = [this.createWatcher(), createStringJoiner()];
-      await this.#ignoreDamage(async () => {
-        for await (const chunk of open()) watch(joinStrings(chunk.toString('latin1')));
-      });
-    }
+    // Pages hold a font's glyph numbers, not letters.
+    this.createWatcher()((await readPdf(await readFile(path), 'glyphs')).text);
   }
 
   /** What is damaged or encrypted has been searched as far as it can be read. A fault of the disk is still a fault. */

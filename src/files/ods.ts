@@ -2,7 +2,7 @@ import { type Attributes, escapeXml, NOT_XML, readArchive, writeArchive, type Xm
 import { type Cell, cellName, FileProblem } from './formats.js';
 import { activeFilterError, checkCharacters, Grid, missingResultError, parseNumberCell } from './grid.js';
 
-function parseCount(written: string | undefined): number {
+export function parseCount(written: string | undefined): number {
   if (written === undefined) return 1;
   if (!/^\d{1,15}$/.test(written)) throw new Error(`"${written.slice(0, 40)}" is not a count`);
   return Number(written);
@@ -27,7 +27,7 @@ function readTypedValue(attribute: Attributes): Cell | undefined {
 }
 
 const CELLS = new Set(['table-cell', 'covered-table-cell']);
-const SPACES = new Map([
+export const SPACES = new Map([
   ['s', ' '],
   ['tab', '\t'],
   ['line-break', '\n'],

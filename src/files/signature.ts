@@ -1,5 +1,6 @@
-// Whether a file is what its name says. Only its signature is looked at, so a file of any size is tested.
+// Whether a file is what its name says. Only its start and its end are looked at, so a file of any size is tested.
 import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding.js';
@@ -7,6 +8,7 @@ import { decodeText } from '../base/encoding.js';
 import { classifyHtml } from '../base/web-page.js';
 
 const HEAD_BYTES = 16_384;
+const TAIL_BYTES = 1024 * 1024;
 const words = (list: string): string[] => list.split(' ');
 
 const TABLES = words('csv tsv');
@@ -109,6 +111,14 @@ async function checkSignedFile(ending: string, head: Head): Promise<string | und
   return /[\0\ufffd]/.test(text.slice(0, -1)) ? 'of no known type' : 'plain text';
 }
 
+/** Readers allow padding after a PDF's end mark. A PDF that was added to has an earlier mark too, with objects after it. */
+async function isPdfCutOff(path: string): Promise<boolean> {
+  const start = Math.max(0, (await stat(path)).size - TAIL_BYTES);
+  const tail = (await buffer(createReadStream(path, { start }))).toString('latin1');
+  const end = tail.lastIndexOf('%%EOF');
+  return end < 0 || /\d obj\b/.test(tail.slice(end));
+}
+
 /** What is wrong, if the file at `path` is not what `name` says. */
 export async function findTypeMismatch(name: string, path: string): Promise<string | undefined> {
   const ending = extname(name).slice(1).toLowerCase();
@@ -116,5 +126,6 @@ export async function findTypeMismatch(name: string, path: string): Promise<stri
   const head = { path, text: decodeText(bytes), hasByteOrderMark: getBOMEncoding(bytes) !== null };
   const isText = DATA.includes(ending) || PROSE.includes(ending);
   const actualType = await (isText ? checkTextFile : checkSignedFile)(ending, head);
-  return actualType && `${name} is not a .${ending} file: it is ${actualType}`;
+  if (actualType) return `${name} is not a .${ending} file: it is ${actualType}`;
+  return ending === 'pdf' && (await isPdfCutOff(path)) ? `${name} is cut off: the PDF has no end` : undefined;
 }

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folder } from '../support/folder.js';
 
-/** The file as LibreOffice saves it in the format `to`. */
+/** The file as LibreOffice saves it in the format `to`, which may name a filter after a colon. */
 export function convert(name: string, bytes: Uint8Array | string, to: string, ...flags: string[]): Buffer {
   const cwd = folder({ [name]: bytes });
   const profile = `-env:UserInstallation=file://${cwd}/profile`;
@@ -11,5 +11,5 @@ export function convert(name: string, bytes: Uint8Array | string, to: string, ..
     cwd,
     stdio: 'ignore',
   });
-  return readFileSync(join(cwd, 'out', name.replace(/\w+$/, to)));
+  return readFileSync(join(cwd, 'out', name.replace(/\w+$/, to.replace(/:.*/, ''))));
 }

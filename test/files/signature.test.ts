@@ -47,7 +47,7 @@ test.each([
   ['empty.zip', zipSync({})],
   ['a.jar', zip],
   ['a.tar.gz', gzipSync('a')],
-  ['a.pdf', '\r\n%PDF-1.7\n'],
+  ['a.pdf', '\r\n%PDF-1.7\n%%EOF\n\0\0'],
   ['a.csv', 'BMI,age\n22,40\n'],
   ['latin.csv', Buffer.from('BMI;Größe\n', 'latin1')],
   ['wide.csv', Buffer.from('\ufeffa\tb\n', 'utf16le')],

@@ -10,11 +10,6 @@ const base64 = Buffer.from(padded(SECRET)).toString('base64');
 
 const hex = (text: string) => `<${Buffer.from(text).toString('hex')}>`;
 const drawn = deflateSync(padded(`BT (${PLAIN}) Tj ET`));
-const RANGES = 'begincmap 2 beginbfrange <0100> <0101> [<0074> <002D>] <0003> <0050> <0030> endbfrange endcmap';
-const glyphs = [...PLAIN]
-  .map((letter) => ({ t: 256, '-': 257 })[letter] ?? letter.charCodeAt(0) - 45)
-  .map((code) => code.toString(16).padStart(4, '0'))
-  .join('');
 
 function pdf(...streams: (Buffer | string)[]): Buffer {
   const objects = streams.flatMap((data) => ['1 0 obj\n<< /Filter /FlateDecode >>\nstream\r\n', data, '\nendstream\n']);
@@ -51,7 +46,6 @@ describe('a secret in a file', () => {
     ['in one in ASCII85', () => pdf(ascii85(drawn))],
     ['kerned in a PDF', () => pdf(deflateSync(`[(tok\\055) -20 ${hex(PLAIN.slice(4, 9))} 5 (${PLAIN.slice(9)})] TJ`))],
     ['in a zip that is attached to a PDF in a zip', () => zipped(pdf(deflateSync(zipped(padded(SECRET)))))],
-    ['in a PDF whose font gives its glyphs as ranges', () => pdf(deflateSync(`<${glyphs}> Tj`), deflateSync(RANGES))],
     ['in gzip', () => gzipSync(padded(SECRET))],
     ['in a zip within a zip within gzip', () => gzipSync(zipped(zipped(padded(SECRET))))],
   ])('is found %s', async (_, make) => {

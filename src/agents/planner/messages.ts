@@ -24,7 +24,7 @@ export async function describeGoal({ state, files }: PlannerView): Promise<strin
   return [
     `Goal: ${job.goal}`,
     ...(Object.keys(params).length > 0 ? [`Params:\n${show(params, 100_000)}`] : []),
-    `The contract that finish is tested against (checks are JSONata; $rows is a sheet's rows, header included; $writes lists the writes that were applied): ${JSON.stringify(contract)}`,
+    `The contract that finish is tested against (checks are JSONata; $rows is a sheet's rows, header included; $text is a document's text; $writes lists the writes that were applied): ${JSON.stringify(contract)}`,
     `${describeAllow(state)} "hosts" is where browse may go.`,
     `Budget: $${budget.usd}, ${budget.turns} turns, ${budget.recoveries} recoveries.`,
   ].join('\n\n');

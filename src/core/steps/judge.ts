@@ -1,6 +1,6 @@
 // Tests a result against its frozen contract.
 
-import { isObject, type Json } from '../../base/json.js';
+import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import type { Vars } from '../../language/expression/evaluate.js';
 import type { Confirm, FileSpec } from '../../language/job.js';
 import { conform } from '../../language/shape/shape.js';
@@ -31,6 +31,11 @@ export async function judgeOutput(contract: Contract, result: Json, scope: Scope
   return { output: shaped.value };
 }
 
+function describeContent({ rows, text }: JsonObject): string {
+  if (rows) return ` (its rows are ${show(rows, 400)})`;
+  return text === undefined ? '' : ` (its text is ${show(text, 400)})`;
+}
+
 /** Opens each file and runs its checks. */
 export async function judgeFiles(
   specs: FileSpec[],
@@ -54,9 +59,7 @@ export async function judgeFiles(
       problems.push(read.unread);
     else {
       const failed = await failedChecks(checks, scope, { ...more, ...read.content });
-      const { rows } = read.content;
-      if (failed.length > 0)
-        problems.push(`${name}: ${failed.join('; ')}${rows ? ` (its rows are ${show(rows, 400)})` : ''}`);
+      if (failed.length > 0) problems.push(`${name}: ${failed.join('; ')}${describeContent(read.content)}`);
     }
   }
   return problems;
