@@ -1,6 +1,7 @@
 // The route for a `browse` or `desktop` call: the recipe that was learned from it, or else its instruction.
 import { parse } from 'csv-parse/sync';
 import { isObject, type Json, type JsonObject, mapValues } from '../base/json.js';
+import { escapeMarkup, isMarkupFile, splitMarkup, unescapeMarkup } from '../base/markup.js';
 import type { Lesson } from '../core/ledger/learned.js';
 import type { Route } from '../language/route.js';
 import { type Flow, markExpression, type Piece, type Reference } from './flow.js';
@@ -64,8 +65,24 @@ class InputExtractor {
     const written = csv && findRows(this.flow, String(csv.content), ',');
     if (csv && written)
       return { writeCsv: { name: this.text(String(csv.name), false), rows: this.#joined([written]) } };
+    if (isObject(writeFile) && isMarkupFile(String(writeFile.name))) {
+      const name = this.text(String(writeFile.name), false);
+      return { writeFile: { name, content: this.#markup(String(writeFile.content)) } };
+    }
     const typed = typeof type === 'string' ? findRows(this.flow, type, '\t') : undefined;
     return typed ? { type: this.#joined([typed]) } : this.#part(action, '');
+  }
+
+  /** A replay escapes each input that it puts into markup, so only the texts between the tags are searched for them. */
+  #markup(literal: string): string {
+    const whole = this.flow.reference(literal);
+    if (whole) return this.#joined([whole]);
+    const readText = (text: string): Piece[] => {
+      const pieces = this.flow.pieces(unescapeMarkup(text));
+      this.flow.wording(pieces);
+      return pieces.map((piece) => (typeof piece === 'string' ? escapeMarkup(piece) : piece));
+    };
+    return this.#joined(splitMarkup(literal).flatMap((part, at) => (at % 2 === 1 ? [part] : readText(part))));
   }
 
   #part(value: Json, key: string): Json {

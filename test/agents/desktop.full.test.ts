@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { call, type Script } from '../support/converse.js';
 import { serve } from '../support/server.js';
-import { attemptOf, byTurn, done, withModel } from './support.js';
+import { attemptOf, byTurn, done, giveUp, withModel } from './support.js';
 
 const desktop = (script: Script, more: object = {}, route: object = {}) => {
   const settings = { instruction: 'Put {rows} into lunch.ods.', ...more };
@@ -109,48 +109,54 @@ test('taking one of several files that the task does not name is not learned', a
   expect(receipt.steps[2]?.attempts[0]?.notes?.join()).toContain('Not learned: it chose the file "march.txt"');
 });
 
-test('with a network it acts no more after its commit, and is not done without one', async () => {
-  const send = (commit: boolean) => () => call('run', { argv: ['true'], commit });
-  let script = byTurn(send(true), send(true), () => done());
-  const { run } = await desktop((asked) => script(asked), { network: true }, { effect: 'write' });
-  const job = sheetJob(ROWS, { files: [], effect: 'write' });
-  expect(attemptOf(await run(job))).toMatchObject({ outcome: 'ok', trace: [{ action: 'run true' }] });
-  script = byTurn(send(false), () => done());
-  const unmarked = await run(job);
-  expect([attemptOf(unmarked)?.outcome, attemptOf(unmarked)?.trace, unmarked.writes]).toEqual(['failed', [], []]);
-});
+test.each([{}, { recipe: [{ run: ['false'] }] }])(
+  'a route that would give it a network is refused: %j',
+  async (more) => {
+    const { run, model } = await desktop(() => done(), { ...more, network: true }, { effect: 'write' });
+    await expect(run(sheetJob(ROWS, { files: [], effect: 'write' }))).rejects.toThrow('a sub-agent has no network');
+    expect(model.requests).toEqual([]);
+  },
+);
 
-describe('a desktop sub-agent with a network, which Byway cannot see send', () => {
-  /** Posts to the test's server, and exits with `status`. */
-  const post =
-    (host: string, status: number, commit = false) =>
-    () =>
-      call('run', {
-        argv: [
-          'bash',
-          '-c',
-          String.raw`exec 3<>/dev/tcp/${host.replace(':', '/')}; printf 'POST / HTTP/1.0\r\n\r\n' >&3; cat <&3; exit ${status}`,
-        ],
-        commit,
-      });
-  const finish = () => done();
-  const job = sheetJob(ROWS, { files: [], effect: 'write' });
-
-  test('runs nothing but its commit, so an unmarked send before it makes no duplicate', async () => {
+test.each(process.getuid?.() === 0 ? ['bubblewrap', 'user'] : ['bubblewrap'])(
+  'isolated by %s, it reaches no server, also when it takes over a write',
+  async (mode) => {
     const server = await serve(() => ({}));
-    const launch = () => call('launch', { argv: ['true'] });
-    const script = byTurn(post(server.host, 0), launch, post(`${server.host} `, 0, true), finish);
-    const { run } = await desktop(script, { network: true }, { effect: 'write' });
-    const receipt = await run(job);
-    expect(receipt).toMatchObject({ status: 'succeeded', writes: [{ state: 'applied' }] });
-    expect([server.requests.length, attemptOf(receipt)?.trace?.length]).toEqual([1, 1]);
-  });
+    const post = String.raw`exec 3<>/dev/tcp/${server.host.replace(':', '/')} && printf 'POST / HTTP/1.0\r\n\r\n' >&3`;
+    const script = byTurn(
+      () => call('run', { argv: ['bash', '-c', post] }),
+      () => giveUp,
+    );
+    const recipe = [{ writeCsv: { name: 'a.csv', rows: '{rows}' } }, { run: ['false', '--headless'] }];
+    const { run, model } = await desktop(script, { recipe }, { effect: 'write' });
+    vi.stubEnv('BYWAY_DESKTOP_ISOLATION', mode);
+    const receipt = await run(sheetJob(ROWS, { files: [], effect: 'write', attempts: 1 }));
+    expect(model.requests[1]?.last).toMatch(/Connection refused|Permission denied/);
+    expect([receipt.status, receipt.writes, server.requests]).toEqual(['failed', [], []]);
+  },
+);
 
-  test('is not done when its commit could not be performed', async () => {
-    const script = byTurn(() => call('run', { argv: ['no-such-program'], commit: true }), finish);
-    const { run } = await desktop(script, { network: true }, { effect: 'write' });
-    expect(await run(job)).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
+test('a letter, a wait and a screenshot are learned, and replayed for another name with no model', async () => {
+  const script = byTurn(
+    () => [
+      call('write_file', { name: 'letter.html', content: '<h1>Dear Tom &amp; Ann</h1>' }),
+      call('run', { argv: ['soffice', '--headless', '--convert-to', 'docx', 'letter.html'] }),
+      call('wait', { seconds: 0.1 }),
+      call('screenshot', {}),
+      call('screenshot', { saveAs: 'screen.png' }),
+    ],
+    () => done(),
+  );
+  const instruction = 'Write "Dear {name}" into letter.docx, and save the screen.';
+  const { run, model, learned } = await desktop(script, { instruction }, { input: { name: 'string' } });
+  const files = [{ name: 'letter.docx', checks: ["$text = 'Dear ' & $input.name"] }, { name: 'screen.png' }];
+  expect(await run(sheetJob([], { input: { name: 'Tom & Ann' }, files }))).toMatchObject({ status: 'succeeded' });
+  expect(model.requests[1]?.images).toBe(2);
+  expect((await learned.list())[0]?.route.desktop).toMatchObject({
+    recipe: [{ writeFile: { content: '<h1>Dear {name}</h1>' } }, {}, { wait: 0.1 }, { screenshot: 'screen.png' }],
   });
+  expect(await run(sheetJob([], { input: { name: '<Zoë>' }, files }))).toMatchObject({ status: 'succeeded' });
+  expect(model.requests).toHaveLength(2);
 });
 
 test('what was printed before an action that failed is not its result', async () => {
@@ -175,6 +181,8 @@ test('its clicks, drags and wheel reach a window, and zoom shows it a part of th
         call('scroll', { ...at, direction: 'down', amount: 2 }),
         call('drag', { ...at, toX: 300, toY: 250 }),
         call('click', { ...at, button: 'double' }),
+        call('mouse_down', at),
+        call('mouse_up', { x: 300, y: 250 }),
         call('zoom', { ...at, width: 200, height: 100 }),
       ],
       () => call('run', { argv: ['cat', 'mouse.txt'] }),
@@ -184,7 +192,7 @@ test('its clicks, drags and wheel reach a window, and zoom shows it a part of th
   const { output } = await run(sheetJob(ROWS, { files: [], output: 'string' }));
   const events = [...String(output).matchAll(/<(\d+);(\d+;\d+)([Mm])/g)];
   const presses = events.filter(([, , , kind]) => kind === 'M');
-  expect(presses.map(([, button]) => Number(button))).toEqual([0, 2, 65, 65, 0, 0, 0]);
+  expect(presses.map(([, button]) => Number(button))).toEqual([0, 2, 65, 65, 0, 0, 0, 0]);
   expect(new Set(events.map(([, , cell]) => cell)).size).toBe(2);
   expect(model.requests[2]?.images).toBeGreaterThan(model.requests[1]?.images ?? 0);
 });

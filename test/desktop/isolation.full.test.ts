@@ -12,6 +12,7 @@ import { leftIn, processesIn, rowsOf, runRecipe, startRecipe } from './support.j
 const isRoot = process.getuid?.() === 0;
 const patiently = { timeout: 60_000, interval: 200 };
 const bash = (script: string) => ({ run: ['bash', '-c', script] });
+const OVER_LIMIT = expect.stringContaining('more memory than its limit of 100 MB (`desktop.memoryMb`)');
 
 describe.each(isRoot ? ['bubblewrap', 'user'] : ['bubblewrap'])('isolated by %s', (mode) => {
   const env = { BYWAY_DESKTOP_ISOLATION: mode };
@@ -44,6 +45,17 @@ describe.each(isRoot ? ['bubblewrap', 'user'] : ['bubblewrap'])('isolated by %s'
     expect((await runRecipe([ask], write)).json.failure.message).toMatch(/Connection refused|Permission denied/);
     expect(server.requests).toHaveLength(0);
     expect((await runRecipe([ask], { ...write, desktop: { network: true } })).json.output).toBe('HTTP/1.1 200');
+  });
+
+  test('its programs share a limit on memory, which the failure names', async () => {
+    // Each `tail` holds one line of 40 MB, which it cannot print, as nothing reads it.
+    const hold = 'head -c 40M /dev/zero | setsid tail -n 1 | sleep 600 &';
+    const setting = { env, desktop: { memoryMb: 100 } };
+    const one = await runRecipe([{ run: ['bash', '-c', hold, '--headless'] }, { wait: 0.5 }], setting);
+    expect(one.code, one.stderr).toBe(0);
+    const three = startRecipe([{ run: ['bash', '-c', hold.repeat(3), '--headless'] }, { wait: 600 }], setting);
+    expect((await three.done).json.failure).toEqual({ class: 'route_unavailable', message: OVER_LIMIT });
+    expect(leftIn(three.tmp)).toEqual([]);
   });
 
   test('Calc takes keys and saves', async () => {
@@ -88,6 +100,15 @@ describe.each(isRoot ? ['bubblewrap', 'user'] : ['bubblewrap'])('isolated by %s'
   });
 });
 
+test.each(['/tmp', '/dev/shm', '/etc'])(
+  "a file in bubblewrap's %s counts as the memory that it takes",
+  async (place) => {
+    const fill = { run: ['bash', '-c', `head -c 120M /dev/zero >${place}/large`, '--headless'] };
+    const { json } = await runRecipe([fill, { wait: 600 }], { desktop: { memoryMb: 100 } });
+    expect(json.failure.message).toEqual(OVER_LIMIT);
+  },
+);
+
 test('with no isolation to be had, the route is unavailable, and both it and doctor say what to install', async () => {
   const env = { PATH: folder() };
   const run = startRecipe([{ run: ['true'] }], { env });
@@ -104,9 +125,16 @@ test("the advice installs the image's packages", () => {
 
 test("on macOS and Windows, Docker is given the job's folder and nothing else", () => {
   expect([chooseIsolation('darwin').name, chooseIsolation('win32').name]).toEqual(['docker', 'docker']);
-  const options = { folder: '/Users/a, b/files', network: false, deadline: Date.now() + 60_000, hidden: [] };
+  const options = {
+    folder: '/Users/a, b/files',
+    network: false,
+    memoryMb: 300,
+    deadline: Date.now() + 60_000,
+    hidden: [],
+  };
   const words = dockerArguments(options, 'one');
   expect(words).toEqual(expect.arrayContaining(['--rm', '--network=none', '--cap-drop=ALL', '--read-only']));
+  expect(words).toEqual(expect.arrayContaining(['--memory=300m', '--memory-swap=300m']));
   expect(words.filter((word) => /^(--mount|--volume|--env|--privileged|-[ve]$)/.test(word))).toEqual([
     '--mount=type=bind,"source=/Users/a, b/files",target=/files',
     ...['HTTP', 'HTTPS', 'FTP', 'ALL'].flatMap((kind) => [
@@ -138,4 +166,14 @@ test("the command that Docker is given runs LibreOffice, although the image does
   const { json } = await runRecipe(recipe, { env, step: { files: [{ name: 'a.ods' }] } });
   expect(json.failure).toBeUndefined();
   expect([json.output, await rowsOf(json.artifacts[0].path)]).toEqual(['byway\n', [['né', 2]]]);
+});
+
+test('when Docker reports that it killed a program for its memory, the failure names the limit', async () => {
+  const report = '[ "$1" = events ] && { until [ -e killed ]; do sleep 0.1; done; echo "container oom"; }\n';
+  const bin = folder({ docker: DOCKER_STAND_IN.replace('\n', () => `\n${report}`) });
+  chmodSync(join(bin, 'docker'), 0o755);
+  const env = { BYWAY_DESKTOP_ISOLATION: 'docker', PATH: `${bin}:/usr/bin:/bin` };
+  const killed = { run: ['bash', '-c', 'touch killed; kill -KILL $$', '--headless'] };
+  const { json } = await runRecipe([killed], { env, desktop: { memoryMb: 100 } });
+  expect(json.failure.message).toEqual(OVER_LIMIT);
 });

@@ -90,10 +90,33 @@ test('a program gets each kind of mouse action', async () => {
     { doubleClick: [300, 100] },
     { scroll: { at: [300, 300], amount: 2 } },
     { drag: { from: [100, 400], to: [600, 400] } },
+    { mouseDown: [100, 500] },
+    { wait: 0.1 },
+    { mouseUp: [600, 500] },
     { run: ['cat', 'mouse.txt'] },
   ]);
   const events = [...String(json.output).matchAll(/<(\d+);\d+;\d+([Mm])/g)].map(([, button, edge]) => button + edge);
-  expect(events.join(' '), stderr).toMatch(/^0M 0m 2M 2m 0M 0m 0M 0m 65M 65M 0M (32M )+0m$/);
+  expect(events.join(' '), stderr).toMatch(/^0M 0m 2M 2m 0M 0m 0M 0m 65M 65M( 0M (32M )+0m){2}$/);
+});
+
+test('wait lets a timer run out, and screenshot saves the screen as it then is', async () => {
+  const later = ['xterm', '-e', 'sh', '-c', 'until [ -e go ]; do sleep 0.1; done; sleep 1; echo late; sleep 600'];
+  const { json, stderr } = await runRecipe(
+    [
+      { launch: later },
+      { screenshot: 'before.png' },
+      { writeFile: { name: 'go', content: '' } },
+      { wait: 2.5 },
+      { screenshot: '{name}.png' },
+    ],
+    {
+      route: { input: { name: 'string' } },
+      step: { input: { name: 'after' }, files: [{ name: 'before.png' }, { name: 'after.png' }] },
+    },
+  );
+  const [before, after] = json.artifacts.map(({ path }: { path: string }) => readFileSync(path));
+  expect([after?.readUInt32BE(16), after?.readUInt32BE(20)], stderr).toEqual([1280, 800]);
+  expect(after.equals(before)).toBe(false);
 });
 
 test('soffice that exits 0 and wrote nothing is wrong_output', async () => {
@@ -124,6 +147,7 @@ test('a write that fails applied nothing without a network, and is unknown with 
 
 test.each([
   [{ key: 'ctrl+nosuchkey' }, 'there is no key'],
+  [{ mouseUp: [1, 1] }, 'the mouse button is not down'],
   [{ launch: ['no-such-program'] }, 'there is no program no-such-program'],
   [{ waitWindow: 'Nothing', timeoutSeconds: 0.2 }, 'no window'],
   [{ run: ['sleep', '600'], timeoutSeconds: 0.2 }, 'did not end within'],
@@ -136,6 +160,8 @@ test.each([
   [{ clik: [1, 1] }, {}, 'click'],
   [{ click: [2000, 1] }, {}, '1279'],
   [{ writeFile: { name: '../x', content: '' } }, {}, 'plain file name'],
+  [{ wait: -1 }, {}, 'wait'],
+  [{ screenshot: 'a.jpg' }, {}, 'ends in .png'],
   [{ type: '{$secret}' }, {}, 'secret'],
   [{ run: ['true'] }, { network: true }, 'effect: write'],
 ])('%j with %j is refused at load', async (action, desktop, cause) => {

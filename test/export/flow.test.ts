@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import type { Json } from '../../src/base/json.js';
 import { Flow } from '../../src/export/flow.js';
-import { findRows } from '../../src/export/sandbox-route.js';
+import { exportSandboxRoute, findRows } from '../../src/export/sandbox-route.js';
 import { evaluate } from '../../src/language/expression/evaluate.js';
+import { routeSchema } from '../../src/language/route.js';
 import { fill } from '../../src/language/template.js';
 
 const then = [
@@ -47,4 +48,24 @@ test.for<Json>([9, 'Krua is the best', [['Krua', 14]], true])('what the planner 
   const flow = flowAfter(then);
   flow.template({ value });
   expect(flow.takeNotes()).toContainEqual(expect.stringContaining('a model chose or worked out'));
+});
+
+test("a desktop's page of HTML, wait and screenshot follow a param, and its tags do not", () => {
+  const flow = new Flow({ name: 'Tom & Ann', kind: 'p' }, 'Write dear and the name', '');
+  const sandbox = routeSchema.parse({
+    id: 'desktop',
+    does: 'a',
+    effect: 'read',
+    priceUsd: 0,
+    desktop: { instruction: 'a' },
+  });
+  const writeRecipe = (inPage: string, inName: string) => [
+    { writeFile: { name: 'a.html', content: `<p>Dear&nbsp;${inPage} &amp;</p>` } },
+    { wait: 2 },
+    { screenshot: `${inName}.png` },
+  ];
+  const lesson = { recipe: writeRecipe('Tom &amp; Ann', 'Tom & Ann') };
+  const { route, input } = exportSandboxRoute(flow, { id: 'letter', sandbox, instruction: '', lesson });
+  expect(route).toMatchObject({ desktop: { recipe: writeRecipe('{name}', '{name}') } });
+  expect(input).toEqual({ name: '{% $params.name %}' });
 });

@@ -1,6 +1,7 @@
 // From what a desktop sub-agent did to a recipe that does it again for other inputs.
 import { basename } from 'node:path';
 import { isObject, type Json } from '../../base/json.js';
+import { escapeMarkup, isMarkupFile, splitMarkup, unescapeMarkup } from '../../base/markup.js';
 import type { Action } from '../../transports/desktop/action.js';
 import { type Generalizer, quoted, refuseChoice, Unlearnable } from './generalizer.js';
 
@@ -8,6 +9,9 @@ import { type Generalizer, quoted, refuseChoice, Unlearnable } from './generaliz
 const SCRIPTING =
   /^((ba|da|z|k)?sh|busybox|python[\d.]*|perl|ruby|node|php|[gmn]?awk|sed|jq|env|xargs|find|timeout|nohup|setsid|xterm|xdotool|echo|printf)$/;
 const ONLY_LOOKS = /^(ls|cat|head|tail|wc|file|stat|pwd|which)$/;
+/** Tags that only lay out a document, and so can hold nothing of today's data. */
+const PLAIN_TAG =
+  /^(<\/?(?:html|head|title|body|h[1-6]|p|div|br|hr|[biu]|em|strong|[ou]l|li|table|thead|tbody|t[rhd])(?: border="?\d"?)? ?\/?>|<!doctype html>|<meta charset="?utf-8"? ?\/?>)$/i;
 
 export const runsScript = ([program = '']: string[]): boolean =>
   SCRIPTING.test(basename(program)) || program.startsWith('.');
@@ -37,18 +41,31 @@ function generalizeRows(rows: Json, generalizer: Generalizer): Json {
   throw new Unlearnable(`it wrote ${quoted(String(made))}, which is in neither the instruction nor the input as such`);
 }
 
+function generalizeContent({ name, content }: { name: string; content: string }, generalizer: Generalizer): string {
+  if (!isMarkupFile(name)) return generalizer.generalizeGivenText(content, 'wrote');
+  if (generalizer.isInput(content)) return generalizer.generalizeText(content);
+  const pieces = splitMarkup(content).map((piece, at) => {
+    if (at % 2 === 0) return escapeMarkup(generalizer.generalizeGivenText(unescapeMarkup(piece), 'wrote'));
+    if (PLAIN_TAG.test(piece)) return piece;
+    throw new Unlearnable(`it wrote the markup ${quoted(piece)}, which may hold today's data`);
+  });
+  return pieces.join('');
+}
+
 function generalizeAction(move: Action, generalizer: Generalizer): object {
-  const { run, launch, waitWindow, key, type, writeFile, writeCsv } = move;
+  const { run, launch, waitWindow, wait, screenshot, key, type, writeFile, writeCsv } = move;
   if (run) return { ...move, run: generalizeCommand(run, generalizer) };
   if (launch) return { launch: generalizeCommand(launch, generalizer) };
   if (waitWindow !== undefined) return { waitWindow: generalizer.generalizeText(waitWindow) };
+  if (wait !== undefined) return { wait };
+  if (screenshot !== undefined) return { screenshot: generalizer.generalizeText(screenshot) };
   if (key !== undefined) return { key };
   if (type !== undefined) return { type: generalizer.generalizeGivenText(type, 'typed') };
   if (writeFile)
     return {
       writeFile: {
         name: generalizer.generalizeText(writeFile.name),
-        content: generalizer.generalizeGivenText(writeFile.content, 'wrote'),
+        content: generalizeContent(writeFile, generalizer),
       },
     };
   if (writeCsv)

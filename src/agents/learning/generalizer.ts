@@ -70,6 +70,11 @@ export class Generalizer {
     return typeof literal === 'string' ? this.generalizeText(literal) : literal;
   }
 
+  /** Whether a text is the whole of one input. */
+  isInput(literal: string): boolean {
+    return this.inputs.some(([, value]) => value === literal);
+  }
+
   /** Whether all that is left of a text, besides placeholders, is words of the instruction. */
   isGiven(template: string): boolean {
     return listWords(template.replace(PLACEHOLDER, ' ')).every((word) => this.fixedWords.has(word));

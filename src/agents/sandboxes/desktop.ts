@@ -9,27 +9,26 @@ import type { Action as DesktopAction } from '../../transports/desktop/action.js
 import { DesktopError, NoSandbox } from '../../transports/desktop/error.js';
 import { SCREEN } from '../../transports/desktop/schema.js';
 import type { DesktopSession } from '../../transports/desktop/session.js';
-import { desktopRecipeTransport, hasNetwork, inNewDesktop } from '../../transports/desktop/transport.js';
+import { desktopRecipeTransport, inNewDesktop } from '../../transports/desktop/transport.js';
 import { buildDesktopRecipe, runsScript } from '../learning/desktop-recipe.js';
 import type { Generalizer } from '../learning/generalizer.js';
 import type { RecordingSandboxSession } from '../learning/lesson.js';
-import { type Action, action, commitArgument, type ToolOutcome, type View } from '../sub-agent/sandbox.js';
+import { type Action, action, type ToolOutcome, type View } from '../sub-agent/sandbox.js';
 import { COMMON_RULES } from '../sub-agent/task.js';
 import type { Sandbox } from '../transport.js';
 
 const RUN_SECONDS = 120;
+const MAX_WAIT_SECONDS = 60;
 
-const SYSTEM = `You carry out one task on a new Linux desktop of ${SCREEN.width}x${SCREEN.height} pixels, with LibreOffice (soffice), xterm and pcmanfm.
+const SYSTEM = `You carry out one task on a new Linux desktop of ${SCREEN.width}x${SCREEN.height} pixels, with LibreOffice Calc and Writer (soffice), xterm and pcmanfm. It has no network.
 ${COMMON_RULES}
 - After your actions you are shown the windows, the files, and a screenshot if the screen has changed.
 - Programs start in the task's folder, $BYWAY_FILES. Only files in it are kept; use plain names.
 - Unless the task says to use a window (naming a program does not), prefer run to the screen, and keys to the mouse. Call programs directly, not through a shell: what you do is recorded and replayed another day, which works only without scripts and the mouse.
 - To make a spreadsheet: write_csv, then run ["soffice","--headless","--convert-to","ods","NAME.csv"]. soffice exits 0 even when it fails, so look that the file is there. A CSV cell that starts with = stays text: for a formula, leave the cell empty, open the file in Calc, type it there and press ctrl+s.
+- To make a document: write_file NAME.txt, or NAME.html for headings, lists and tables (plain tags, no styles), then run ["soffice","--headless","--convert-to","docx","NAME.html"]; likewise "odt" or "pdf".
 - Byway opens and checks the files itself once you finish, so you need not unpack them.
 - Your last read is what your last run printed, unless you have acted since.`;
-const OFFLINE = '- There is no network.';
-const WRITE_RULES = `- This task changes something over the network, exactly once. Any program could send it, so you may run only one, and there is no screen to work on.
-- Write the files that you need, then run the one command that does it all, with commit: true. After that you can only finish. An action that fails ends the task.`;
 
 const x = z.int().min(0).lt(SCREEN.width);
 const y = z.int().min(0).lt(SCREEN.height);
@@ -37,12 +36,10 @@ const argv = z.array(z.coerce.string()).min(1).describe('The program and its arg
 const BUTTONS = { left: 'click', right: 'rightClick', double: 'doubleClick' } as const;
 
 class DesktopSandbox implements RecordingSandboxSession {
-  readonly system: string;
+  readonly system = SYSTEM;
   readonly actions: Action[];
   /** The actions that worked. */
   private readonly moves: DesktopAction[] = [];
-  private readonly mustCommit: boolean;
-  private committed = false;
   private body: Json | undefined;
   /** The files that were there before it did anything. */
   private firstFiles: string[] | undefined;
@@ -51,9 +48,7 @@ class DesktopSandbox implements RecordingSandboxSession {
     private readonly session: DesktopSession,
     private readonly request: AttemptRequest,
   ) {
-    this.mustCommit = hasNetwork(request);
-    this.system = `${SYSTEM}\n${this.mustCommit ? WRITE_RULES : OFFLINE}`;
-    this.actions = [...this.defineFileActions(), ...(this.mustCommit ? [] : this.defineScreenActions())];
+    this.actions = [...this.defineFileActions(), ...this.defineScreenActions()];
   }
 
   async look(): Promise<View> {
@@ -69,7 +64,9 @@ class DesktopSandbox implements RecordingSandboxSession {
 
   recipe = (generalizer: Generalizer) => buildDesktopRecipe(this.moves, generalizer, this.firstFiles ?? []);
   lastRead = (): Json | undefined => this.body;
-  mayHaveApplied = (): boolean => this.mustCommit && this.session.trace.length > 0;
+  /** With no network, nothing outside the job can change. */
+  doubt = async () => undefined;
+  mayHaveApplied = (): boolean => false;
   /** The transport adds the windows. */
   seen = async () => ({});
 
@@ -84,10 +81,6 @@ class DesktopSandbox implements RecordingSandboxSession {
     return (contract.output !== undefined || contract.files.length === 0) && this.moves.some(isOwn);
   }
 
-  async doubt(): Promise<string | undefined> {
-    return this.mustCommit && !this.committed ? 'no action was marked as the commit' : undefined;
-  }
-
   private defineFileActions(): Action[] {
     const table = {
       name: z.string(),
@@ -95,12 +88,8 @@ class DesktopSandbox implements RecordingSandboxSession {
       input: z.string().optional().describe("In place of rows: the name of one of the task's lists, to write as it is"),
     };
     return [
-      action(
-        'run',
-        'files',
-        'Runs a program to its end, and gives what it printed.',
-        { argv, ...commitArgument(this.mustCommit) },
-        ({ argv: run, commit }) => this.act({ run, timeoutSeconds: RUN_SECONDS }, commit),
+      action('run', 'files', 'Runs a program to its end, and gives what it printed.', { argv }, ({ argv: run }) =>
+        this.act({ run, timeoutSeconds: RUN_SECONDS }),
       ),
       action('write_file', 'files', 'Writes a text file.', { name: z.string(), content: z.string() }, (writeFile) =>
         this.act({ writeFile }),
@@ -161,11 +150,35 @@ class DesktopSandbox implements RecordingSandboxSession {
         ({ text }) => this.act({ type: text }),
       ),
       action('click', 'screen', 'Clicks.', { x, y, button }, (at) => this.act({ [BUTTONS[at.button]]: [at.x, at.y] })),
+      action('mouse_down', 'screen', 'Presses the left button and holds it.', { x, y }, (at) =>
+        this.act({ mouseDown: [at.x, at.y] }),
+      ),
+      action('mouse_up', 'screen', 'Moves there with the button held, and lets it go.', { x, y }, (at) =>
+        this.act({ mouseUp: [at.x, at.y] }),
+      ),
       action('drag', 'screen', 'Drags.', { x, y, toX: x, toY: y }, (at) =>
         this.act({ drag: { from: [at.x, at.y], to: [at.toX, at.toY] } }),
       ),
       action('scroll', 'screen', 'Turns the wheel.', wheel, ({ direction, amount, ...at }) =>
         this.act({ scroll: { at: [at.x, at.y], direction, amount } }),
+      ),
+      action(
+        'wait',
+        'screen',
+        'Lets time pass, for a program that is still at work. Other actions already wait for the screen to rest.',
+        { seconds: z.number().positive().max(MAX_WAIT_SECONDS) },
+        ({ seconds }) => this.act({ wait: seconds }),
+      ),
+      action(
+        'screenshot',
+        'reading',
+        'Shows the screen as it is now.',
+        { saveAs: z.string().optional().describe('Also saves it as this file, whose name ends in .png') },
+        ({ saveAs }) =>
+          this.catchErrors(async () => {
+            if (saveAs !== undefined) await this.perform({ screenshot: saveAs });
+            return { png: await this.session.screenshot() };
+          }),
       ),
       action(
         'zoom',
@@ -177,18 +190,11 @@ class DesktopSandbox implements RecordingSandboxSession {
     ];
   }
 
-  /** With a network Byway cannot see which program sends, so the commit is the only one that runs. */
-  private async act(move: DesktopAction, commit = false): Promise<ToolOutcome> {
-    if (this.committed) return { error: 'The change is committed. You can only finish.' };
-    if (this.mustCommit && move.run && !commit)
-      return { error: 'Not run: with a network, only the one command that has commit: true may run.' };
-    const outcome = await this.catchErrors(() => this.perform(move, commit));
-    if (!outcome.error || !this.mayHaveApplied()) return outcome;
-    return { ...outcome, fatal: { failure: { class: 'ambiguous_completion', message: outcome.error } } };
+  private act(move: DesktopAction): Promise<ToolOutcome> {
+    return this.catchErrors(() => this.perform(move));
   }
 
-  private async perform(move: DesktopAction, commit: boolean): Promise<ToolOutcome> {
-    this.committed ||= commit;
+  private async perform(move: DesktopAction): Promise<ToolOutcome> {
     // What was printed before this action may no longer be true.
     this.body = undefined;
     const printed = await this.session.act(move);
@@ -196,7 +202,7 @@ class DesktopSandbox implements RecordingSandboxSession {
     if (printed?.exitCode) return { error: `${move.run?.[0]} exited with ${printed.exitCode}`, data: said };
     this.moves.push(move);
     if (printed) this.body = decodeBody(printed.stdout).body;
-    return { data: said || undefined, ...(commit && { halt: 'look at what the commit did first' }) };
+    return { data: said || undefined };
   }
 
   private async catchErrors(work: () => Promise<ToolOutcome>): Promise<ToolOutcome> {

@@ -1,6 +1,7 @@
 // A recipe's action with its placeholders filled, as a session performs it.
 
 import { clip, type Json } from '../../base/json.js';
+import { escapeMarkup, isMarkupFile } from '../../base/markup.js';
 import { FileProblem } from '../../files/formats.js';
 import { toRows } from '../../files/rows.js';
 import { isPlainFileName } from '../../language/fields.js';
@@ -11,7 +12,8 @@ import type { DesktopAction } from './schema.js';
 export type Point = [number, number];
 
 /** Exactly one verb is set, and no text holds a placeholder. */
-export interface Action extends Pick<DesktopAction, 'waitWindow' | 'key' | 'type' | 'writeFile' | 'timeoutSeconds'> {
+export interface Action
+  extends Pick<DesktopAction, 'waitWindow' | 'wait' | 'screenshot' | 'key' | 'type' | 'writeFile' | 'timeoutSeconds'> {
   launch?: string[];
   /** What to type instead if a Calc sheet has the focus, so that an input arrives as the text that it is. */
   typeInCell?: string;
@@ -20,6 +22,8 @@ export interface Action extends Pick<DesktopAction, 'waitWindow' | 'key' | 'type
   click?: Point;
   doubleClick?: Point;
   rightClick?: Point;
+  mouseDown?: Point;
+  mouseUp?: Point;
   drag?: { from: Point; to: Point };
   scroll?: { at: Point; direction: 'up' | 'down' | 'left' | 'right'; amount: number };
   run?: string[];
@@ -51,9 +55,15 @@ function fillTyping(template: string, values: Values): Action {
   return typeInCell === type ? { type } : { type, typeInCell, hasBreak };
 }
 
+/** A placeholder that is the whole content is the document itself, with its tags. */
+function fillContent(name: string, template: string, values: Values): string {
+  const isText = isMarkupFile(name) && !/^\{[^{}]+\}$/.test(template.trim());
+  return fillText(template, values, isText ? escapeMarkup : undefined);
+}
+
 /** Throws a `PlaceholderError` for an input that the action cannot take. */
 export function fillAction(action: DesktopAction, values: Values): Action {
-  const { launch, run, type, waitWindow, key, writeFile, writeCsv, timeoutSeconds } = action;
+  const { launch, run, type, waitWindow, key, screenshot, writeFile, writeCsv, timeoutSeconds } = action;
   const fileName = (template: string): string => {
     const name = fillText(template, values);
     if (!isPlainFileName(name)) throw new PlaceholderError(`${JSON.stringify(name)} is not a plain file name`);
@@ -64,12 +74,16 @@ export function fillAction(action: DesktopAction, values: Values): Action {
   if (type !== undefined) return fillTyping(type, values);
   if (waitWindow !== undefined) return { waitWindow: fillText(waitWindow, values), timeoutSeconds };
   if (key !== undefined) return { key: fillText(key, values) };
-  if (writeFile) return { writeFile: { name: fileName(writeFile.name), content: fillText(writeFile.content, values) } };
+  if (screenshot !== undefined) return { screenshot: fileName(screenshot) };
+  if (writeFile) {
+    const name = fileName(writeFile.name);
+    return { writeFile: { name, content: fillContent(name, writeFile.content, values) } };
+  }
   if (writeCsv) {
     const name = fileName(writeCsv.name);
     return { writeCsv: { name, rows: checkRows(fillValue(writeCsv.rows, values), name) } };
   }
-  // What is left are the mouse's actions, whose coordinates the session checks.
+  // What is left are `wait` and the mouse's actions, whose coordinates the session checks.
   return fillValue(action as Json, values) as Action;
 }
 

@@ -10,10 +10,15 @@ export const desktop = defineKind({
   hasSubAgent: true,
   placeholderFields: ['recipe', 'instruction'],
   secretFields: [],
-  refine({ network }, { effect }, context) {
-    if (!network || effect === 'write') return;
-    const message = 'Byway cannot see what a desktop sends, so only a route with `effect: write` may have a network';
-    context.addIssue({ code: 'custom', path: ['desktop', 'network'], message });
+  refine({ network, instruction }, { effect }, context) {
+    if (!network) return;
+    const refuse = (remedy: string) => {
+      const message = `Byway cannot see what a desktop sends, so ${remedy}`;
+      context.addIssue({ code: 'custom', path: ['desktop', 'network'], message });
+    };
+    if (effect !== 'write') refuse('only a route with `effect: write` may have a network');
+    // Run without the network that its task needs, a sub-agent could only fail, or claim a write that it never made.
+    else if (instruction) refuse('a sub-agent has no network: remove `instruction`, and make this write by a `recipe`');
   },
   check() {},
   describe: (desktop, route) => ({

@@ -19,9 +19,12 @@ const OFFICE: Record<string, Record<string, string>> = {
   'Office.Linguistic/SpellChecking': off('IsSpellAuto'),
   // Each of these rewrites what is typed.
   'Office.Calc/Input': off('AutoInput'),
+  'Office.Writer/AutoFunction/Format/ByInput': off('Enable'),
+  'Office.Writer/AutoFunction/Completion': off('Enable'),
   'Office.Common/AutoCorrect': off(
     'UseReplacementTable TwoCapitalsAtStart CapitalAtStartSentence ChangeUnderlineWeight SetInetAttribute ' +
-      'ChangeOrdinalNumber ChangeDash ReplaceDoubleQuote ReplaceSingleQuote CorrectAccidentalCapsLock',
+      'ChangeOrdinalNumber ChangeDash ReplaceDoubleQuote ReplaceSingleQuote CorrectAccidentalCapsLock ' +
+      'AddNonBreakingSpace TransliterateRTL ChangeAngleQuotes',
   ),
 };
 
@@ -34,18 +37,22 @@ const officeItems = Object.entries(OFFICE).flatMap(([path, settings]) =>
 
 /**
  * Left alone, a conversion garbles UTF-8, turns "007" into 7 and runs "=1+1". Unless the command names a filter of its
- * own, a CSV is read as UTF-8, with quoted cells as text and no formulas.
+ * own, a CSV is read as UTF-8, with quoted cells as text and no formulas. A web page that is converted is opened as
+ * a text document, since the editor for web pages cannot save a .docx.
  */
 const SOFFICE = `#!/bin/bash
 for word; do
   case \${word,,} in
     --infilter* | -infilter*) own=1 ;;
+    --convert-to) converts=1 ;;
     -*) ;;
     *.csv) csv=1 ;;
+    *.html | *.htm) html=1 ;;
     *.*) [ -f "$word" ] && own=1 ;;
   esac
 done
-[ "$csv" ] && [ ! "$own" ] && set -- --infilter=CSV:44,34,76,1,,1033,true,false,false,false,false,0,false "$@"
+[ "$csv" ] && [ ! "$own$html" ] && set -- --infilter=CSV:44,34,76,1,,1033,true,false,false,false,false,0,false "$@"
+[ "$html" ] && [ "$converts" ] && [ ! "$own$csv" ] && set -- '--infilter=HTML (StarWriter)' "$@"
 exec "$(PATH=${SANDBOX_PATH} type -P soffice)" --nologo "$@"
 `;
 
@@ -59,7 +66,8 @@ const FILES: Record<string, string> = {
   '.config/gtk-3.0/settings.ini': '[Settings]\ngtk-cursor-blink=false\ngtk-enable-animations=false\n',
   '.gtkrc-2.0': 'gtk-cursor-blink = 0\ngtk-enable-animations = 0\n',
   '.config/openbox/menu.xml': `<openbox_menu xmlns="http://openbox.org/3.4/menu"><menu id="root-menu" label="Programs">
-${menuItem('Calc', 'soffice --calc')}${menuItem('Files', 'pcmanfm')}${menuItem('Terminal', 'xterm')}</menu></openbox_menu>`,
+${menuItem('Calc', 'soffice --calc')}${menuItem('Writer', 'soffice --writer')}
+${menuItem('Files', 'pcmanfm')}${menuItem('Terminal', 'xterm')}</menu></openbox_menu>`,
   '.Xdefaults': 'XTerm*faceName: DejaVu Sans Mono\nXTerm*faceSize: 11\n',
 };
 

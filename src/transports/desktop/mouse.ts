@@ -15,16 +15,41 @@ function moveTo([x, y]: Point): string {
 
 const clicks = (button: number, times: number): string => `click --repeat ${Number(times)} --delay 10 ${button}`;
 
-/** xdotool's arguments for a mouse action. */
-export function buildMouseCommand({ click, doubleClick, rightClick, drag, scroll }: Action): string {
-  if (click) return `${moveTo(click)} ${clicks(1, 1)}`;
-  if (doubleClick) return `${moveTo(doubleClick)} ${clicks(1, 2)}`;
-  if (rightClick) return `${moveTo(rightClick)} ${clicks(3, 1)}`;
-  if (scroll) return `${moveTo(scroll.at)} ${clicks(WHEEL[scroll.direction], scroll.amount)}`;
-  if (!drag) throw new DesktopError('there is no such action');
-  const { from, to } = drag;
-  const [start, end] = [moveTo(from), moveTo(to)];
+function glide(from: Point, to: Point): string[] {
+  const end = moveTo(to);
   const along = (axis: 0 | 1, step: number) => Math.round(from[axis] + ((to[axis] - from[axis]) * step) / DRAG_STEPS);
-  const way = Array.from({ length: DRAG_STEPS }, (_, step) => moveTo([along(0, step), along(1, step)]));
-  return [start, 'mousedown 1', ...way, end, 'mouseup 1'].join(' sleep 0.01 ');
+  return [...Array.from({ length: DRAG_STEPS }, (_, step) => moveTo([along(0, step), along(1, step)])), end];
+}
+
+const slowly = (commands: string[]): string => commands.join(' sleep 0.01 ');
+
+export class Mouse {
+  /** Where the pointer is, while the left button is held. */
+  private heldAt: Point | undefined;
+
+  /** xdotool's arguments for a mouse action. */
+  buildCommand({ click, doubleClick, rightClick, mouseDown, mouseUp, drag, scroll }: Action): string {
+    if (mouseUp) return this.release(mouseUp);
+    if (scroll) {
+      const command = `${moveTo(scroll.at)} ${clicks(WHEEL[scroll.direction], scroll.amount)}`;
+      this.heldAt &&= scroll.at;
+      return command;
+    }
+    if (this.heldAt) throw new DesktopError('the mouse button is still down; let it go first');
+    if (click) return `${moveTo(click)} ${clicks(1, 1)}`;
+    if (doubleClick) return `${moveTo(doubleClick)} ${clicks(1, 2)}`;
+    if (rightClick) return `${moveTo(rightClick)} ${clicks(3, 1)}`;
+    if (drag) return slowly([moveTo(drag.from), 'mousedown 1', ...glide(drag.from, drag.to), 'mouseup 1']);
+    if (!mouseDown) throw new DesktopError('there is no such action');
+    const command = `${moveTo(mouseDown)} mousedown 1`;
+    this.heldAt = mouseDown;
+    return command;
+  }
+
+  private release(at: Point): string {
+    if (!this.heldAt) throw new DesktopError('the mouse button is not down');
+    const command = slowly([...glide(this.heldAt, at), 'mouseup 1']);
+    this.heldAt = undefined;
+    return command;
+  }
 }

@@ -6,6 +6,8 @@ import { isPlainFileName, keyword, positiveSeconds, text } from '../../language/
 import { checkOneVerb } from '../../language/sandbox.js';
 
 export const SCREEN = { width: 1280, height: 800 } as const;
+/** Half of what the Desktop task has on AWS. */
+export const DEFAULT_MEMORY_MB = 2048;
 
 /** YAML reads `42` and `true` as a number and a boolean; on a desktop they are that text. */
 const scalarText = z.union([z.string(), z.number().transform(String), z.boolean().transform(String)], {
@@ -37,6 +39,8 @@ const verbs = {
   click: point.optional(),
   doubleClick: point.optional(),
   rightClick: point.optional(),
+  mouseDown: point.optional().describe('Presses the left button at [x, y], and holds it'),
+  mouseUp: point.optional().describe('Moves to [x, y] with the button held, and lets it go'),
   drag: z.strictObject({ from: point, to: point }).optional().describe('Drags with the left button'),
   scroll: z
     .strictObject({
@@ -46,6 +50,11 @@ const verbs = {
     })
     .optional()
     .describe('Turns the wheel'),
+  wait: positiveSeconds.max(86_400).optional().describe('Lets this many seconds pass'),
+  screenshot: fileName
+    .refine((name) => /(\.png|\})$/i.test(name), 'expected a name that ends in .png')
+    .optional()
+    .describe('Saves the screen as a PNG file of this name'),
   run: argv.optional().describe("Runs a program to its end. The last one's stdout is the body"),
   writeFile: z
     .strictObject({ name: fileName.describe('A plain file name'), content: scalarText.describe('Its text') })
@@ -78,7 +87,15 @@ export type DesktopAction = z.output<typeof desktopActionSchema>;
 
 export const desktopSchema = z
   .strictObject({
-    network: z.boolean().default(false).describe('Only for a write, which is then unknown from its first action'),
+    network: z
+      .boolean()
+      .default(false)
+      .describe('Only for a write by a recipe alone, which is then unknown from its first action'),
+    memoryMb: z
+      .int()
+      .min(16)
+      .optional()
+      .describe(`The most memory that its programs may take together; default ${DEFAULT_MEMORY_MB}`),
     recipe: z.array(desktopActionSchema).min(1).optional().describe('Actions that need no model'),
     instruction: text.optional().describe('For the sub-agent, which takes over in a new sandbox if the recipe fails'),
     maxTurns: z.int().min(1).optional().describe("The sub-agent's most turns"),

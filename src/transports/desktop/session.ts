@@ -9,6 +9,7 @@ import type { AttemptRequest } from '../../engine/transport.js';
 import { writeCsv as guardedCsv, writeExactCsv } from '../../files/csv.js';
 import { toRows } from '../../files/rows.js';
 import { isPlainFileName } from '../../language/fields.js';
+import { within } from '../../system/waiting.js';
 import { type Action, describeAction } from './action.js';
 import { DesktopError, NoSandbox } from './error.js';
 import { buildHomeScript } from './home.js';
@@ -16,14 +17,17 @@ import { chooseIsolation } from './isolation/choose.js';
 import type { IsolatedShell } from './isolation/isolation.js';
 import { APPLICATIONS, INSTALL } from './isolation/packages.js';
 import { Keyboard } from './keyboard.js';
-import { buildMouseCommand } from './mouse.js';
+import { Mouse } from './mouse.js';
 import type { Region } from './png.js';
+import { DEFAULT_MEMORY_MB } from './schema.js';
 import { type DesktopWindow, Screen } from './screen.js';
 import { quote, Shell, type ShellResult } from './shell.js';
+import { Typist } from './typist.js';
 
 interface SessionOptions extends Pick<AttemptRequest, 'deadline' | 'signal' | 'folder' | 'keep' | 'redact'> {
   network: boolean;
-  /** Without a display, only `run`, `writeFile` and `writeCsv` work. */
+  memoryMb?: number;
+  /** Without a display, only `run`, `wait`, `writeFile` and `writeCsv` work. */
   display: boolean;
   /** The catalog's folder. */
   catalogDir?: string;
@@ -43,14 +47,16 @@ export class DesktopSession {
   readonly trace: TraceEntry[] = [];
   private readonly screen: Screen;
   private readonly keyboard: Keyboard;
+  private readonly typist: Typist;
+  private readonly mouse = new Mouse();
   private awaited: string | undefined;
-  /** False while a cell is half typed or being edited, where an apostrophe would be kept. */
-  private atCellStart = true;
   private usedInput = false;
   private kept = { count: 0, checksum: '' };
   private lastPicture: { checksum: string; png: Buffer } | undefined;
   /** CSV files with a cell that looks like a formula: the hash of each as written, and its text with those cells escaped. */
   private readonly unguarded = new Map<string, { hash: string; guarded: string }>();
+  private overLimit: Promise<void> | undefined;
+  private memoryFailure: NoSandbox | undefined;
   private closing: Promise<void> | undefined;
   private readonly onAbort = () => void this.close();
 
@@ -61,17 +67,18 @@ export class DesktopSession {
   ) {
     this.screen = new Screen(shell);
     this.keyboard = new Keyboard(shell, this.screen);
+    this.typist = new Typist(this.keyboard, this.screen);
     options.signal.addEventListener('abort', this.onAbort);
   }
 
   /** Rejects with `NoSandbox`, whose message says what to install. */
   static async open(options: SessionOptions): Promise<DesktopSession> {
-    const { network, deadline, display, catalogDir = '.' } = options;
+    const { network, memoryMb = DEFAULT_MEMORY_MB, deadline, display, catalogDir = '.' } = options;
     const isolation = chooseIsolation();
     const missing = isolation.missing(display);
     if (missing) throw new NoSandbox(missing);
     const hidden = [homedir(), process.cwd(), catalogDir];
-    const box = await isolation.start({ folder: await options.folder(), network, deadline, hidden });
+    const box = await isolation.start({ folder: await options.folder(), network, memoryMb, deadline, hidden });
     const session = new DesktopSession(box, new Shell(box), options);
     try {
       options.signal.throwIfAborted();
@@ -79,11 +86,12 @@ export class DesktopSession {
       await session.shell.runOrThrow(':').catch((error) => {
         throw new NoSandbox(`the desktop's sandbox did not start (${messageOf(error)}); ${box.advice}`);
       });
+      session.watchMemory(memoryMb);
       if (display) await session.screen.start();
       return session;
     } catch (error) {
       await session.close();
-      throw error;
+      throw session.memoryFailure ?? error;
     }
   }
 
@@ -97,7 +105,7 @@ export class DesktopSession {
     try {
       if (Date.now() >= this.options.deadline) throw new NoSandbox('the attempt ran out of time');
       this.trace.push(entry);
-      const printed = await this.perform(action);
+      const printed = await this.performWithinMemory(action);
       if (printed?.exitCode) entry.error = `exit status ${printed.exitCode}`;
       return printed;
     } catch (error) {
@@ -117,6 +125,8 @@ export class DesktopSession {
       const { stdout } = await this.shell.run(`[ -f ./${quote(name)} ] && sha256sum <./${quote(name)}`);
       if (stdout.toString().startsWith(hash)) await this.write(name, guarded);
     }
+    // A program that was left running may have been ended with its file half written.
+    if (this.memoryFailure) throw this.memoryFailure;
   }
 
   /** The whole screen as a PNG. An unchanged screen gives equal bytes. */
@@ -161,11 +171,35 @@ export class DesktopSession {
     return this.closing;
   }
 
+  private watchMemory(limitMb: number): void {
+    this.overLimit = this.box.watchMemory().then(() => {
+      const message = `the desktop's programs took more memory than its limit of ${limitMb} MB (\`desktop.memoryMb\`)`;
+      this.memoryFailure = new NoSandbox(message);
+      this.shell.stop(message);
+      // Whoever opened the session closes it too, and gets any error then.
+      this.close().catch(() => {});
+    });
+  }
+
+  /** Docker kills a program for its memory, or the shell, a moment before it says why. */
+  private async performWithinMemory(action: Action): Promise<ShellResult | undefined> {
+    const performed = this.perform(action);
+    const wasKilled = await performed.then(
+      (printed) => printed?.exitCode === KILLED,
+      (error) => error instanceof NoSandbox,
+    );
+    if (wasKilled && !this.closing && this.overLimit) await within(1000, this.overLimit);
+    if (this.memoryFailure) throw this.memoryFailure;
+    return performed;
+  }
+
   private async perform(action: Action): Promise<ShellResult | undefined> {
-    const { run, launch, waitWindow, key, type, writeFile, writeCsv, timeoutSeconds } = action;
+    const { run, launch, waitWindow, wait, screenshot, key, type, writeFile, writeCsv, timeoutSeconds } = action;
     if (run) return this.run(run, timeoutSeconds);
     if (writeFile) await this.write(writeFile.name, writeFile.content);
     else if (writeCsv) await this.writeTable(writeCsv.name, writeCsv.rows);
+    else if (screenshot !== undefined) await this.saveScreenshot(screenshot);
+    else if (wait !== undefined) await this.shell.runOrThrow(`exec sleep ${Number(wait)}`);
     else if (waitWindow !== undefined) await this.waitWindow(waitWindow, timeoutSeconds);
     else if (launch) {
       await this.findProgram(launch);
@@ -174,21 +208,12 @@ export class DesktopSession {
     } else {
       this.usedInput = true;
       if (key !== undefined) await this.keyboard.press(key);
-      else if (type !== undefined) await this.keyboard.type(await this.keysFor(type, action));
-      else await this.shell.runOrThrow(`exec xdotool ${buildMouseCommand(action)}`);
-      this.atCellStart = type === undefined ? !action.doubleClick && !/\bf2$/i.test(key ?? '') : /[\t\n]$/.test(type);
+      else if (type !== undefined) await this.typist.type(type, action);
+      else await this.shell.runOrThrow(`exec xdotool ${this.mouse.buildCommand(action)}`);
+      this.typist.follow(action);
       await this.screen.settle(/\n$/.test(type ?? '') || /(return|enter)$/i.test(key ?? '') ? SUBMITTING : {});
     }
     return undefined;
-  }
-
-  private async keysFor(text: string, { typeInCell, hasBreak }: Action): Promise<string> {
-    if (typeInCell === undefined) return text;
-    const isInCalc = (await this.windows()).some(({ title, active }) => active && title.endsWith('LibreOffice Calc'));
-    if (!isInCalc) return text;
-    if (this.atCellStart) return typeInCell;
-    if (hasBreak) throw new DesktopError('a value holds a tab or a line break; type its whole cell in one action');
-    return text;
   }
 
   private async findProgram([program = '']: string[]): Promise<void> {
@@ -211,9 +236,14 @@ export class DesktopSession {
     return printed;
   }
 
-  private async write(name: string, content: string): Promise<void> {
+  private async write(name: string, content: string | Buffer): Promise<void> {
     if (!isPlainFileName(name)) throw new DesktopError(`${JSON.stringify(name)} is not a plain file name`);
     await this.shell.runOrThrow(`rm -f ./${quote(name)} && cat >./${quote(name)}`, content);
+  }
+
+  private async saveScreenshot(name: string): Promise<void> {
+    if (!/\.png$/i.test(name)) throw new DesktopError("a screenshot's name must end in .png");
+    await this.write(name, await this.screenshot());
   }
 
   /** Calc runs no formula of a CSV here, and would keep the apostrophe that escapes one. So `finish` adds those. */

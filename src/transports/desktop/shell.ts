@@ -47,14 +47,14 @@ export class Shell {
   }
 
   /** Scripts run one at a time. `$OWN` is a folder for Byway's own files. */
-  run(script: string, stdin: string = ''): Promise<ShellResult> {
+  run(script: string, stdin: string | Buffer = ''): Promise<ShellResult> {
     const printed = this.queue.then(() => this.send(script, stdin));
     this.queue = printed.catch(() => {});
     return printed;
   }
 
   /** Gives the script's stdout. If the script fails, this rejects with its stderr. */
-  async runOrThrow(script: string, stdin?: string): Promise<Buffer> {
+  async runOrThrow(script: string, stdin?: string | Buffer): Promise<Buffer> {
     const { exitCode, stdout, stderr } = await this.run(script, stdin);
     if (exitCode === 0) return stdout;
     const cause = stderr.trim().slice(0, 400);
@@ -67,7 +67,7 @@ export class Shell {
     this.chunks = [];
   }
 
-  private async send(script: string, stdin: string): Promise<ShellResult> {
+  private async send(script: string, stdin: string | Buffer): Promise<ShellResult> {
     if (this.ended) throw this.ended;
     const size = Buffer.byteLength(stdin);
     const [receive, source] = size > 0 ? [`head -c ${size} >"$OWN/in";`, '"$OWN/in"'] : ['', '/dev/null'];

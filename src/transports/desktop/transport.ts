@@ -16,12 +16,13 @@ import { type Action, fillAction } from './action.js';
 import { DesktopSession } from './session.js';
 import type { ShellResult } from './shell.js';
 
-export const hasNetwork = (request: AttemptRequest): boolean =>
-  isWrite(request) && request.route.desktop?.network === true;
+/** Byway cannot see what a desktop sends, so only a person's recipe may send, and only as a write. */
+const hasNetwork = (request: AttemptRequest): boolean =>
+  isWrite(request) && !request.subAgent && request.route.desktop?.network === true;
 
 /** A program that is not told to run headless may need a display, whether or not a recipe looks at it. */
-function needsDisplay({ run, writeFile, writeCsv }: Action): boolean {
-  return run ? !run.some((word) => word === '--headless' || word === '--convert-to') : !writeFile && !writeCsv;
+function needsDisplay({ run, wait, writeFile, writeCsv }: Action): boolean {
+  return run ? !run.some((word) => word === '--headless' || word === '--convert-to') : !wait && !writeFile && !writeCsv;
 }
 
 function toReply({ stdout, stderr, exitCode }: ShellResult): Reply {
@@ -56,8 +57,8 @@ function classifyError(error: unknown, request: AttemptRequest, session?: Deskto
 function applyWriteRules(failed: FailedOutcome, request: AttemptRequest, acted: boolean): FailedOutcome {
   const { failure } = failed;
   if (!acted || !hasNetwork(request)) return { ...failed, mayHaveApplied: false };
-  // Only a `failures` rule of a recipe's author can say otherwise, never a sub-agent.
-  if (!failed.mayHaveApplied && !failed.report) return failed;
+  // A `failures` rule of the recipe's author says that nothing was applied.
+  if (!failed.mayHaveApplied) return failed;
   const unknown = failure.class === 'wrong_output' ? failure.class : 'ambiguous_completion';
   return { ...failed, failure: { ...failure, class: unknown }, sent: true, mayHaveApplied: true };
 }
@@ -95,6 +96,7 @@ export async function inNewDesktop(
       ...request,
       display,
       network: hasNetwork(request),
+      memoryMb: request.route.desktop?.memoryMb,
       catalogDir: request.catalog.dir,
     });
   } catch (error) {

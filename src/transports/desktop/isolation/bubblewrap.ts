@@ -4,6 +4,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { findProgram, startProcess } from '../../../system/process.js';
 import { writeAccount } from './account.js';
 import { type Isolation, type IsolationOptions, SANDBOX_PATH, SHELL } from './isolation.js';
+import { watchProcessMemory } from './memory.js';
 import { DISPLAY_PROGRAMS, describeMissingPrograms, INSTALL } from './packages.js';
 
 /** /etc also holds keys and passwords, so only what the desktop's programs read is named. */
@@ -27,11 +28,13 @@ function mountSystemFolder(path: string): string[] {
   return stats.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
 }
 
-function bubblewrapArguments({ folder, network, hidden }: IsolationOptions): string[] {
-  const covered = [...PRIVATE_FOLDERS, ...hidden]
-    .filter((path) => existsSync(path))
-    .map((path) => realpathSync(path))
-    .filter((path) => path.startsWith('/usr/') && !NEEDED.test(path));
+/** The folders under /usr that an empty one is laid over. */
+function listCovered(hidden: string[]): string[] {
+  const paths = [...PRIVATE_FOLDERS, ...hidden].filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  return [...new Set(paths)].filter((path) => path.startsWith('/usr/') && !NEEDED.test(path));
+}
+
+function bubblewrapArguments({ folder, network }: IsolationOptions, covered: string[]): string[] {
   const readable = [...SETTINGS, ...CACHES, ...(network ? NETWORK_SETTINGS : [])];
   return [
     ...['--unshare-all', ...(network ? ['--share-net'] : ['--hostname', 'desktop'])],
@@ -56,8 +59,9 @@ export const bubblewrap: Isolation = {
   },
 
   async start(options) {
+    const covered = listCovered(options.hidden);
     // The sandbox can read the environment that bwrap itself was given, so that is empty too.
-    const command = [findProgram('bwrap') ?? 'bwrap', ...bubblewrapArguments(options)];
+    const command = [findProgram('bwrap') ?? 'bwrap', ...bubblewrapArguments(options, covered)];
     const { child, end } = await startProcess({ command, cwd: '/', env: {}, deadline: options.deadline });
     return {
       child,
@@ -66,6 +70,7 @@ export const bubblewrap: Isolation = {
       advice:
         'bubblewrap needs user namespaces: allow them (on Ubuntu, with an AppArmor profile for bwrap), ' +
         'or set BYWAY_DESKTOP_ISOLATION=docker, or, as root in a container made for the purpose, BYWAY_DESKTOP_ISOLATION=user',
+      watchMemory: () => watchProcessMemory(child, options.memoryMb, ['/', '/dev', '/tmp', ...covered]),
       end: async () => void (await end()),
     };
   },

@@ -14,13 +14,15 @@ const NO_PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'FTP_PROXY', 'ALL_PROXY']
   .flatMap((name) => [name, name.toLowerCase()])
   .map((name) => `--env=${name}=`);
 
-export function dockerArguments({ folder, network, deadline }: IsolationOptions, name: string): string[] {
+export function dockerArguments({ folder, network, memoryMb, deadline }: IsolationOptions, name: string): string[] {
   const seconds = Math.max(0.001, (deadline - Date.now()) / 1000).toFixed(3);
   const user = `${process.getuid?.() ?? 1000}:${process.getgid?.() ?? 1000}`;
   return [
     ...['run', '--rm', '--interactive', '--init', '--pull=never', `--name=${name}`, `--user=${user}`],
     ...[`--network=${network ? 'bridge' : 'none'}`, '--cap-drop=ALL', '--security-opt=no-new-privileges'],
     ...['--read-only', '--tmpfs=/tmp:exec', '--pids-limit=1024', '--log-driver=none'],
+    // The second counts memory and swap together, so there is no swap.
+    ...[`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`],
     // --mount reads its value as a line of CSV.
     `--mount=type=bind,"source=${folder.replaceAll('"', '""')}",target=/files`,
     ...NO_PROXIES,
@@ -54,14 +56,26 @@ export const docker: Isolation = {
     const client = { cwd: options.folder, env: clientEnvironment() };
     const command = ['docker', ...dockerArguments(options, name)];
     const { child, end } = await startProcess({ ...client, command, deadline: options.deadline });
+    // With `--since`, an event that came before this client was ready is given too.
+    const filters = ['--since=1', `--filter=container=${name}`, '--filter=event=oom'];
+    const events = await startProcess({
+      ...client,
+      command: ['docker', 'events', ...filters],
+      deadline: options.deadline,
+    }).catch(async (error) => {
+      await end();
+      throw error;
+    });
+    const overLimit = new Promise<void>((resolve) => events.child.stdout?.once('data', () => resolve()));
     return {
       child,
       files: '/files',
       root: `/tmp/${name}`,
       advice: advice(),
+      watchMemory: () => overLimit,
       async end() {
         // The client goes first, or it could still create the container after its removal.
-        await end();
+        await Promise.all([end(), events.end()]);
         const removal = { ...client, command: ['docker', 'rm', '--force', name], deadline: Date.now() + 20_000 };
         await runProcess(removal).catch(() => {});
       },

@@ -5,6 +5,8 @@ export interface IsolationOptions {
   /** The attempt's `$BYWAY_FILES`, the only folder that the sandbox shares. */
   folder: string;
   network: boolean;
+  /** For all of its programs together. */
+  memoryMb: number;
   deadline: number;
   /** The user's folders, which stay out of sight even if they lie among the system's. */
   hidden: string[];
@@ -18,6 +20,8 @@ export interface IsolatedShell {
   root: string;
   /** What to do if the shell never answers. */
   advice: string;
+  /** Resolves if the sandbox passes its limit on memory. Call it once, after the shell has answered. */
+  watchMemory(): Promise<void>;
   /** Resolves when none of its processes and none of its own files is left. */
   end(): Promise<void>;
 }

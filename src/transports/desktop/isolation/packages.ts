@@ -5,11 +5,12 @@ import { SANDBOX_PATH } from './isolation.js';
 /** The packages of containers/desktop/packages.txt. */
 export const INSTALL =
   'sudo apt-get install --no-install-recommends bubblewrap fonts-dejavu-core fonts-liberation2 ' +
-  'fonts-noto-color-emoji fonts-wqy-microhei libnss-wrapper libreoffice-calc libreoffice-gtk3 openbox pcmanfm ' +
-  'x11-xkb-utils xauth xdotool xterm xvfb';
+  'fonts-noto-color-emoji fonts-wqy-microhei libnss-wrapper libreoffice-calc libreoffice-gtk3 libreoffice-writer ' +
+  'openbox pcmanfm x11-xkb-utils xauth xdotool xterm xvfb';
 
 export const DISPLAY_PROGRAMS = ['Xvfb', 'xauth', 'xkbcomp', 'openbox', 'xdotool'];
-export const APPLICATIONS = ['soffice', 'pcmanfm', 'xterm'];
+/** `soffice` is there as soon as any part of LibreOffice is; `localc` and `lowriter` come with Calc and Writer. */
+export const APPLICATIONS = ['soffice', 'localc', 'lowriter', 'pcmanfm', 'xterm'];
 
 /** Looks where the sandbox will, which is not the user's `PATH`. */
 export function describeMissingPrograms(programs: string[]): string | undefined {

@@ -8,6 +8,7 @@ import { makeScratch } from '../../../system/scratch.js';
 import { NoSandbox } from '../error.js';
 import { execWithAccount } from './account.js';
 import { type Isolation, SANDBOX_PATH, SHELL } from './isolation.js';
+import { watchProcessMemory } from './memory.js';
 import { DISPLAY_PROGRAMS, describeMissingPrograms, INSTALL } from './packages.js';
 import { ARCHITECTURES, noNetworkFilter } from './seccomp.js';
 
@@ -93,7 +94,7 @@ export const separateUser: Isolation = {
     return describeMissingPrograms(['perl', ...(display ? DISPLAY_PROGRAMS : [])]);
   },
 
-  async start({ folder, network, deadline }) {
+  async start({ folder, network, memoryMb, deadline }) {
     const architecture = ARCHITECTURES[process.arch];
     if (!architecture) throw new NoSandbox(`there is no seccomp filter for ${process.arch}`);
     const scratch = await makeScratch('desktop-');
@@ -115,6 +116,7 @@ export const separateUser: Isolation = {
       files: folder,
       root: scratch.path,
       advice: 'every user must be able to enter TMPDIR, and root must be allowed to change its user id',
+      watchMemory: () => watchProcessMemory(child, memoryMb),
       async end() {
         child.kill('SIGTERM');
         await exited;
