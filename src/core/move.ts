@@ -32,6 +32,8 @@ export interface PlannedAttempt {
   /** What is replayed in place of the route's sub-agent. */
   learnedRecipe?: Learned;
   subAgent?: SubAgentBrief;
+  /** Nothing private is at stake, so a browser may fetch from public hosts that are not named. */
+  mayFetchPublic?: boolean;
 }
 
 export interface SubAgentBrief {

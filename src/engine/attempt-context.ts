@@ -7,7 +7,7 @@ import type { World } from '../core/world.js';
 import type { Originals } from './originals.js';
 import type { Ports, Workspace } from './ports.js';
 import type { Slot } from './slots.js';
-import type { Meter } from './transport.js';
+import type { AttemptRequest, Meter } from './transport.js';
 
 export interface AttemptContext {
   ports: Ports;
@@ -20,6 +20,7 @@ export interface AttemptContext {
   slot?: Slot;
   /** Stores that the attempt waits between two of its requests. With `isRefusal`, other jobs keep off its route too. */
   announce?(delay: { until: number; reason: string; isRefusal: boolean }): void;
+  recordWrite?: AttemptRequest['recordWrite'];
   /** Aborts with an `AbortError` when the driver gives the attempt up. */
   controller: AbortController;
 }

@@ -46,7 +46,7 @@ export async function performAttempt(context: AttemptContext, planned: PlannedAt
     const verdict = outcome.ok ? await judgeResult(attempt, outcome) : judgeFailure(attempt, outcome);
     if (outcome.ok && outcome.learned && verdict.outcome === 'ok')
       outcome = await rehearse(ports, await ports.transport(transportKind(planned)), request, outcome);
-    return await addEvidence(attempt, outcome, verdict);
+    return await addEvidence(attempt, outcome, addRemedy(attempt, outcome, verdict));
   } finally {
     timing.end();
     // Losing the verdict would be worse than leaving a folder, which is removed anyway when this process ends.
@@ -70,6 +70,8 @@ function buildRequest(context: OpenAttempt, key: string, timing: AttemptTiming):
     input,
     subAgent,
     key,
+    mayFetchPublic: planned.mayFetchPublic,
+    recordWrite: context.recordWrite,
     get deadline() {
       return timing.deadline;
     },
@@ -140,12 +142,19 @@ async function findRefusal(context: OpenAttempt, request: AttemptRequest): Promi
   return unfit ? { class: 'route_unavailable', message: unfit } : undefined;
 }
 
+function addRemedy({ redactor }: OpenAttempt, { remedy }: Outcome, verdict: Verdict): Verdict {
+  if (!remedy || verdict.outcome === 'ok') return verdict;
+  const message = `${verdict.failure.message}. ${redactor.text(remedy)}`;
+  return { ...verdict, failure: { ...verdict.failure, message } };
+}
+
 async function addEvidence(context: OpenAttempt, outcome: Outcome, verdict: Verdict): Promise<Verdict> {
   const { redactor, planned } = context;
   const { contract } = planned;
   const learningNotes = await learnFromAttempt(context, outcome, verdict).catch((error) => [messageOf(error)]);
   const notes = [...learningNotes, ...(outcome.notes ?? [])];
   const evidence = {
+    fromPrivateHost: outcome.fromPrivateHost || undefined,
     response: contract.confirm && verdict.outcome !== 'failed' ? outcome.response : undefined,
     report: verdict.report ?? outcome.report,
     trace: outcome.trace,

@@ -13,7 +13,7 @@ import { performAttempt, transportKind } from './attempt.js';
 import type { AttemptContext } from './attempt-context.js';
 import { createRedactionGuard } from './changed-values.js';
 import { type DriveOptions, PAUSE, type Stop, type Work } from './driving.js';
-import { type Fact, Inbox, type MoneyRequest, type Payer } from './inbox.js';
+import { type Fact, Inbox, type MoneyRequest, type Payer, type SendRequest } from './inbox.js';
 import { loadSecrets } from './known-secrets.js';
 import type { JobLease } from './lease.js';
 import { type Ledger, refuseIfNewer } from './ledger.js';
@@ -123,7 +123,7 @@ export class Driver {
     refuseIfNewer(this.#ledger.state);
     if (!this.#takeFacts()) return void (await this.#commit());
     const request = this.#inbox.requests[0];
-    if (request) return this.#reserve(request);
+    if (request) return 'event' in request ? this.#storeSend(request) : this.#reserve(request);
 
     const inFlight = { attempts: this.#inFlight, turn: this.#inFlight.has(TURN), asleep: this.#asleep };
     const decision: Decision = this.#stopping
@@ -278,8 +278,13 @@ export class Driver {
         this.#inbox.post({ type: 'job.delayed', step, until, reason, attempt: isRefusal ? attempt : undefined });
         this.#inbox.notify();
       };
+      const recordWrite: AttemptContext['recordWrite'] = async (request, isPart) => {
+        const event = { type: 'write.sending', step, attempt, request, isPart: isPart || undefined } as const;
+        // Rule: each part of a write is stored before it is sent.
+        await this.#inbox.recordWrite({ ...event, request: this.#redactor.text(request) });
+      };
       try {
-        const verdict = await performAttempt({ ...context, slot, announce }, planned);
+        const verdict = await performAttempt({ ...context, slot, announce, recordWrite }, planned);
         this.#inbox.post({ type: 'attempt.ended', step, attempt, verdict });
       } catch (error) {
         // While this driver was thought lost, a mend may have closed the attempt and taken its step away.
@@ -347,6 +352,19 @@ export class Driver {
     }
     this.#inbox.requests.shift();
     answer(isRefused ? undefined : charge);
+    return undefined;
+  }
+
+  async #storeSend({ event, answer }: SendRequest): Promise<undefined> {
+    const attempt = this.#findAttempt(event);
+    // Once another driver has closed the attempt, what is decided from its record must stay true.
+    const isOpen = this.#ledger.state.status === 'running' && attempt && !attempt.verdict && !this.#isTakenOver;
+    if (isOpen) {
+      this.#ledger.record([event]);
+      if (!(await this.#commit())) return undefined;
+    }
+    this.#inbox.requests.shift();
+    answer(isOpen || undefined);
     return undefined;
   }
 

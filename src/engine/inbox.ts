@@ -1,7 +1,7 @@
 // Where work in flight leaves its results and requests for the driver. Only the driver's loop touches the state, so nothing needs a lock.
 
 import type { Micros } from '../base/money.js';
-import type { NewEvent } from '../core/ledger/events.js';
+import type { NewEvent, NewEventOf } from '../core/ledger/events.js';
 import type { Clock } from './ports.js';
 import type { Meter } from './transport.js';
 
@@ -24,9 +24,16 @@ export interface MoneyRequest extends Payer {
   answer(charge: number | undefined): void;
 }
 
+/** A request of a write, which leaves only once it is on record. */
+export interface SendRequest {
+  event: NewEventOf<'write.sending'>;
+  /** Called with true once it is stored, or with undefined if it is refused. */
+  answer(isStored: true | undefined): void;
+}
+
 export class Inbox {
   facts: Fact[] = [];
-  requests: MoneyRequest[] = [];
+  requests: (MoneyRequest | SendRequest)[] = [];
   readonly #clock: Clock;
   #isClosed = false;
   #hasNews = false;
@@ -86,7 +93,17 @@ export class Inbox {
     };
   }
 
-  /** Refuses all money from now on. */
+  /** Rejects if the request must not leave. */
+  async recordWrite(event: SendRequest['event']): Promise<void> {
+    const isStored = await new Promise<true | undefined>((answer) => {
+      if (this.#isClosed) return answer(undefined);
+      this.requests.push({ event, answer });
+      this.notify();
+    });
+    if (!isStored) throw new Error('it was not sent, because the job has stopped');
+  }
+
+  /** Refuses all money and all writes from now on. */
   close(): void {
     this.#isClosed = true;
     for (const request of this.requests.splice(0)) request.answer(undefined);

@@ -49,6 +49,13 @@ export interface AttemptRequest<Kind extends RouteKind = RouteKind> {
   /** Given if the route's sub-agent is to do the work, and not a recipe. */
   subAgent?: SubAgentBrief;
   key: string;
+  /** Nothing private is at stake, so a browser may fetch from public hosts that are not named. */
+  mayFetchPublic?: boolean;
+  /**
+   * Stores that a request of a write is about to leave, and rejects if it must not. With `isPart`, the write has other
+   * requests too. Missing where an attempt is made apart from a driver.
+   */
+  recordWrite?(request: string, isPart: boolean): Promise<void>;
   /** No write may be sent from this time on. Compare it with the clock at the last moment: a timer can be late. */
   deadline: number;
   /** Aborts at the deadline, with a `TimeoutError`, and when the job is cancelled or Byway stops. */
@@ -85,6 +92,10 @@ interface Evidence {
   trace?: TraceEntry[];
   /** Remarks for the receipt. */
   notes?: string[];
+  /** What the user can change if the attempt turns out to have failed. It ends the failure's message. */
+  remedy?: string;
+  /** A browser read pages on a private network. */
+  fromPrivateHost?: boolean;
   /** The provider said that the work is still under way, as with a 202. */
   notReady?: boolean;
 }

@@ -103,6 +103,11 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a record that fails a check is still a record, and stops a resend', twice],
     ["a model's answer never shows whether a write landed", twice],
   ],
+  parts: [
+    ['a write that broke off after a part is not sent again without a person', twice],
+    ['a part that `confirm` finds is no proof of the whole write', falselyDone],
+    ['each part of a write is stored before it is sent', /false "done"|effect twice/],
+  ],
   replies: [
     ['a 408 or a 499 leaves a write unknown', twice],
     ['an error in a 200 is no success', falselyDone],

@@ -39,6 +39,12 @@ export const toolInputs = {
   browse: z.strictObject({
     instruction,
     url: words.describe('Where to start'),
+    commits: z
+      .int()
+      .min(1)
+      .max(20)
+      .optional()
+      .describe('For a write: the most forms or buttons that each send a part, as cart, address, order. Default: 1'),
     account,
     effect,
     output,
@@ -101,7 +107,7 @@ const DESCRIPTIONS: Record<RequestName, string> = {
 /** In a recovery the contract fixes the output, the files, the account and the effect. */
 const recoveryInputs = {
   ...toolInputs,
-  browse: z.object({ instruction, url: toolInputs.browse.shape.url }),
+  browse: z.object(toolInputs.browse.pick({ instruction: true, url: true, commits: true }).shape),
   desktop: z.object({ instruction }),
 };
 

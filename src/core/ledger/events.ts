@@ -144,6 +144,8 @@ const evidence = {
   match: matchSchema.optional(),
   /** The accounts whose secrets were taken out of the output. */
   redacted: z.array(z.string()).optional(),
+  /** A browser read pages on a private network. */
+  fromPrivateHost: z.literal(true).optional(),
   /** The provider said that the work is still under way, as with a 202. */
   notReady: z.literal(true).optional(),
 };
@@ -357,6 +359,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
   event('route.rejected', { step, ...rejectionSchema.shape }),
   event('attempt.started', { step, attempt, intent: intentSchema, confirms: z.literal(true).optional() }),
+  /** A browser is about to send a request of a write. With `isPart`, the write has other requests too. */
+  event('write.sending', { step, attempt, request: z.string(), isPart: z.literal(true).optional() }),
   event('attempt.ended', { step, attempt, verdict: verdictSchema }),
   /** A look `before` the write is sent leaves `spare` micro-dollars unspent, for the write and the look after it. */
   event('confirm.opened', {

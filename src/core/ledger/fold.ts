@@ -1,11 +1,11 @@
 // How each event changes a job's state. It changes the state in place, so that an event costs the same in any job.
 
-import { canonical } from '../../base/json.js';
+import { canonical, type Json } from '../../base/json.js';
 import { applyDelay, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
-import { countRecords, hasOutdatedSend, lastSuccess, wasAnswered, writeState } from './results.js';
+import { countRecords, findBrokenOffSend, hasOutdatedSend, lastSuccess, wasAnswered, writeState } from './results.js';
 import {
   findAttempt,
   findEventStep,
@@ -107,6 +107,8 @@ function change(state: JobState, event: JobEvent): unknown {
       return getStep(state, event.step).rejected.push({ route: event.route, gate: event.gate, reason: event.reason });
     case 'attempt.started':
       return startAttempt(state, event);
+    case 'write.sending':
+      return addSentRequest(state, event);
     case 'attempt.ended':
       return endAttempt(state, event);
     case 'confirm.opened': {
@@ -166,6 +168,13 @@ function startAttempt(state: JobState, { step: id, attempt, intent, confirms, at
   spend(state, { step: id, attempt }, intent.reserved);
 }
 
+function addSentRequest(state: JobState, event: EventOf<'write.sending'>): void {
+  const attempt = findAttempt(getStep(state, event.step), event.attempt);
+  if (!attempt) throw new Error(`the ledger has no attempt ${event.attempt}`);
+  attempt.sent = [...(attempt.sent ?? []), event.request];
+  attempt.hasParts ||= event.isPart;
+}
+
 function endAttempt(state: JobState, event: EventOf<'attempt.ended'>): void {
   const { attempt: number, at } = event;
   const verdict: Verdict = event.verdict;
@@ -195,7 +204,13 @@ function endConfirmation(step: StepState, finding: Finding, at: number): void {
   read.finding = finding;
   read.endedAt = at;
   const needsWeighing = read.before !== undefined || step.baseline !== undefined || hasOutdatedSend(step);
-  if (finding.result === 'found' && !needsWeighing) step.applied = { output: finding.output, by: 'confirm' };
+  if (finding.result === 'found' && !needsWeighing) takeAsConfirmed(step, finding.output);
+}
+
+function takeAsConfirmed(step: StepState, output: Json): void {
+  // Rule: a part that `confirm` finds is no proof of the whole write.
+  if (findBrokenOffSend(step)) return;
+  step.applied = { output, by: 'confirm' };
 }
 
 function applyComparison(step: StepState, doubt: string | undefined): void {
@@ -204,7 +219,7 @@ function applyComparison(step: StepState, doubt: string | undefined): void {
   read.weighed = { doubt };
   const found = read.finding?.result === 'found' ? read.finding.output : undefined;
   const reply = lastSuccess(step);
-  if (found !== undefined && doubt === undefined) step.applied = { output: found, by: 'confirm' };
+  if (found !== undefined && doubt === undefined) takeAsConfirmed(step, found);
   const earlier = step.baseline === undefined ? undefined : step.confirmations[step.baseline]?.finding;
   if (!reply || doubt === undefined || countRecords(read.finding) === 0) return;
   // A match may be another write's. So the reply gives the output, and it is confirmed only by a record that is new.

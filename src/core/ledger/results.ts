@@ -37,6 +37,12 @@ export function writeState(step: StepState): 'applied' | 'unknown' | undefined {
   return sends.some(isSuccess) ? 'applied' : 'unknown';
 }
 
+/** The latest send, if it is of a write in several parts and did not come to its end. */
+export function findBrokenOffSend({ attempts }: StepState): Attempt | undefined {
+  const last = attempts.findLast(({ verdict }) => verdict?.outcome !== 'failed');
+  return last?.hasParts && last.verdict?.outcome === 'unknown' ? last : undefined;
+}
+
 /** A person said that the write was not applied, and it has not been sent again. It could still turn up. */
 export function wasDeclaredNotApplied(step: StepState): boolean {
   const isSend = ({ verdict, request }: Attempt): boolean => request !== undefined && verdict?.outcome !== 'failed';

@@ -37,6 +37,10 @@ export interface Attempt extends Intent {
   arrivedAfterQuestion?: boolean;
   /** The write's input has been corrected since. */
   outdated?: boolean;
+  /** The requests of a write that a browser has sent, or was about to. */
+  sent?: string[];
+  /** They are parts of a write that takes several. */
+  hasParts?: boolean;
 }
 
 /** The attempts made for one contract: a step's, or that of one `confirm` read. */

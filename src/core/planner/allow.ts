@@ -70,5 +70,9 @@ export function proposeSandbox(state: JobState, args: RequestArguments['browse' 
   if (!hostAllowed(url, hosts))
     return refused(`${url.host} is not in the job's allow.hosts (${hosts.join(', ') || 'empty'}).`);
   const literalUrl = url.href.replaceAll('{', '%7B').replaceAll('}', '%7D');
-  return propose('browse', { browser: { url: literalUrl, hosts, ...template } });
+  const commits = effect === 'write' && args.commits !== 1 ? args.commits : undefined;
+  // `allow.hosts` says where it may go and write, so it does not take the place of the default for a page's parts.
+  return propose('browse', {
+    browser: { url: literalUrl, hosts, fetchPublic: true, ...(commits && { commits }), ...template },
+  });
 }

@@ -24,8 +24,8 @@ export interface RequestArguments {
   search_routes: { query: string };
   inspect_route: { id: string };
   run_step: Terms & { do: string; input: JsonObject; only?: string[] };
-  browse: Terms & { instruction: string; url: string };
-  desktop: Terms & { instruction: string; url?: undefined };
+  browse: Terms & { instruction: string; url: string; commits?: number };
+  desktop: Terms & { instruction: string; url?: undefined; commits?: undefined };
   save_file: { name: string; content: Json };
   ask_person: { question: string };
   finish: { summary: string; output?: Json };

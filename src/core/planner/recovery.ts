@@ -84,13 +84,14 @@ async function chooseRoute(
 function chooseSandbox(
   { state }: Planning,
   { contract }: FrozenStep,
-  { instruction, url }: RequestArguments['browse' | 'desktop'],
+  { instruction, ...place }: RequestArguments['browse' | 'desktop'],
 ): Proposal | CallRefusal {
   if (contract.only) return refused("the step's `only` rules out every other way.");
   const { effect } = contract;
+  const { url } = place;
   const account = url === undefined ? undefined : (contract.account ?? undefined);
   const task = `The task is "${contract.do}", with exactly these values: ${JSON.stringify(contract.input)}`;
-  const proposal = proposeSandbox(state, { url, account, effect, instruction: `${instruction}\n\n${task}` });
+  const proposal = proposeSandbox(state, { ...place, account, effect, instruction: `${instruction}\n\n${task}` });
   if ('status' in proposal) return proposal;
   if (url === undefined && effect === 'write')
     return refused('the desktop has no network, so it cannot make this write.');

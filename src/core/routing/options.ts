@@ -20,6 +20,7 @@ import { type Candidate, listCandidates, type RoutingSubject } from './candidate
 import { findHost } from './destinations.js';
 import { amountToReserve, findObjections, type Objection } from './gates.js';
 import { chooseMethod } from './methods.js';
+import { mayFetchPublic } from './public-hosts.js';
 
 /** A wait longer than this is worth a switch to another route. */
 export const LONG_WAIT_MS = 5000;
@@ -152,5 +153,6 @@ export async function planAttempt(
     intent.keyedSeconds = await findKeyedSeconds(route, input);
   }
   const endsBy = isWrite ? intent.deadline : Math.max(intent.deadline, state.timeUpAt);
-  return { kind: 'attempt', step: step.id, route, contract, input, intent, confirms, endsBy, learned, ...details };
+  const planned = { step: step.id, route, contract, input, intent, confirms, endsBy, learned, ...details };
+  return { kind: 'attempt', ...planned, mayFetchPublic: await mayFetchPublic(context, route) };
 }

@@ -18,6 +18,7 @@ import { show } from './scope.js';
 type Asking = Pick<RoutingContext, 'state' | 'world' | 'step'>;
 
 const INPUT_LENGTH = 2000;
+const LISTED_REQUESTS = 30;
 
 export function ask(
   step: FrozenStep,
@@ -44,6 +45,15 @@ async function describeHosts({ state, world, step }: Asking): Promise<string | u
   return hosts.length > 0 ? `It goes to ${hosts.join(' or ')}.` : undefined;
 }
 
+/** How much an approval lets the planner's browser send. */
+function describeCommits({ proposal, contract }: FrozenStep): string | undefined {
+  const browser = proposal && 'sandbox' in proposal ? proposal.sandbox.browser : undefined;
+  if (!browser || contract.effect !== 'write') return undefined;
+  const { commits = 1 } = browser;
+  const covered = commits === 1 ? '1 marked request' : `up to ${commits} marked requests`;
+  return `The approval covers ${covered} (what one click or key sends counts as one). No more go out.`;
+}
+
 export async function askForApproval(asking: Asking): Promise<Ask> {
   const { step } = asking;
   const { effect, maxUsd } = step.contract;
@@ -51,6 +61,7 @@ export async function askForApproval(asking: Asking): Promise<Ask> {
     `Approve the ${effect} ${describeStep(step)}?`,
     `Input: ${showInput(step.contract)}`,
     await describeHosts(asking),
+    describeCommits(step),
     maxUsd !== undefined && `It may spend up to ${formatUsd(maxUsd)}.`,
   ]);
 }
@@ -94,6 +105,7 @@ export function askForRoute({ state, step }: RoutingContext, option: Option, fai
     `Use the route ${route.id} for ${describeStep(step)}?`,
     ...objections.map(({ gate, reason }) => `It needs approval at the ${gate} gate: ${reason}.`),
     `It would ${step.contract.effect} through ${describeTarget(route, input)} with ${showInput({ input })}`,
+    describeCommits(step),
     quote === null ? `It is charged ${price}, all that is left of maxUsd.` : `It costs ${price} a request.`,
     failure && `The last error was ${failure.message}`,
   ]);
@@ -135,18 +147,38 @@ function describeLook({ contract: { confirm }, confirmations }: FrozenStep): str
   return `Looked for ${confirm.found} in "${confirm.do}"${input}, last at ${isoTime(read.endedAt ?? 0)}: ${result}`;
 }
 
-export function askAboutWrite(step: FrozenStep, whyAsked: string, now: number): Ask {
-  const sends = listPossibleSends(step);
-  const since = step.attempts.filter(({ number }) => number >= (sends[0]?.number ?? 0));
-  const stillOut = sends.find(({ verdict, deadline }) => verdict?.crashed && deadline > now);
+/** Asks whether a write was applied, and adds what holds for any such question. */
+function askWhetherApplied(step: FrozenStep, now: number, lines: (string | undefined)[]): Ask {
+  const stillOut = listPossibleSends(step).find(({ verdict, deadline }) => verdict?.crashed && deadline > now);
   return ask(step, { about: 'write', choices: ['applied', 'not-applied', 'deny'], cause: 'ambiguous_completion' }, [
-    `Was ${describeStep(step)} applied? Byway cannot tell, and ${whyAsked}.`,
-    `Sent: ${showInput(sends[0]?.request ?? step.contract)} (key ${step.key})`,
-    ...since.slice(-6).map(describeSend),
-    describeLook(step),
+    ...lines,
     stillOut &&
       `The process that sent it was lost, and it could still go out until ${isoTime(stillOut.deadline)}: look after that.`,
     step.contract.output !== undefined &&
       `With "applied", give an output of this shape: ${show(step.contract.output, INPUT_LENGTH)}`,
+  ]);
+}
+
+export function askAboutWrite(step: FrozenStep, whyAsked: string, now: number): Ask {
+  const sends = listPossibleSends(step);
+  const since = step.attempts.filter(({ number }) => number >= (sends[0]?.number ?? 0));
+  return askWhetherApplied(step, now, [
+    `Was ${describeStep(step)} applied? Byway cannot tell, and ${whyAsked}.`,
+    `Sent: ${showInput(sends[0]?.request ?? step.contract)} (key ${step.key})`,
+    ...since.slice(-6).map(describeSend),
+    describeLook(step),
+  ]);
+}
+
+export function askAboutParts(step: FrozenStep, send: Attempt, now: number): Ask {
+  const { sent = [] } = send;
+  return askWhetherApplied(step, now, [
+    `${describeStep(step)} may be partly applied: it takes several requests, and broke off. Only a person can settle it.`,
+    `Sent: ${showInput(send.request ?? step.contract)} (key ${step.key})`,
+    describeSend(send),
+    'These requests went out, the last perhaps without arriving:',
+    ...sent.slice(0, LISTED_REQUESTS).map((request, index) => `${index + 1}. ${request}`),
+    sent.length > LISTED_REQUESTS ? `… and ${sent.length - LISTED_REQUESTS} more` : undefined,
+    'Do the rest by hand and answer "applied". Or undo these and answer "not-applied", which sends it from its start.',
   ]);
 }

@@ -5,6 +5,7 @@ import { timeoutMs } from '../../language/route.js';
 import type { Uptime, Verdict } from '../ledger/events.js';
 import {
   countRecords,
+  findBrokenOffSend,
   lastResponse,
   listPossibleSends,
   wasAnswered,
@@ -26,7 +27,7 @@ import {
   readAt,
   scheduleConfirm,
 } from './confirm.js';
-import { askAboutWrite } from './questions.js';
+import { askAboutParts, askAboutWrite } from './questions.js';
 
 /** The time after which none of the sends can still go out. `now` and `uptime` show whether the clock was changed. */
 function findLastSendTime(sends: Attempt[], now: number, uptime: Uptime | undefined): number {
@@ -52,6 +53,9 @@ export async function nextForWrite(context: RoutingContext): Promise<Move> {
   const takeover = !sends.some(wasAnswered) && (await planTakeover(context));
   if (takeover) return takeover;
   if (sends.length === 0) return send(context);
+  const brokenOff = findBrokenOffSend(step);
+  // Rule: a write that broke off after a part is not sent again without a person.
+  if (brokenOff) return askAboutParts(step, brokenOff, world.now);
   const moved = await explainMovedHost(context, sends);
   // Rule: another host cannot settle an unknown write.
   if (moved) return askAboutWrite(step, moved, world.now);

@@ -7,6 +7,7 @@ import { playConfirms } from './confirms.js';
 import { playDiscovery } from './discovery.js';
 import { playJobKeys } from './job-keys.js';
 import { playOperator } from './operator.js';
+import { playParts } from './parts.js';
 import { playPlanner } from './planner.js';
 import { playReplies } from './replies.js';
 import { playSessions } from './sessions.js';
@@ -46,6 +47,7 @@ export const families = new Map<string, Family>([
   ['side-by-side', staged(playSideBySide)],
   ['sessions', staged(playSessions)],
   ['confirms', staged(playConfirms)],
+  ['parts', staged(playParts)],
   ['replies', staged(playReplies)],
   ['planner', staged(playPlanner)],
   ['discovery', staged(playDiscovery)],

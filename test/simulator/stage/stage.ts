@@ -4,7 +4,7 @@ import { BywayError } from '../../../src/base/errors.js';
 import type { Receipt } from '../../../src/core/receipt/schema.js';
 import { createEngine, type Engine } from '../../../src/engine/engine.js';
 import type { Model } from '../../../src/engine/ports.js';
-import type { Transport } from '../../../src/engine/transport.js';
+import type { AttemptRequest, Outcome } from '../../../src/engine/transport.js';
 import type { Catalog } from '../../../src/language/catalog.js';
 import { Disk, type Machine, machinePorts } from '../ports.js';
 import type { Random } from '../random.js';
@@ -39,9 +39,9 @@ export class Stage {
   lockedUntil = 0;
   /** Sees each receipt that a command gives. */
   onReceipt: (receipt: Receipt) => void = () => {};
-  /** Only a family with a planner sets these. */
+  /** Only a family with a planner or a browser sets these. */
   openModel?: (process: Process) => Model;
-  sandbox?: Transport;
+  sandbox?: (request: AttemptRequest, process: Process) => Promise<Outcome>;
 
   constructor(
     readonly random: Random,
@@ -64,7 +64,7 @@ export class Stage {
       ...ports,
       health: undefined,
       models: openModel ? { open: async () => openModel(process) } : ports.models,
-      transport: async (kind) => (sandbox && kind !== 'http' ? sandbox : transport),
+      transport: async (kind) => (sandbox && kind !== 'http' ? (request) => sandbox(request, process) : transport),
     });
   }
 

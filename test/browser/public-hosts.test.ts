@@ -1,0 +1,44 @@
+// Which attempts the core lets fetch from hosts that are not named.
+import { expect, test, vi } from 'vitest';
+import type { Transport } from '../../src/engine/transport.js';
+import { embedded } from '../support/engine.js';
+
+const read = { effect: 'read', priceUsd: 0, input: { 'text?': 'string' } };
+const recipe = [{ fill: { label: 'Text', value: '{text}' } }];
+const browser = { url: 'https://shop.example', recipe };
+const routes = [
+  { id: 'open-api', http: { url: 'https://api.example' } },
+  { id: 'own-api', account: 'mine', http: { url: 'https://api.example' } },
+  { id: 'command', cli: { command: ['cat', 'notes.txt'] } },
+  { id: 'intranet', browser },
+  { id: 'site', browser },
+  { id: 'own-site', account: 'mine', browser },
+  { id: 'site-by-model', browser: { ...browser, instruction: 'Enter {text}' } },
+].map((route) => ({ ...read, does: route.id, ...route }));
+
+test.each([
+  ['open-api', 'site', '{% $steps.first %}', true],
+  ['open-api', 'site-by-model', 'Hello', true],
+  ['own-api', 'site', 'Hello', true],
+  ['own-api', 'site', '{% $steps.first %}', false],
+  ['own-api', 'site-by-model', 'Hello', false],
+  ['command', 'site', '{% $steps.first %}', false],
+  ['intranet', 'site', '{% $steps.first %}', false],
+  ['open-api', 'own-site', 'Hello', false],
+])('after %s, %s with the input %s: %s', async (first, second, text, allowed) => {
+  vi.stubEnv('TOKEN', 'token-12345678');
+  const accounts = { mine: { secret: 'env:TOKEN', hosts: ['api.example', 'shop.example'] } };
+  const { service, run } = await embedded({ accounts, routes, models: { planner: {} } });
+  const told: (boolean | undefined)[] = [];
+  const transport: Transport = async ({ route, mayFetchPublic }) => {
+    told.push(mayFetchPublic);
+    return { ok: true, result: 'A result', fromPrivateHost: route.id === 'intranet' };
+  };
+  service.engine.ports.transport = async () => transport;
+  const steps = [
+    { id: 'first', do: first, input: first === 'intranet' ? { text: 'Hello' } : {} },
+    { id: 'second', do: second, input: { text } },
+  ];
+  expect((await run({ steps })).status).toBe('succeeded');
+  expect(told[1]).toBe(allowed);
+});
