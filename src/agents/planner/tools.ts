@@ -95,7 +95,7 @@ const DESCRIPTIONS: Record<RequestName, string> = {
   run_step: 'Do one operation through the catalog. Byway picks among the routes that do it, and fails over by itself.',
   browse: 'Send a sub-agent to a fresh browser. It returns a result in your `output` shape and a short report.',
   desktop:
-    "Send a sub-agent to a fresh Linux desktop with LibreOffice, a terminal and no network. The job's files so far are in its working folder.",
+    "Send a sub-agent to a fresh Linux desktop with LibreOffice Calc and Writer (for .docx, .odt and PDF), a terminal and no network. The job's files so far are in its working folder.",
   save_file:
     'Write a file from data that you already have: .ods, .xlsx, .csv, .json or text. Free and instant. Cells are values: it writes no formulas.',
   ask_person: 'Stop the job until a person answers. The last resort.',
