@@ -62,7 +62,8 @@ export async function judgeSuccess(context: OpenAttempt, success: Success): Prom
     const unverified = success.unverified && context.redactor.text(success.unverified);
     return { outcome: 'ok', ...result, ...(unverified && { unverified }), ...(success.notReady && { notReady: true }) };
   }
-  const failure = redactFailure(context, { class: 'wrong_output', message: result.problems.join('; ') });
+  const preface = success.notReady ? 'the write was accepted but may not be done, and ' : '';
+  const failure = redactFailure(context, { class: 'wrong_output', message: preface + result.problems.join('; ') });
   const failedChecks = result.problems.slice(0, 3).map((problem) => clip(context.redactor.text(problem), 150));
   const report = success.report && {
     ...success.report,

@@ -20,6 +20,17 @@ export function isWantedRecord({ route, contract }: ReplyContext, map: JsonObjec
   return hasId(fields) || findOwnFields(fields).some(({ value }) => !isObject(value));
 }
 
+/** Whether a table's first row is surely not that of the step's records, as a sentence with a comma is not. */
+export function isOtherHeader(request: ReplyContext, header: string[]): boolean {
+  const { route, contract } = request;
+  const readsAnyField = Object.values(route.fields).some((source) =>
+    readsOf(source).bareNames.some((name) => /^[$*]+$/.test(name)),
+  );
+  if (header.length === 0 || route.result !== undefined || readsAnyField) return false;
+  const record = Object.fromEntries(header.map((name) => [name, '']));
+  return fieldNames(itemShape(contract.output)) !== undefined && !isWantedRecord(request, record);
+}
+
 /** Whether one of `maps` is about the others, as `{ has_more: true }` is: it has only an envelope's fields, and none of theirs. */
 export function isRemark(map: JsonObject, maps: JsonObject[]): boolean {
   const fields = listFields(map);

@@ -77,15 +77,21 @@ function withListsOf(fitted: Fitted, shape: Json | undefined, path: string[] = [
   return showsNoRecords(value) === 'surely' ? { ...fitted, body: replaceList(fitted.body, path, []) } : fitted;
 }
 
+/** Whether a child is one of an envelope's fields with attributes, as `<resumptionToken cursor="0">` is. */
+const isEnvelopeField = (field: Field): boolean =>
+  isObject(field.value) &&
+  Object.values(field.value).every((part) => typeof part === 'string') &&
+  findOwnFields([field]).length === 0;
+
 /** The one list of the step's records in an element or below it, beside all else that the elements around it say. */
 function findRecords(request: ReplyContext, element: JsonObject, outer: JsonObject = {}): Fitted | undefined {
   const holders = listHolders(element);
-  const keys = holders.map(({ path }) => path[0]);
-  const beside = Object.entries(element).filter(([key]) => !keys.includes(key));
-  const envelope = { ...outer, ...Object.fromEntries(beside) };
   const lists = holders.filter(({ value }) => [value].flat().some((item) => isWantedRecord(request, mapOf(item))));
   const [found, ...rivals] = lists.length > 0 ? lists : holders;
   if (rivals.length > 0) return undefined;
+  const keys = holders.filter((holder) => holder === found || !isEnvelopeField(holder)).map(({ path }) => path[0]);
+  const beside = Object.entries(element).filter(([key]) => !keys.includes(key));
+  const envelope = { ...outer, ...Object.fromEntries(beside) };
   if (!found) {
     const none = showsNoRecords(element);
     return none && { body: { ...envelope, items: [] }, listKey: 'items', isBlank: none === 'likely' };

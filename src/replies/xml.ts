@@ -6,6 +6,8 @@ import { ELEMENT_TEXT } from '../language/shape/from-text.js';
 
 interface Element {
   text: string;
+  /** With the text of its children, in order. */
+  wholeText: string;
   /** By the name as it is written, with `@` before an attribute's. */
   children: Map<string, Json[]>;
 }
@@ -35,23 +37,27 @@ function toMap({ children }: Element): JsonObject {
 function toValue(element: Element, { attributes }: SaxesTagPlain): Json {
   if (attributes['xsi:nil'] === 'true') return null;
   // Text that begins on a line of its own is indented for the eye.
-  const text = /^[ \t]*\n/.test(element.text) ? element.text.trim() : element.text;
+  const text = /^[ \t]*\n/.test(element.text) ? element.wholeText.trim() : element.wholeText;
   if (element.children.size === 0) return text;
-  return text.trim() === '' ? toMap(element) : { ...toMap(element), [ELEMENT_TEXT]: text };
+  return element.text.trim() === '' ? toMap(element) : { ...toMap(element), [ELEMENT_TEXT]: text };
 }
 
 /** `data` has one key, the root's name. If there is a `problem`, it holds what could still be read. */
 export function parseXml(text: string): { data: JsonObject; problem?: string } {
-  const top: Element = { text: '', children: new Map() };
+  const top: Element = { text: '', wholeText: '', children: new Map() };
   const open: (Element & { tag: SaxesTagPlain })[] = [];
   let problem: string | undefined;
   const close = () => {
     const element = open.pop();
+    const parent = open.at(-1) ?? top;
+    parent.wholeText += element?.wholeText ?? '';
     if (open.length >= LIMITS.depth) problem ??= `it is nested more than ${LIMITS.depth} levels deep`;
-    else if (element) addChild(open.at(-1) ?? top, element.tag.name, toValue(element, element.tag));
+    else if (element) addChild(parent, element.tag.name, toValue(element, element.tag));
   };
   const addText = (words: string) => {
-    (open.at(-1) ?? top).text += words;
+    const element = open.at(-1) ?? top;
+    element.text += words;
+    element.wholeText += words;
   };
   const parser = new SaxesParser();
   // The parser's own message quotes the document, which could hold a secret.
@@ -59,7 +65,7 @@ export function parseXml(text: string): { data: JsonObject; problem?: string } {
     problem ??= `it is not the whole XML document that it claims to be (see line ${parser.line})`;
   });
   parser.on('opentag', (tag) => {
-    const element = { tag, text: '', children: new Map() };
+    const element = { tag, text: '', wholeText: '', children: new Map() };
     for (const [name, value] of Object.entries(tag.attributes)) {
       if (!DECLARATION.test(name)) addChild(element, `@${name}`, value);
     }

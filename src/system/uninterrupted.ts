@@ -1,6 +1,7 @@
 // Puts off the end of the process during work that must not be cut in two.
 
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+// SIGHUP comes when a terminal is closed, or an SSH connection drops.
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const running = new Set<Promise<unknown>>();
 let putOff: NodeJS.Signals | undefined;

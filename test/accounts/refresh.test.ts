@@ -61,15 +61,16 @@ test('items renew once, the new token is stored before it is used, and a link st
 });
 
 test.each([
-  ['run', RUN],
-  ['doctor', ['doctor']],
-])('Ctrl-C during `%s` waits for the rotated token', async (_, args) => {
+  ['SIGINT', 'run', RUN],
+  ['SIGINT', 'doctor', ['doctor']],
+  ['SIGHUP', 'run', RUN],
+] as const)('%s during `%s` waits for the rotated token', async (signal, _, args) => {
   const provider = await startProvider();
   const { release, rotated } = holdReply(provider);
   const cwd = project(provider);
-  const { child, done } = startByway(args, { cwd });
+  const { child, done } = startByway([...args], { cwd });
   await rotated();
-  child.kill('SIGINT');
+  child.kill(signal);
   await sleep(200);
   release();
   expect((await done).code).not.toBe(0);

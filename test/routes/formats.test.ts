@@ -62,6 +62,24 @@ describe('a reply becomes data by its media type', () =>
     [CSV, '\ufeffid;sum\r\n1;12,50\r\n', [{ id: '1', sum: '12,50' }]],
     ['text/tab-separated-values', 'id\tname\n1\ta,b\n', [{ id: '1', name: 'a,b' }]],
     [CSV, 'id,name\n', []],
+    [CSV, 'id,name\n', [], { output: ids }],
+    [CSV, 'Order No,name\n', [], { output: ids, route: { fields: { id: '`Order No`' } } }],
+    [CSV, 'Order No,name\n', [], { output: ids, route: { fields: { id: '$lookup($, "Order No")' } } }],
+    [
+      'text/tab-separated-values',
+      'id\tname\n1\t"big\n2\t5"\n',
+      [
+        { id: '1', name: '"big' },
+        { id: '2', name: '5"' },
+      ],
+    ],
+    ['text/tab-separated-values', 'id\tname\n1\t"a\nb"\n', [{ id: '1', name: 'a\nb' }]],
+    [
+      XML,
+      '<r><t>Growth of <i>E. coli</i> in milk</t></r>',
+      { t: 'Growth of E. coli in milk' },
+      { output: { t: 'string' } },
+    ],
     [
       CSV,
       '1,Ann\n2,Bo\n',
@@ -133,6 +151,18 @@ describe('the pages of XML are joined, though one has a single record or none', 
   const counted = (...numbers: number[]) => `<r><total type="integer">3</total>${elements(...numbers)}</r>`;
   gives([
     [XML, [page('02', 1), page('03', 2, 3), page('')], things(1, 2, 3), { output: ids, route: { input } }],
+    [
+      XML,
+      [`<r>${elements(1)}<NextToken of="2">02</NextToken></r>`, `<r>${elements(2)}</r>`],
+      things(1, 2),
+      { output: ids, route: { input } },
+    ],
+    [
+      XML,
+      [`<r><link rel="next" href="?p=2"/>${elements(1)}</r>`, `<r><link rel="prev" href="?p=1"/>${elements(2)}</r>`],
+      things(1, 2),
+      { output: ids },
+    ],
     [XML, [page('02', 1, 2), page('', 3)], 3, { route: { input, result: '$count($body.r.things.thing)' } }],
     [
       XML,
@@ -169,6 +199,9 @@ test.each<[string, string, string, Keys?]>([
   [CSV, '{"error":"bad key"}', 'bad key'],
   [CSV, 'error,message\ntrue,bad key\n', 'bad key'],
   [CSV, 'Come back later', 'expected a list', { output: ids }],
+  [CSV, 'Not ready, come back later', 'names none', { output: ids }],
+  [XML, '<string>Access denied</string>', 'a text in place of a list', { output: ['string'] }],
+  [XML, `<r><total type="integer">3</total>${elements(1)}</r>`, 'only a part', { output: ids }],
   ...[
     {},
     { output: ids },
@@ -188,6 +221,27 @@ test.each<[string, string, string, Keys?]>([
   ['text/plain', 'secret{', 'not whole JSON', taking('$parseJson($body)')],
 ])('%s is no result: %j', async (type, body, words, keys) => {
   expect((await read(type, body, keys)).message).toContain(words);
+});
+
+test.each([
+  ['maintenance', false],
+  ['OK', true],
+  ['ZERO_RESULTS', true],
+])('XML with no records and the status %s is verified: %s', async (status, verified) => {
+  expect(await read(XML, `<r status="${status}"/>`, { output: ids })).toMatchObject({ output: [], verified });
+});
+
+test.each([
+  [undefined, false],
+  [['empty'], true],
+])('no content at the Location of a 202, with plainData %j, is verified: %s', async (plainData, verified) => {
+  const server = await serve(({ url }, response) =>
+    response.writeHead(url === '/result' ? 204 : 202, { location: '/result' }).end(),
+  );
+  const { run } = await embedded({
+    routes: [{ id: 'r', does: 'get', effect: 'read', priceUsd: 0, http: { url: server.url }, plainData }],
+  });
+  expect(await run({ steps: [{ id: 's', do: 'get', output: ids }] })).toMatchObject({ output: [], verified });
 });
 
 test('lines that end only with their connection are not verified', async () => {
@@ -210,6 +264,12 @@ describe('a write whose reply is lost is sent again only if its absence is prove
     [200, LINES, '', 1],
     [200, CSV, 'Sorry, try later\n', 1],
     [200, XML, '<r><status>maintenance</status></r>', 1],
+    [200, XML, '<string>Access denied</string>', 1],
+    [200, XML, `<r><link rel="next" href="https://other.example/?p=2"/>${elements(1)}</r>`, 1, { output: ids }],
+    [200, XML, '<r><thing><id>1</id><sum in="EUR">12.50</sum><paid>true</paid></thing></r>', 1],
+    [200, XML, '<r><thing><id>1</id><sum in="EUR">3</sum><paid>true</paid></thing></r>', 2],
+    [200, 'application/json', '[{"sum":{"value":12.5},"paid":true}]', 1],
+    [200, 'application/json', '[{"sum":[3,12.5],"paid":true}]', 1, { output: [{ paid: 'boolean' }] }],
     [200, XML, '<things/>', 2],
     [200, XML, '<things><thing><id>1</id><sum>3</sum><paid>true</paid></thing></things>', 2],
     [200, CSV, 'id,sum,paid\n1,3,true\n', 2],

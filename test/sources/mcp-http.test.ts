@@ -62,6 +62,20 @@ test.each(['ends', 'is cut'])('a stream that %s is resumed by its last event id'
   expect(receipt).toMatchObject(DONE);
 });
 
+test('a server that ends each stream at once is resumed with pauses', async () => {
+  const times: number[] = [];
+  let id: unknown;
+  const receipt = await book((exchange) => {
+    const { seen, response, message } = exchange;
+    if (!isCall(exchange) && !seen.headers['last-event-id']) return undefined;
+    id ??= message.id;
+    times.push(performance.now());
+    return stream(response).end(times.length < 4 ? 'id: e1\nretry: 0\ndata: \n\n' : event({ id, result: BOOKED }));
+  });
+  expect(receipt).toMatchObject(DONE);
+  expect(Math.max(...times) - Math.min(...times)).toBeGreaterThan(500);
+});
+
 test.each([404, 405, 429])(
   'a %i to the resuming leaves the write unknown, with no wait for its deadline',
   async (status) => {

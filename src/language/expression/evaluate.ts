@@ -31,7 +31,7 @@ interface EvaluateOptions {
   list?: boolean;
   /** A path that breaks off, or names a field that no record of a non-empty list has, throws. */
   strict?: boolean;
-  /** Finding nothing throws if a number or a truth value was compared with itself as text. `strict` includes this. */
+  /** Finding nothing throws if a value was compared with itself as text, or with what holds it. `strict` includes this. */
   sameTypes?: boolean;
   /** Joining a part that is missing, null or empty into a text throws. */
   whole?: boolean;

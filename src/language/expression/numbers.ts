@@ -53,9 +53,18 @@ function isOtherForm(number: unknown, other: unknown): boolean {
   return digits !== undefined && (other === digits || (isPastExact(other) && other === Number(digits)));
 }
 
+/** Whether `wanted` lies within a map or a list, as the text of an XML element with attributes does. */
+function liesWithin(wanted: unknown, holder: unknown): boolean {
+  const isTelling = typeof wanted === 'number' || (typeof wanted === 'string' && wanted !== '');
+  if (!isTelling || typeof holder !== 'object' || holder === null) return false;
+  return Object.values(holder).some(
+    (part) => part === wanted || isOtherForm(wanted, part) || isOtherForm(part, wanted) || liesWithin(wanted, part),
+  );
+}
+
 /** Watches one evaluation for arithmetic and comparisons that a long integer would make wrong. */
 export class NumberWatch {
-  /** Set once a short number or a truth value was compared with itself as text. */
+  /** Set once a short number or a truth value was compared with itself as text, or a value with what holds it. */
   mismatch: Refusal | undefined;
   /** By test and by record, because JSONata evaluates some branches side by side. */
   private readonly leftSides = new Map<Node, Map<unknown, unknown>>();
@@ -77,6 +86,11 @@ export class NumberWatch {
     for (const right of test.value === 'in' && Array.isArray(value) ? value : [value]) {
       if (isOtherForm(left, right)) this.missed(left);
       else if (isOtherForm(right, left)) this.missed(right);
+      else if (test.value !== '!=' && (liesWithin(left, right) || liesWithin(right, left))) {
+        this.mismatch ??= new Refusal(
+          'a map or a list does not equal a value that it holds; compare its field, such as `_text` in XML, or use `in`',
+        );
+      }
     }
   }
 

@@ -13,16 +13,21 @@ import {
   listFields,
   nameSign,
   selectIntegers,
+  selectNamed,
   valueAt,
 } from './fields.js';
 import { findHints } from './hints.js';
 import { findList, findListPaths, type List, readItems } from './list.js';
 import { findMore, isTotal, START } from './more.js';
+import { holdsError } from './request-status.js';
 import { findResultPaths, readsFields } from './result-paths.js';
-import { MORE, PAGING, RECORD } from './signs.js';
+import { ERROR, MORE, PAGING, RECORD } from './signs.js';
 
 /** What `plainData` calls a reply with no content. */
 const BLANK = 'empty';
+
+const adviseOnBlank = (request: ReplyContext): string =>
+  `if that is how the provider says that there are no records, ${advisePlainData(request, [BLANK])}`;
 
 /** The limits and page sizes of the request that a page of this length fills. */
 export function findFilledSizes(count: number, sent: Field[]): Field[] {
@@ -60,6 +65,21 @@ export function explainIgnored(request: ReplyContext, sign: Field): string {
   return `the list may not be whole, as the reply's ${name} shows (if that is plain data, ${advisePlainData(request, [name])})`;
 }
 
+/** XML with no records is taken for an empty list, though a status such as `maintenance` may be why it has none. */
+export function doubtMissingRecords(request: ReplyContext, content: Json): string | undefined {
+  const verdicts = selectNamed(dropPlainData(request.route, listFields(content)), ERROR.verdict);
+  const sign = verdicts.find(
+    ({ value }) => typeof value === 'string' && holdsError(value) && !MORE.noRecords.test(value),
+  );
+  return sign && explainIgnored(request, sign);
+}
+
+/** Why no content at the `Location` of a 202 may not be an empty list. */
+export function doubtBlankResult(request: ReplyContext): string | undefined {
+  if (isPlainData(request.route, BLANK)) return undefined;
+  return `the Location of a 202 has no content, so the result may not be ready (${adviseOnBlank(request)})`;
+}
+
 /** Whether a reply with no list says something else in its place. A provider may also just leave an empty list out. */
 export const saysOtherThings = ({ body }: Reply): boolean =>
   typeof body === 'string' || findOwnFields(listFields(body)).length > 0;
@@ -76,8 +96,7 @@ export function explainNoProof(request: ReplyContext, reply: Reply): string | un
   const { body, status } = reply;
   if (reply.isBlank) {
     // A gateway, or a provider whose list is not ready, may answer so too.
-    const remedy = `if that is how the provider says that there are no records, ${advisePlainData(request, [BLANK])}`;
-    return isPlainData(request.route, BLANK) ? undefined : `the reply has no content (${remedy})`;
+    return isPlainData(request.route, BLANK) ? undefined : `the reply has no content (${adviseOnBlank(request)})`;
   }
   if (!isObject(body) && !Array.isArray(body)) {
     // A command may print its records as lines, and nothing if there are none.

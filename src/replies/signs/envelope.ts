@@ -69,13 +69,13 @@ export function liesInRecord(body: Json, { path, items, isPaged }: List): boolea
   return isObject(holder) && !isPaged && !isEnvelope(listFields(holder), items);
 }
 
-/** The fields of a section, which is a part of an envelope such as `meta`. `links` may be a list of `{ rel, href }`. */
+/** The fields of a section, which is a part of an envelope such as `meta`. `links` may be one or more `{ rel, href }`. */
 function openSection({ value, path }: Field): Field[] {
-  if (!Array.isArray(value)) return listFields(value, path);
-  return value.filter(isObject).flatMap((link) => {
-    const relation = link.rel ?? link.relation ?? link.name;
-    return relation === 'next' ? [{ name: relation, path: [...path, relation], value: link }] : [];
-  });
+  const next = [value]
+    .flat()
+    .filter((link) => isObject(link) && (link.rel ?? link.relation ?? link.name) === 'next')
+    .map((link) => ({ name: 'next', path: [...path, 'next'], value: link }));
+  return next.length > 0 ? next : listFields(value, path);
 }
 
 function openSections(fields: Field[], isEnvelope: boolean, depth = 0): PlacedField[] {

@@ -180,6 +180,8 @@ export const MORE = {
   nextPrefix: /^(opc|ms|sforce)?(next(page(?=offset))?|end)?/,
   /** In a `next`, these say that there is none. */
   noNext: /^(0|-1|false|null|none)$/i,
+  /** As the status of a reply with no records, these say that there are none. */
+  noRecords: /^((zero|no)[ _-]?(results?|records?|data|match(es)?)|empty|completed?|done)$/i,
   /** A `Link` header with one of these is about pages. */
   relations: ['prev', 'previous', 'first', 'last'],
   /** A remark beside a result that says that it is a part. */

@@ -1,7 +1,9 @@
 // A read that is answered with 202 and a `Location` has started work, whose result is fetched from there.
 import type { AttemptRequest, FailedOutcome } from '../../engine/transport.js';
 import { findFailure } from '../../replies/judge-reply.js';
+import { wantsList } from '../../replies/records.js';
 import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
+import { doubtBlankResult } from '../../replies/signs/doubts.js';
 import { saysUnderWay } from '../../replies/signs/not-yet.js';
 import { NOT_YET } from '../../replies/signs/signs.js';
 import type { Call } from './call.js';
@@ -9,6 +11,11 @@ import type { Message } from './exchange.js';
 import { redirectMessage, toGet } from './links.js';
 
 type Page = ClassifiedReply | FailedOutcome;
+
+function doubtIfBlank(request: AttemptRequest, page: Page): Page {
+  if ('ok' in page || !page.reply.isBlank || page.reply.body !== null || !wantsList(request)) return page;
+  return { ...page, reply: { ...page.reply, doubt: doubtBlankResult(request) } };
+}
 
 /** Asking the route itself again would start the work anew each time, so the attempt stays until the result is there. */
 export async function fetchWhenReady(request: AttemptRequest, call: Call, first: Message, start: Page): Promise<Page> {
@@ -20,7 +27,7 @@ export async function fetchWhenReady(request: AttemptRequest, call: Call, first:
   let errors = 0;
   for (let polls = 1; ; polls++) {
     const failed = 'ok' in page ? page : await findFailure(request, page);
-    if (!failed) return page;
+    if (!failed) return doubtIfBlank(request, page);
     const reply: Reply | undefined = 'ok' in page ? undefined : page.reply;
     const location = reply?.status === NOT_YET.status ? reply.headers?.location : undefined;
     if (location !== undefined) {

@@ -5,8 +5,9 @@ import { classifyHtml } from '../../base/web-page.js';
 import { FileProblem } from '../../files/formats.js';
 import { traitsOf } from '../../language/route.js';
 import { fieldNames } from '../../language/shape/shape.js';
-import { findTrailer } from '../../replies/records.js';
+import { findTrailer, isOtherHeader, wantsList } from '../../replies/records.js';
 import { isWrite, type Reply, type ReplyContext } from '../../replies/reply.js';
+import { doubtMissingRecords } from '../../replies/signs/doubts.js';
 import { readsData } from '../../replies/signs/result-paths.js';
 import { wantsText } from '../../replies/signs/text.js';
 import { looksLikeXml, toXmlSigns } from '../../replies/signs/xml.js';
@@ -21,7 +22,7 @@ const FORMATS = [
 ] as const;
 
 type Format = (typeof FORMATS)[number][0];
-type Parsed = { data: Json[]; problem?: undefined } | { problem: string };
+type Parsed = { data: Json[]; header?: string[]; problem?: undefined } | { problem: string };
 
 function findFormat(contentType: string): Format | undefined {
   const type = contentType.replace(/;.*/s, '').trim().toLowerCase();
@@ -41,16 +42,28 @@ function parseLines(text: string): Parsed {
   return { data };
 }
 
+/**
+ * Tab-separated values are often written with no quoting. There, a quote that a cell opens and does not close is data,
+ * and read as CSV it would join the rows up to the next quote into one cell.
+ */
+function splitUnquoted(text: string): string[][] | undefined {
+  if (!/(^|\t)"[^"\t\n]*(\t|$)/m.test(text)) return undefined;
+  const rows = text.split(/\r\n?|\n/).flatMap((line) => (line === '' ? [] : [line.split('\t')]));
+  return rows.every((row) => row.length > 1 && row.length === rows[0]?.length) ? rows : undefined;
+}
+
 async function parseTable(text: string, contentType: string): Promise<Parsed> {
   const { readCsv } = await import('../../files/csv.js');
-  const declaration = /tab-sep/i.test(contentType) ? 'sep=\t\n' : '';
+  const hasTabs = /tab-sep/i.test(contentType);
   try {
-    const rows = (await readCsv(declaration + text, { isEven: true })).filter((row) => row.length > 0);
+    const unquoted = hasTabs ? splitUnquoted(text) : undefined;
+    const cells = unquoted ?? (await readCsv(hasTabs ? `sep=\t\n${text}` : text, { isEven: true }));
+    const rows = cells.filter((row) => row.length > 0);
     const [header = [], ...below] = rows.map((row) => row.map(String));
     // No table's first column is named by a number.
     if (/header\s*=\s*"?absent/i.test(contentType) || /^[\d.]+$/.test(header[0] ?? '')) return { data: rows };
     if (new Set(header).size < header.length) return { problem: 'two columns of its CSV have the same name' };
-    return { data: below.map((row) => Object.fromEntries(header.map((name, at) => [name, row[at] ?? '']))) };
+    return { header, data: below.map((row) => Object.fromEntries(header.map((name, at) => [name, row[at] ?? '']))) };
   } catch (error) {
     if (!(error instanceof FileProblem)) throw error;
     return { problem: `it ${error.message}` };
@@ -92,15 +105,25 @@ async function readXml(request: ReplyContext, reply: Reply, text: string): Promi
   const { data, problem } = (await import('../../replies/xml.js')).parseXml(text);
   if (problem) return refuse(reply, problem);
   const read = { ...reply, document: { text, data }, xml: toXmlSigns(data) };
-  return givesDataToStep(request, reply) ? { ...read, ...fitXml(request, data), textFormat: 'xml' } : read;
+  if (!givesDataToStep(request, reply)) return read;
+  const isSentence = Object.values(data).some((root) => typeof root === 'string' && root.trim() !== '');
+  if (isSentence && request.route.result === undefined && wantsList(request)) {
+    return refuse(reply, 'its XML holds a text in place of a list');
+  }
+  const fitted = fitXml(request, data);
+  const doubt = fitted.isBlank ? doubtMissingRecords(request, read.xml?.content ?? null) : undefined;
+  return { ...read, ...fitted, textFormat: 'xml', ...(doubt && { doubt }) };
 }
 
 async function readList(request: ReplyContext, reply: Reply, text: string, format: Format): Promise<Reply> {
   const parsed = format === 'csv' ? await parseTable(text, reply.headers?.['content-type'] ?? '') : parseLines(text);
   if (parsed.problem !== undefined) return refuse(reply, parsed.problem);
-  const { data } = parsed;
+  const { data, header = [] } = parsed;
   const read = { ...reply, document: { text, data } };
   if (!givesDataToStep(request, reply)) return read;
+  if (data.length === 0 && isOtherHeader(request, header)) {
+    return refuse(reply, "its only line names none of the step's fields, so it is no table of them");
+  }
   const wantsRecord = request.route.result === undefined && fieldNames(request.contract.output) !== undefined;
   return {
     ...read,

@@ -15,6 +15,8 @@ type SendOptions = Parameters<StreamableHTTPClientTransport['send']>[1];
 const EVENT_STREAM = /^text\/event-stream/i;
 /** A server may end its stream without the blank line that closes the last event. */
 const END_OF_EVENT = Buffer.from('\n\n');
+/** A server that ends each stream at once, and names no delay, would be asked hundreds of times a second. */
+const SHORTEST_PAUSE_MS = 200;
 
 const readMessage = (text: string): JsonObject => mapOf(bodyOf(text).body);
 
@@ -34,7 +36,8 @@ export class HttpTransport extends StreamableHTTPClientTransport {
       // This leaves redirects to `fetch`. By itself the client would send a write on to any path of the origin.
       redirectPolicy: 'follow',
       // The client cancels only the last of these timers when it closes, and the others must not keep Byway running.
-      reconnectionScheduler: (reconnect, delay) => void setTimeout(reconnect, delay).unref(),
+      reconnectionScheduler: (reconnect, delay) =>
+        void setTimeout(reconnect, Math.max(delay, SHORTEST_PAUSE_MS)).unref(),
     });
   }
 
