@@ -132,7 +132,11 @@ interface SandboxCall {
 export function exportSandboxRoute(flow: Flow, { id, sandbox, instruction, lesson }: SandboxCall) {
   const extractor = new InputExtractor(flow);
   const { browser, account, effect } = sandbox;
-  const place = browser && { url: extractor.url(browser.url, true), hosts: browser.hosts };
+  const place = browser && {
+    url: extractor.url(browser.url, true),
+    hosts: browser.hosts,
+    fetchPublic: browser.fetchPublic,
+  };
   const learned = lesson && 'recipe' in lesson ? lesson : undefined;
   if (!learned) {
     const reason = lesson && 'reason' in lesson ? lesson.reason : 'it left none';
@@ -140,7 +144,7 @@ export function exportSandboxRoute(flow: Flow, { id, sandbox, instruction, lesso
   }
   const way = learned
     ? { recipe: learned.recipe.map((action) => extractor.action(action)) }
-    : { instruction: extractor.text(instruction, true) };
+    : { instruction: extractor.text(instruction, true), commits: browser?.commits };
   const result = learned?.result && extractor.result(learned.result);
   const route = {
     id,

@@ -54,6 +54,8 @@ test.each<[string, Outgoing, string | undefined]>([
   ['a persisted query', post('/api', PERSISTED), 'opaque'],
   ['a persisted query with a text', post('/api', { query: QUERY, ...PERSISTED }), 'opaque'],
   ['a persisted query by GET', get(withQuery('/api', { extensions: JSON.stringify(PERSISTED.extensions) })), 'opaque'],
+  ['a stored document', post('/api', { id: 'abc', variables: {} }), 'opaque'],
+  ['a page about GraphQL', get('/topics/graphql?query=open', 'Document'), undefined],
   ['a stored document by GET', get('/graphql?doc_id=7'), 'opaque'],
   ['a query that does not parse', post('/graphql', { query: 'query {' }), 'opaque'],
   ['a query nested past the stack', post('/graphql', { query: '{a'.repeat(40_000) }), 'opaque'],

@@ -47,17 +47,9 @@ export class Connector {
     const isNamed = hostAllowed(url, this.hosts);
     if (!isNamed && !this.#publicOrigins.has(url.origin)) throw new Error("it is outside the route's hosts");
     const found = await this.#resolve(url);
-    const addresses = isNamed ? found : keepPublic(found);
+    const socket = await this.#dial(url, isNamed ? found : keepPublic(found), isNamed);
     if (keepPublic(found).length === 0) this.hasReachedPrivateHost = true;
-    const [first] = addresses;
-    const port = readPort(url);
-    const proxy = findProxy(url);
-    // A proxy would look the name up anew, so it is given the address that was checked.
-    if (proxy) return connectThroughProxy(proxy, first && !isNamed ? first.address : readName(url), port, this.signal);
-    if (!first) throw new Error(`no address was found for ${url.hostname}`);
-    const giveAddresses: LookupFunction = (_name, _options, give) => setImmediate(() => give(null, addresses));
-    const socket = connect({ host: readName(url), port, lookup: giveAddresses, autoSelectFamily: true, noDelay: true });
-    return this.#whenReady(socket, 'connect');
+    return socket;
   }
 
   /** A connection on which Byway itself speaks HTTP. */
@@ -67,6 +59,19 @@ export class Connector {
     const host = readName(url);
     const secure = connectSecurely({ socket, host, servername: isIP(host) ? undefined : host });
     return this.#whenReady(secure, 'secureConnect');
+  }
+
+  async #dial(url: URL, addresses: LookupAddress[], isNamed: boolean): Promise<Socket> {
+    const [first] = addresses;
+    const [host, port, proxy] = [readName(url), readPort(url), findProxy(url)];
+    // A proxy would look the name up anew, so it is given the address that was checked.
+    if (proxy) return connectThroughProxy(proxy, first && !isNamed ? first.address : host, port, this.signal);
+    if (!first) throw new Error(`no address was found for ${host}`);
+    const giveAddresses: LookupFunction = (_name, _options, give) => setImmediate(() => give(null, addresses));
+    return this.#whenReady(
+      connect({ host, port, lookup: giveAddresses, autoSelectFamily: true, noDelay: true }),
+      'connect',
+    );
   }
 
   async #whenReady(socket: Socket, event: string): Promise<Socket> {

@@ -9,8 +9,8 @@ export type Operation = 'query' | 'mutation' | 'opaque';
 
 const MAX_TOKENS = 100_000;
 const STANDARD_FIELDS = ['query', 'operationName', 'variables', 'extensions'];
-/** In a URL, any of these says that a GET asks for an operation, and not for a page or a script. */
-const OPERATION_PARAMS = /^(query|operationName|variables|extensions|id|(doc|document|query|operation)_?(id|hash))$/i;
+/** The fields by which a client names an operation that the server has stored. */
+const NAMES_STORED = /^(operationName|id|(doc|document|query|operation)_?(id|hash))$/i;
 const ENDPOINT = /(^|[/_.-])(graphql|gql)(\.json|\.php)?(\/|$)/i;
 /** Messages that keep up a GraphQL WebSocket, and run nothing. */
 const SOCKET_UPKEEP = ['connection_init', 'connection_terminate', 'ping', 'pong', 'complete', 'stop'];
@@ -41,7 +41,9 @@ function classifyFields(fields: Json | undefined): Operation | undefined {
   const operations = listOperations(query);
   if (operations.length === 0) {
     const looksLikeIt = typeof query === 'string' && /^\s*mutation\b[^{]*\{/.test(query);
-    return isPersisted || looksLikeIt || (operationName && 'variables' in fields) ? 'opaque' : undefined;
+    const isStored =
+      'variables' in fields && Object.keys(fields).some((name) => NAMES_STORED.test(name) && fields[name]);
+    return isPersisted || isStored || looksLikeIt ? 'opaque' : undefined;
   }
   const chosen = operationName ? operations.filter(({ name }) => name?.value === operationName) : operations;
   if (chosen.some(({ operation }) => operation === 'mutation')) return 'mutation';
@@ -68,7 +70,8 @@ function classifyParams(params: URLSearchParams): Operation | undefined {
 
 /** A GET's other parameters, such as a locale, change nothing about what it runs. */
 function keepOperationParams({ searchParams }: URL): URLSearchParams {
-  return new URLSearchParams([...searchParams].filter(([name]) => OPERATION_PARAMS.test(name)));
+  const kept = [...searchParams].filter(([name]) => STANDARD_FIELDS.includes(name) || NAMES_STORED.test(name));
+  return new URLSearchParams(kept);
 }
 
 function classifyBody(request: Outgoing, url: URL): Operation | undefined {
@@ -106,7 +109,9 @@ export function classifyGraphql(request: Outgoing): Operation | undefined {
   if (request.type === 'WebSocket') return classifyMessage(request, isEndpoint) ?? unread;
   const params = keepOperationParams(url);
   const inUrl = classifyParams(params);
-  if (request.method === 'GET' || request.method === 'HEAD') return inUrl ?? (params.size > 0 ? unread : undefined);
+  // A page or a script may well have `graphql` in its path, and an `id`.
+  const asksForOperation = params.size > 0 && ['XHR', 'Fetch'].includes(request.type);
+  if (request.method === 'GET' || request.method === 'HEAD') return inUrl ?? (asksForOperation ? unread : undefined);
   if (inUrl === 'mutation') return inUrl;
   const inBody = classifyBody(request, url) ?? unread;
   // No GraphQL client sends a query by a form's own submission or with PUT, so such a request stores it.

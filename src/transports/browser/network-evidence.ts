@@ -12,6 +12,5 @@ function adviseOnHosts({ hosts, rules }: BrowserSession['browser'], { subAgent }
 export function addNetworkEvidence(outcome: Outcome, request: AttemptRequest, { browser }: BrowserSession): Outcome {
   const notes = [...(outcome.notes ?? []), ...browser.rules.blockedOnSite];
   const fromPrivateHost = browser.connector.hasReachedPrivateHost;
-  const evidence = { notes, fromPrivateHost, remedy: adviseOnHosts(browser, request) };
-  return { ...outcome, ...evidence };
+  return { ...outcome, notes, fromPrivateHost, remedy: adviseOnHosts(browser, request) };
 }

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
-import { isIPv6, type Socket } from 'node:net';
+import { isIP, isIPv6, type Socket } from 'node:net';
 import { parseWebUrl } from '../../base/hosts.js';
 import { chooseProxy, encodeUserInfo, readVariable } from '../http/connections.js';
 
@@ -24,7 +24,8 @@ export async function connectThroughProxy(proxy: URL, host: string, port: number
   const user = encodeUserInfo(proxy);
   const headers = { host: path, ...(user && { 'proxy-authorization': `Basic ${user}` }) };
   // Node would otherwise expect the proxy's certificate to be for the `host` header.
-  const options = { method: 'CONNECT', path, headers, agent: false, signal, servername: proxy.hostname };
+  const servername = isIP(proxy.hostname) ? '' : proxy.hostname;
+  const options = { method: 'CONNECT', path, headers, agent: false, signal, servername };
   const request = (proxy.protocol === 'https:' ? secureRequest : plainRequest)(proxy.origin, options);
   const [{ statusCode }, socket] = (await once(request.end(), 'connect')) as [IncomingMessage, Socket];
   if (statusCode === 200) return socket;
