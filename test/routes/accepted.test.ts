@@ -48,12 +48,15 @@ test('for an imported route, the line is an override', async () => {
   expect(await send(catalog(line))).toMatchObject({ status: 'succeeded', posts: 1 });
 });
 
-test('with an `output` that the 202 does not fit, the question still says that it was accepted', async () => {
-  const list = (url: string) => ({ id: 'list', does: 'list', effect: 'read', priceUsd: 0, http: { url } });
-  const step = { output: { id: 'string' }, confirm: { do: 'list', found: '$output[id = 1]' } };
-  const { question } = await send((url) => ({ routes: [sending(url), list(url)] }), { step, reply: '{}' });
-  expect(question).toContain('accepted but may not be done');
-});
+test.each(['', '{}'])(
+  'if its `confirm` cannot tell, the question says that it was only accepted: %j',
+  async (reply) => {
+    const list = (url: string) => ({ id: 'list', does: 'list', effect: 'read', priceUsd: 0, http: { url } });
+    const step = { output: { id: 'string' }, confirm: { do: 'list', found: '$output[id = 1]' } };
+    const { question } = await send((url) => ({ routes: [sending(url), list(url)] }), { step, reply });
+    expect(question).toContain('accepted but may not be done');
+  },
+);
 
 test('it succeeds once its `confirm` finds it', async () => {
   const list = (url: string) => ({ id: 'list', does: 'list', effect: 'read', priceUsd: 0, http: { url } });

@@ -130,7 +130,8 @@ export function askForOutput(step: FrozenStep, asked: string): Ask {
 }
 
 function describeSend({ route, request, startedAt, verdict }: Attempt): string {
-  const outcome = verdict?.failure?.message ?? 'it reported success';
+  const success = verdict?.notReady ? 'the write was accepted but may not be done' : 'it reported success';
+  const outcome = verdict?.failure?.message ?? success;
   return `At ${isoTime(startedAt)} by ${route} (${request?.target}): ${outcome}`;
 }
 
