@@ -120,6 +120,11 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a reply that is not the list that was expected proves no absence', twice],
     ['a job with a failed step is not verified', /false "verified"/],
   ],
+  gateways: [
+    ['a reply with no content proves no absence', twice],
+    ['a write follows a redirect only for a final slash, or with an idempotency key', twice],
+    ['a write that was redirected may have been applied, whatever its second request meets', twice],
+  ],
   planner: [
     ['a write that the planner asks for again, in any words, is not made again', twice],
     ["a call of the planner's that failed is not run again", /failed was run again/],

@@ -94,6 +94,7 @@ function findDoubts({ route }: ReplyContext, reply: Reply, found: List): Field[]
 /** Why a reply that is good enough as a result does not prove that a write is absent. */
 export function explainNoProof(request: ReplyContext, reply: Reply): string | undefined {
   const { body, status } = reply;
+  // Rule: a reply with no content proves no absence.
   if (reply.isBlank) {
     // A gateway, or a provider whose list is not ready, may answer so too.
     return isPlainData(request.route, BLANK) ? undefined : `the reply has no content (${adviseOnBlank(request)})`;

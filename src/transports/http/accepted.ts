@@ -1,16 +1,14 @@
 // A read that is answered with 202 and a `Location` has started work, whose result is fetched from there.
-import type { AttemptRequest, FailedOutcome } from '../../engine/transport.js';
+import type { AttemptRequest } from '../../engine/transport.js';
 import { findFailure } from '../../replies/judge-reply.js';
 import { wantsList } from '../../replies/records.js';
-import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
+import { isWrite, type Reply } from '../../replies/reply.js';
 import { doubtBlankResult } from '../../replies/signs/doubts.js';
 import { saysUnderWay } from '../../replies/signs/not-yet.js';
 import { NOT_YET } from '../../replies/signs/signs.js';
-import type { Call } from './call.js';
+import type { Call, Page } from './call.js';
 import type { Message } from './exchange.js';
 import { redirectMessage, toGet } from './links.js';
-
-type Page = ClassifiedReply | FailedOutcome;
 
 function doubtIfBlank(request: AttemptRequest, page: Page): Page {
   if ('ok' in page || !page.reply.isBlank || page.reply.body !== null || !wantsList(request)) return page;

@@ -12,14 +12,14 @@ import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
 import { readDocument } from './document.js';
 import { exchange, type Message, type NoResponse, type Response } from './exchange.js';
-import { describeRedirect, differsBySlash, redirectMessage, toGet } from './links.js';
+import { describeRedirect, redirectMessage, toGet } from './links.js';
 import { renewAfter, renewsByPage } from './oauth/renewal.js';
-import { keepUnknown, redirectWrite } from './write-redirect.js';
+import { judgeRedirected, redirectWrite } from './write-redirect.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MAX_REDIRECTS = 10;
 
-type Page = ClassifiedReply | FailedOutcome;
+export type Page = ClassifiedReply | FailedOutcome;
 
 const wasSent = (response: Response | NoResponse | FailedOutcome): boolean => !('sent' in response) || response.sent;
 
@@ -75,7 +75,7 @@ export class Call {
     if ('ok' in response) page = response;
     else if ('error' in response) page = this.classifyNoResponse(message, response);
     else page = await this.read(message, response, 'a write follows only one');
-    return differsBySlash(sent.url, message.url) ? page : keepUnknown(page);
+    return judgeRedirected(sent.url, message.url, page);
   }
 
   private async send(message: Message): Promise<Response | NoResponse | FailedOutcome> {

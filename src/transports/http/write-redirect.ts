@@ -1,7 +1,7 @@
 // The one redirect that a write may follow, and what is known of the write afterwards.
-import type { AttemptRequest, FailedOutcome } from '../../engine/transport.js';
+import type { AttemptRequest } from '../../engine/transport.js';
 import { findKeyedSeconds } from '../../language/route.js';
-import type { ClassifiedReply } from '../../replies/reply.js';
+import type { Page } from './call.js';
 import type { Head, Message } from './exchange.js';
 import { differsBySlash, findRepeatTarget } from './links.js';
 
@@ -15,11 +15,19 @@ export async function redirectWrite(
   if (!url) return 'a write follows only a 307 or a 308 within its origin';
   // Some frameworks redirect after they have applied a write, and then only its key keeps it from being applied again.
   const isSafe = differsBySlash(sent.url, url) || (await findKeyedSeconds(route, input)) !== undefined;
-  return isSafe ? { ...sent, url } : 'a write follows one only to add or drop a final slash, or with `idempotency`';
+  // Rule: a write follows a redirect only for a final slash, or with an idempotency key.
+  if (!isSafe) return 'a write follows one only to add or drop a final slash, or with `idempotency`';
+  return { ...sent, url };
 }
 
-/** The first request may have applied the write, so no refusal of the second shows that nothing was applied. */
-export function keepUnknown(page: ClassifiedReply | FailedOutcome): ClassifiedReply | FailedOutcome {
+/** What the answer to a write that was sent on, `from` one address `to` another, says of the write. */
+export function judgeRedirected(from: URL, to: URL, page: Page): Page {
+  // Rule: a write that was redirected may have been applied, whatever its second request meets.
+  if (!differsBySlash(from, to)) return keepUnknown(page);
+  return page;
+}
+
+function keepUnknown(page: Page): Page {
   const doubt = ({ message }: { message: string }) =>
     ({ class: 'ambiguous_completion', message: `after a redirect, ${message}` }) as const;
   if ('ok' in page) return { ok: false, failure: doubt(page.failure), sent: true, mayHaveApplied: true };

@@ -5,6 +5,7 @@ import { Random } from '../random.js';
 import type { Stage } from '../stage/stage.js';
 import { playConfirms } from './confirms.js';
 import { playDiscovery } from './discovery.js';
+import { playGateways } from './gateways.js';
 import { playJobKeys } from './job-keys.js';
 import { playOperator } from './operator.js';
 import { playParts } from './parts.js';
@@ -49,6 +50,7 @@ export const families = new Map<string, Family>([
   ['confirms', staged(playConfirms)],
   ['parts', staged(playParts)],
   ['replies', staged(playReplies)],
+  ['gateways', staged(playGateways)],
   ['planner', staged(playPlanner)],
   ['discovery', staged(playDiscovery)],
 ]);

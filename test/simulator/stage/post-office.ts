@@ -9,6 +9,11 @@ import { APP_SHELL, type Dialect, ERRORS_IN_A_200, ONE_PAGE, WRITE_ERRORS_IN_A_2
 /** A message that was answered with an error and then queued takes longer than any `absentAfterSeconds` here. */
 const QUEUED_MS = 20_000;
 const OUTAGE_MS = 8000;
+/** A 204, and an empty document of JSON lines, as the transport gives them. */
+const NO_CONTENT: Reply[] = [
+  { status: 204, body: null, isBlank: true },
+  { body: [], isBlank: true },
+];
 
 export const LOST_WRITES = ['refused', 'lost request', 'lost reply', 'applied error', 'late commit', 'late error'];
 export const LOST_READS = ['refused', 'lost request', 'error'];
@@ -112,6 +117,7 @@ export class PostOffice {
     if (fault === 'error in a 200') return errorInA200();
     const reply = this.#apply(call, message);
     if (fault === 'lost reply') return random.pick(['silence', 'cut'] as const);
+    if (fault === 'applied redirect') return { status: 307, headers: { location: '/sent' }, body: null };
     if (fault === 'late commit') return 'silence';
     if (fault === 'applied error' || fault === 'late error')
       return { status: random.pick([408, 499, 500, 502, 504]), body: null };
@@ -165,6 +171,7 @@ export class PostOffice {
       return dialect.reply({ items, from, next, size, total: records.length, link });
     };
     if (fault === 'error in a 200') return this.random.pick(ERRORS_IN_A_200)(pageOf([], 0).body);
+    if (fault === 'no content') return this.random.pick(NO_CONTENT);
     if (fault === 'not yet') return { ...pageOf([], 0), status: 202 };
     if (fault === 'web page' && step !== 'list') return { body: APP_SHELL, headers: { 'content-type': 'text/html' } };
     if (fault === 'no list' && step !== 'list') return { body: { maintenance: { until: 'noon' } } };
