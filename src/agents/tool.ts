@@ -3,12 +3,19 @@ import * as z from 'zod';
 import { isObject, type Json } from '../base/json.js';
 import type { Tool } from '../core/ledger/model.js';
 
+/** Every request carries the tools, and these keywords tell a model nothing. Its arguments are still checked for them. */
+function isNoise(keyword: string, value: unknown): boolean {
+  if (keyword === 'additionalProperties') return value === false;
+  if (keyword === 'minLength') return value === 1;
+  if (keyword === 'default') return value === '';
+  // Zod gives every integer these bounds.
+  if (typeof value === 'number') return Math.abs(value) === Number.MAX_SAFE_INTEGER;
+  return keyword === 'propertyNames' || (keyword === 'pattern' && typeof value === 'string');
+}
+
 export function defineTool(name: string, description: string, schema: z.ZodType): Tool {
   const { $schema: _, ...input } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
-  // Zod gives every integer these bounds, which only cost tokens.
-  const lean = JSON.stringify(input, (_key, value) =>
-    Math.abs(value) === Number.MAX_SAFE_INTEGER ? undefined : value,
-  );
+  const lean = JSON.stringify(input, (key, value) => (isNoise(key, value) ? undefined : value));
   return { name, description, input: JSON.parse(lean) };
 }
 
