@@ -225,6 +225,12 @@ describe('with a catalog of your own', () => {
   const http = { ...route, http: { url: 'https://api.example/items' } };
   const cli = { ...route, cli: { command: ['items'] } };
 
+  const signingIn = (totp: string) => ({
+    secret: 'secretsmanager:password',
+    hosts: ['api.example'],
+    signIn: { url: 'https://api.example/login', totp },
+  });
+
   function deploy(files: Record<string, unknown>, more: (stack: Stack) => Partial<BywayProps> = () => ({})) {
     const dir = folder(files);
     const stack = new Stack(new App({ outdir: join(dir, 'out') }), 'Own');
@@ -233,6 +239,7 @@ describe('with a catalog of your own', () => {
 
   test.each([
     [{ accounts: { shop: { secret: 'env:TOKEN' } } }, /accounts\.shop\.secret.*env:TOKEN.*secretsmanager:/],
+    [{ accounts: { shop: signingIn('env:KEY') } }, /accounts\.shop\.signIn\.totp.*env:KEY.*secretsmanager:/],
     [{ accounts: { shop: { secret: 'file:token.txt' } } }, /accounts\.shop\.secret.*file:token/],
     [{ routes: [{ ...route, cli: { command: ['gh'], home: 'user' } }] }, /items.*home: user/],
     [{ routes: [{ ...route, http: { url: '${HOME}/items' } }] }, /HOME/],
@@ -259,6 +266,24 @@ describe('with a catalog of your own', () => {
     expect(() => byway.jobTarget('reprot')).toThrow(/there are: report/);
     expect(() => byway.jobTarget('report')).toThrow(/week must be given/);
     expect(() => byway.jobTarget('report', { params: { week: 1, day: 2 } })).toThrow(/no param day/);
+  });
+
+  const web = {
+    ...route,
+    id: 'web',
+    account: 'shop',
+    browser: { url: 'https://api.example', recipe: [{ press: 'a' }] },
+  };
+  test.each([
+    ['a route', { routes: [web, { ...http, account: 'shop' }] }],
+    ['a planner', { models: { planner: {} } }],
+  ])('with %s, the key for codes is granted to the browser task alone', (_, more) => {
+    const { stack } = deploy({ 'byway.yaml': { accounts: { shop: signingIn('secretsmanager:codes') }, ...more } });
+    const policies = Object.entries(Assertions.fromStack(stack).findResources('AWS::IAM::Policy'));
+    const listHolders = (name: string) =>
+      policies.filter(([, policy]) => JSON.stringify(policy).includes(`:secret:${name}-`)).map(([id]) => id);
+    expect(listHolders('codes')).toEqual([expect.stringMatching(/Browser.*TaskRole/)]);
+    expect(listHolders('password')).toEqual(expect.arrayContaining(listHolders('codes')));
   });
 
   test('fields of one secret are granted as that secret, once', () => {
