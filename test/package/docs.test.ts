@@ -40,12 +40,13 @@ test.for(examples)('$file in $page loads', async ({ page, file, text }) => {
   for (const [, key] of text.matchAll(/^(\w+):/gm)) expect(what[key]).toBeDefined();
 });
 
-test("the README's job is the sample's, and its receipt is what npm start prints", async () => {
+test("the README's job is the sample's, and its receipt and its discovery are what npm start prints", async () => {
   expect(example('README.md', 'jobs')).toContain(read('examples/sample/jobs/pull-requests.yaml'));
   const env = { ...process.env, BYWAY_HOME: folder() };
   const { stdout } = await promisify(execFile)(process.execPath, ['examples/sample/start.mjs'], { env });
-  for (const line of /```text\n(.*?)```/s.exec(read('README.md'))?.[1].split('\n') ?? ['no receipt'])
-    expect(stdout).toContain(line);
+  const [receipt, discovery] = [...read('README.md').matchAll(/```text\n(.*?)```/gs)].map(([, text]) => text);
+  for (const line of `${receipt}${discovery}`.split('\n')) expect(stdout).toContain(line);
+  expect(stdout).toMatch(/retires version 2.*✓ v3\.repoIssues.*Succeeded · verified/s);
 });
 
 test.for(['README.md', 'docs/jobs.md'])("the job in %s runs on the README's catalog", async (page) => {

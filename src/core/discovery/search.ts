@@ -18,7 +18,7 @@ interface Searching {
 }
 
 /** The attempts whose result passed the contract and is not proven. Those most like the earlier result come first. */
-export function listUnproven(step: FrozenStep): (Attempt & { match: Match })[] {
+function listUnproven(step: FrozenStep): (Attempt & { match: Match })[] {
   const unproven = listCurrentAttempts(step).flatMap((attempt) => {
     const match = attempt.verdict?.match;
     return match?.records === undefined ? [] : [{ ...attempt, match }];
