@@ -1,7 +1,8 @@
 // A page shows only as much of a list as fits on it.
 import { expect, test } from 'vitest';
 import { embedded, httpRoute } from '../support/engine.js';
-import { site } from './support.js';
+import { attemptOf, sessionAt, site } from './support.js';
+import { GRID_ROWS, WIDGET_PAGES } from './widgets.js';
 
 const table = (...items: string[]) =>
   `<table><thead><tr><th>item<tbody>${items.map((item) => `<tr><td>${item}`).join('')}</table>`;
@@ -17,18 +18,119 @@ const listing = (url: string, read: object) => ({
   browser: { url, recipe: [read] },
 });
 
-test.each([
-  ['a table beside "Next"', readTable, '<a href=/2>Next ›</a>', false],
-  ['a table beside rel=next', readTable, '<a rel=next href=/2>2</a>', false],
-  ['a table beside a disabled "Next"', readTable, '<button disabled>Next</button>', true],
-  ['a list whose next names another control', readList('Onward'), '<a href=/2>Next</a>', false],
-  ['a list that is followed to its end', readList('Next'), '<a href=/2>Next</a>', true],
-])('%s is verified only if it is whole', async (_, read, control, verified) => {
-  const web = await site({ '/': table('milk') + control, '/2': table('tea') });
-  const { run } = await embedded({ routes: [listing(web.url, read)] });
-  const receipt = await run({ steps: [{ id: 'list', do: 'list orders', output: [{ item: 'string' }] }] });
-  expect(receipt).toMatchObject({ status: 'succeeded', verified });
-  expect(receipt.unverified?.[0]?.reason.includes('may be a part') ?? false).toBe(!verified);
+test('a part fails with the line to add, unless the step or the recipe asks for no more', async () => {
+  const web = await site({ '/': `${table('milk', 'rice')}<a href=/2>Next ›</a>`, '/2': table('tea') });
+  const read = (more: object, route: object = {}, input = {}) =>
+    attemptOf({ url: web.url, recipe: [{ readTable: { role: 'table', ...more } }] }, { route, input });
+  expect(await read({})).toMatchObject({
+    failure: { class: 'wrong_output', message: expect.stringContaining('Add `next: { role: link, name: "Next ›" }`') },
+  });
+  expect(await read({ next: { role: 'link', name: 'Next ›' } })).toMatchObject({ result: { length: 3 }, whole: true });
+  expect(await read({}, { result: '$body.item' }, { limit: 2 })).toMatchObject({ result: ['milk', 'rice'] });
+  expect(await read({}, { result: '$body^(item)' }, { limit: 2 })).toMatchObject({
+    failure: { class: 'wrong_output' },
+  });
+  expect(await read({ first: '{n}' }, {}, { n: 'all' })).toMatchObject({ failure: { class: 'invalid_input' } });
+});
+
+const OURS = `<h2>Orders</h2>${table('milk', 'rice').replace('<table', '<table id=ours')}`;
+const NEWS = '<h2>News</h2><ul><li>Rain<li>Sun</ul>';
+const NEXT = '<a href=/2>Next</a>';
+const SIGNS: [page: string, partial: string | undefined][] = [
+  [OURS + NEXT, 'has "Next"'],
+  [`${OURS}<a rel=next href=/2>2</a>`, 'has "2"'],
+  [`<link rel=next href=/2>${OURS}`, 'rel=next'],
+  [`${OURS}<span style="cursor:pointer">Load more</span>`, 'has "Load more"'],
+  [`${OURS}<a href=/all>View all</a>`, 'has "View all"'],
+  [`${OURS}<nav><b>1</b> <a href=/2>2</a> <a href=/3>3</a></nav>`, 'a page 2'],
+  [`${OURS}<nav><a href=/1>1</a> <b>2</b></nav>`, 'did not begin on its first page'],
+  [`${OURS}<p>Showing 1–2 of 1,025</p>`, 'says "Showing 1–2 of 1,025"'],
+  [`<p>25 results</p>${OURS}`, 'says "25 results"'],
+  [OURS.replace('<table', '<table aria-rowcount=26'), '2 of its 25 rows'],
+  [`${OURS}<div><ul><li>Ten a page<li>All on one</ul>${NEXT}</div>`, 'has "Next"'],
+  [`${OURS}<aside>${NEWS}</aside>${NEXT}`, 'has "Next"'],
+  [NEWS + OURS + NEXT, 'has "Next"'],
+  [`${OURS}<button disabled>Next</button><li class="page disabled">${NEXT}</li>`, undefined],
+  [`${OURS}<p>Showing 1–2 of 2</p>`, undefined],
+  [`${OURS}<section>${NEWS}${NEXT}<p>Page 1 of 9</section>`, undefined],
+  [OURS + NEWS + NEXT, undefined],
+  [table('tea') + NEXT + OURS, undefined],
+  [OURS.replace('milk', 'milk <button>Show more</button>'), undefined],
+  [`<nav><button>More</button></nav>${OURS}`, undefined],
+];
+
+test('a pager, a "more" control or a count shows a part, unless it is disabled or belongs to something else', async () => {
+  const web = await site({ '/': ({ url }) => SIGNS[Number(url.split('=')[1] ?? 0)]?.[0] });
+  const session = await sessionAt(web.url);
+  for (const [index, [page, partial]] of SIGNS.entries()) {
+    await session.act({ goto: `/?page=${index}` });
+    await session.act(
+      index % 2 ? { readTable: { css: '#ours' } } : { readList: { css: '#ours tbody tr', fields: { item: {} } } },
+    );
+    expect.soft(session.extent.partial, page).toEqual(partial && expect.stringContaining(partial));
+  }
+  await session.act({ goto: '/' });
+  expect(await session.act({ readTable: { css: '#ours', first: 'page' } })).toHaveLength(2);
+  expect(session.extent).toEqual({});
+  await session.act({ readTable: { css: '#ours', next: { text: 'Onward' } } });
+  expect(session.extent).toMatchObject({ partial: 'its page has "Next"', whole: false });
+});
+
+/** It draws ten of sixty equal rows, in elements that it uses again, and states neither their number nor their places. */
+const VIRTUAL = `<div id=box style="height:160px;overflow:auto"><div style="height:1200px;position:relative">
+  ${'<p style="position:absolute;margin:0;height:20px">same</p>'.repeat(10)}</div></div><script>
+  const draw = () => box.querySelectorAll('p').forEach((p, n) => { p.style.top = (Math.min(50, Math.floor(box.scrollTop / 20)) + n) * 20 + 'px'; });
+  box.onscroll = () => setTimeout(draw, 30);
+  draw();</script>`;
+
+/** It asks for ten more rows when its end comes into view, after as many milliseconds as its address says. */
+const ENDLESS = `<div id=list></div><div id=end style="height:1px"></div><footer style="height:900px"></footer><script>
+  const query = new URLSearchParams(location.search);
+  let isBusy;
+  async function load() {
+    const reply = await fetch('/rows' + location.search + '&from=' + list.children.length);
+    if (reply.ok) list.innerHTML += await reply.text();
+    isBusy = false;
+  }
+  new IntersectionObserver(([{ isIntersecting }]) => {
+    if (!isIntersecting || isBusy || !list.children.length) return;
+    isBusy = true;
+    setTimeout(load, list.children.length === 10 ? query.get('delay') : 0);
+  }).observe(end);
+  load();</script>`;
+
+test('virtual grids and endless lists are read to their end, or say why not', async () => {
+  const web = await site({
+    ...WIDGET_PAGES,
+    '/virtual': VIRTUAL,
+    '/endless': ENDLESS,
+    '/huge': `${'<p>row'.repeat(5001)}<script>onscroll = () => {}</script>`,
+    '/rows': ({ url }, response) => {
+      const query = new URL(url, 'http://site').searchParams;
+      const from = Number(query.get('from'));
+      if (query.get('breaks') === String(from)) return response.writeHead(500).end();
+      const numbers = Array.from({ length: from < Number(query.get('total')) ? 10 : 0 }, (_, n) => from + n);
+      return numbers.map((number) => `<p style="height:100px">${number}</p>`).join('');
+    },
+  });
+  const session = await sessionAt(`${web.url}/grid`);
+  const read = async (goto: string, more: object = {}) => {
+    await session.act({ goto });
+    const body = await session.act({ readList: { css: 'p', fields: { text: {} }, ...more } });
+    return { texts: (body as { text: string }[]).map(({ text }) => text), ...session.extent };
+  };
+  const upTo = (length: number) => Array.from({ length }, (_, n) => String(n));
+  expect(await session.act({ readTable: { role: 'grid' } })).toEqual(GRID_ROWS);
+  expect(session.extent.partial).toBeUndefined();
+  expect(await read('/virtual')).toEqual({ texts: Array(60).fill('same'), whole: false });
+  // Only a silence shows where such a list ends, so it never proves a write absent.
+  expect(await read('/endless?total=30&delay=2500', { next: { text: 'More' } })).toEqual({
+    texts: upTo(30),
+    whole: false,
+  });
+  expect(await read('/endless?total=1e9', { first: 25 })).toEqual({ texts: upTo(25), cutAt: 25 });
+  expect((await read('/endless?total=30&breaks=10')).partial).toMatch(/GET .*rows was answered with HTTP 500/);
+  expect((await read('/huge')).partial).toBe('it has more than 5000 rows');
 });
 
 test.each([

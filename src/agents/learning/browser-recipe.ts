@@ -2,7 +2,7 @@
 
 import type { Json } from '../../base/json.js';
 import { findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
-import type { BrowserAction, Target } from '../../transports/browser/schema.js';
+import type { BrowserAction, Paging, Target } from '../../transports/browser/schema.js';
 import { type Generalizer, refuseChoice, Unlearnable } from './generalizer.js';
 
 /** An action that worked, as learning needs it. */
@@ -96,13 +96,19 @@ function requireNoPlace(css: string | undefined): void {
   if (css && ONE_OF_MANY.test(css.replace(/:not\([^)]*\)/g, ''))) throw refuseChoice('what to read by', css);
 }
 
+function generalizeFirst({ first }: Paging, generalizer: Generalizer): Paging['first'] {
+  const template = first && generalizer.generalizeText(String(first));
+  return template === String(first) ? first : template;
+}
+
 function generalizeAction(move: RecordedAction, generalizer: Generalizer, output: Json): BrowserAction {
   const { action } = move;
   const commit = action.commit || undefined;
   if (action.goto !== undefined) return { goto: generalizeAddress(action.goto, generalizer, output), commit };
   if (action.press !== undefined) return { press: action.press, commit };
   requireNoPlace(action.readList?.css ?? action.readText?.css);
-  if (action.readList) return { readList: action.readList };
+  if (action.readList)
+    return { readList: { ...action.readList, first: generalizeFirst(action.readList, generalizer) } };
   if (action.expect)
     return {
       expect: {
@@ -121,6 +127,7 @@ function generalizeAction(move: RecordedAction, generalizer: Generalizer, output
     }),
     ...(select && { value: generalizer.generalizeGivenText(select.value, 'chose the option') }),
     ...(download && { as: generalizer.generalizeText(download.as) }),
+    ...(action.readTable && { first: generalizeFirst(action.readTable, generalizer) }),
     ...(upload && { file: generalizer.generalizeText(upload.file) }),
   };
   return { [findVerb(action)]: { ...target, ...rest, ...more }, commit };

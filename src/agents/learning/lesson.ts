@@ -86,6 +86,8 @@ export async function learnFrom(
   const generalizer = new Generalizer(input, request.key, template ?? '', rehearsed);
   try {
     if (finished.claim.choseByData) throw new Unlearnable("what it did depended on that day's content");
+    const partial = session.whyPartial?.(finished.claim.pick, finished.output);
+    if (partial) throw new Unlearnable(partial);
     const recipe: JsonObject[] = JSON.parse(JSON.stringify(session.recipe(generalizer, finished.output, rehearsed)));
     const lesson = { recipe, result: writeResultExpression(session, finished, request, generalizer, recipe) };
     const route = withRecipe(author === 'recovery' ? takeContractInputs(request, generalizer) : request.route, lesson);

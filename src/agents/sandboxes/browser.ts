@@ -7,11 +7,15 @@ import { isWrite } from '../../replies/reply.js';
 import { notReached } from '../../replies/slow-down.js';
 import { findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
 import { BrowserError } from '../../transports/browser/error.js';
+import type { Target } from '../../transports/browser/schema.js';
 import type { BrowserSession } from '../../transports/browser/session.js';
 import { browserRecipeTransport, inNewBrowser } from '../../transports/browser/transport.js';
+import { describePart } from '../../transports/browser/whole-list.js';
 import { buildBrowserRecipe, type RecordedAction } from '../learning/browser-recipe.js';
 import type { Generalizer } from '../learning/generalizer.js';
 import type { RecordingSandboxSession } from '../learning/lesson.js';
+import { whyPartial } from '../sub-agent/partial.js';
+import type { Picking } from '../sub-agent/pick.js';
 import { type Action, action, commitArgument, type ToolOutcome, type View } from '../sub-agent/sandbox.js';
 import { COMMON_RULES } from '../sub-agent/task.js';
 import type { Sandbox } from '../transport.js';
@@ -73,7 +77,7 @@ class BrowserSandbox implements RecordingSandboxSession {
   recipe = (generalizer: Generalizer, output: Json, rehearsed: boolean) =>
     buildBrowserRecipe(this, generalizer, output, rehearsed);
   lastRead = (): Json | undefined => this.body;
-  whyPartial = (): string | undefined => this.session.extent.unverified;
+  whyPartial = (pick: Picking | undefined, output: Json) => whyPartial(this.session.extent, pick, output, this.request);
   mayHaveReadOwnWords = (): boolean =>
     this.moves.some(({ action }) => action.fill && action.fill.value.trim() === this.body);
   mayHaveApplied = (): boolean => this.session.committed;
@@ -136,30 +140,36 @@ class BrowserSandbox implements RecordingSandboxSession {
 
   private defineReads(): Action[] {
     const field = z.strictObject({ css: z.string().optional(), attribute: z.string().optional() });
+    const paging = {
+      next: z.string().min(1).optional().describe('Ref or CSS of what turns the page or loads more'),
+      first: z.int().min(1).optional().describe('If the task wants only the first N'),
+    };
     const list = {
       css: z.string().min(1).describe('Matches each record'),
       fields: z.record(z.string(), field).describe('By column name: where it is within a record'),
-      next: z.string().optional().describe('The ref of what turns the page, to read all pages'),
+      ...paging,
     };
     const place = { ref: ref.optional(), css: z.string().min(1).optional() };
     const at = ({ ref: given, css = 'body' }: { ref?: string; css?: string }) => (given ? { ref: given } : { css });
     return [
-      action('read_table', 'nothing', "Reads all of a table's rows, by column heading.", { ref }, (readTable) =>
-        this.read({ readTable }),
+      action(
+        'read_table',
+        'reading',
+        "Reads all of a table's rows, by column heading.",
+        { ref, ...paging },
+        async ({ ref: table, next, first }) => {
+          // A ref would not outlast the turning of a page.
+          const target = next === undefined ? { ref: table } : await this.session.targetFor(table, 'read');
+          if (!target) return { error: 'Use read_list for this table.' };
+          return this.read({ readTable: { ...target, next: await this.findNext(next), first } });
+        },
       ),
       action(
         'read_list',
         'reading',
-        'Reads records by CSS; see outline. It also reads several values of one page, or a table of several pages.',
+        'Reads records by CSS (see outline), or several values of one page.',
         list,
-        async ({ next, ...readList }) => {
-          const nextButton = next === undefined ? undefined : await this.session.targetFor(next);
-          if (next !== undefined && (!nextButton || this.session.committed))
-            return { error: `${next} cannot turn the page.` };
-          return this.read({
-            readList: { ...readList, ...(nextButton && { next: { ...nextButton, means: undefined } }) },
-          });
-        },
+        async ({ next, ...readList }) => this.read({ readList: { ...readList, next: await this.findNext(next) } }),
       ),
       action('read_text', 'nothing', "Reads one element's text, by ref or by CSS.", place, (aim) =>
         this.read({ readText: at(aim) }),
@@ -198,8 +208,21 @@ class BrowserSandbox implements RecordingSandboxSession {
     ];
   }
 
+  private async findNext(next: string | undefined): Promise<Target | undefined> {
+    if (next === undefined) return undefined;
+    const target = /^e\d+$/.test(next) ? await this.session.targetFor(next, 'turn') : { css: next };
+    if (!target || this.session.committed) throw new BrowserError(`${next} cannot turn the page.`);
+    return target;
+  }
+
   private async read(reading: PageAction): Promise<ToolOutcome> {
     const body = (await this.act(reading)) ?? null;
+    const { partial } = this.session.extent;
+    // A part serves a write that is done, and a `confirm` that finds its write in it.
+    if (partial && !isWrite(this.request) && !this.request.holdsWrite) {
+      this.body = undefined;
+      return { error: `${describePart(partial)}. Read it from its start with next, or with first.` };
+    }
     this.body = body;
     return { data: JSON.stringify(body), ...(Array.isArray(body) && { said: `Rows: ${body.length}.` }) };
   }

@@ -30,7 +30,9 @@ async function judgeEnding(ending: Ending, sandbox: SandboxSession, request: Att
   const ruled = await judgeReply({ ...request, route }, { body: sandbox.lastRead() ?? null });
   if (!ruled.ok) return ruled;
   const isTyped = output !== null && (claim.output !== undefined || sandbox.mayHaveReadOwnWords());
-  const unverified = isTyped ? doubtTypedOutput('the sub-agent', request.contract.checks) : sandbox.whyPartial?.();
+  const unverified = isTyped
+    ? doubtTypedOutput('the sub-agent', request.contract.checks)
+    : sandbox.whyPartial?.(claim.pick, output);
   return { ...ruled, result: output, named: true, unverified };
 }
 

@@ -5,6 +5,7 @@ import type { Tool } from '../../core/ledger/model.js';
 import type { Report } from '../../core/ledger/report.js';
 import type { FailedOutcome } from '../../engine/transport.js';
 import { defineTool } from '../tool.js';
+import type { Picking } from './pick.js';
 
 /** What came of one action. */
 export interface ToolOutcome {
@@ -45,8 +46,8 @@ export interface SandboxTools {
 /** The tools, and what Byway knows of the sandbox itself, whatever the model says. */
 export interface SandboxSession extends SandboxTools {
   lastRead(): Json | undefined;
-  /** Why the last read is only a part of its list. */
-  whyPartial?(): string | undefined;
+  /** Why the last read holds too little of its list to give this output. */
+  whyPartial?(pick: Picking | undefined, output: Json): string | undefined;
   /** Whether the last read could be something that the model itself put there. */
   mayHaveReadOwnWords(): boolean;
   /** Asked each time the model says done: why a write cannot be called so yet. */

@@ -59,5 +59,10 @@ export function fillAction(action: Action, values: Values): Action {
   // An empty text would match every element.
   const blank = (['name', 'label', 'text', 'css'] as const).find((key) => target?.[key]?.trim() === '');
   if (blank) throw new PlaceholderError(`${describeAction(action)}: its ${blank} would be empty`);
+  const first = (filled.readTable ?? filled.readList)?.first ?? 'page';
+  if (!/^(page|[1-9]\d*)$/.test(String(first)))
+    throw new PlaceholderError(
+      `${describeAction(action)}: its first would be ${JSON.stringify(first)}, which is no number of rows`,
+    );
   return filled;
 }

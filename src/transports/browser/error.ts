@@ -26,6 +26,8 @@ export class BrowserError extends Error {
   }
 }
 
+export const wrongOutput = (message: string): BrowserError => new BrowserError(message, { class: 'wrong_output' });
+
 /** Playwright's messages end in a long log, of which only the last obstacle helps. */
 export function summarizeError(error: unknown): string {
   const [first = '', ...log] = messageOf(error).split('\n');

@@ -1,6 +1,6 @@
 // Functions that run inside a page. Each is sent there as text, so it may use only what `withHelpers` sends with it.
 // biome-ignore-all lint/performance/useDomNodeTextContent: what is read is the text that a person sees.
-import type { ListReading, Meaning } from './schema.js';
+import type { Meaning } from './schema.js';
 
 /** The part of the DOM that is used here. TypeScript's own DOM types would replace Node's globals everywhere. */
 export interface PageElement {
@@ -30,6 +30,15 @@ export interface PageElement {
   setAttribute(name: string, value: string): void;
   removeAttribute(name: string): void;
   getBoundingClientRect(): { top: number; bottom: number; left: number; width: number; height: number };
+  firstChild: { nodeValue: string | null } | null;
+  scrollTop: number;
+  scrollLeft: number;
+  scrollHeight: number;
+  scrollWidth: number;
+  clientHeight: number;
+  clientWidth: number;
+  scrollTo(options: object): void;
+  scrollIntoView(options: object): void;
   isContentEditable?: boolean;
   /** The field of a label. */
   control?: PageElement | null;
@@ -39,11 +48,19 @@ export interface PageElement {
 interface Watched {
   /** The elements that listen to the mouse. */
   listeners: WeakSet<PageElement>;
+  mayNoticeScrolling: boolean;
+  /** The timers that were set just after a scroll, and have yet to fire. */
+  timers: Set<number>;
+  /** A number for an element, the same each time. */
+  identify(element: PageElement): number;
 }
 
 export interface PageWindow {
-  document: PageElement & { body: PageElement | null; documentElement: PageElement };
-  getComputedStyle(element: PageElement): Record<'cursor' | 'display' | 'position' | 'overflowX' | 'overflowY', string>;
+  document: PageElement & { body: PageElement | null; documentElement: PageElement; scrollingElement: PageElement };
+  getComputedStyle(
+    element: PageElement,
+  ): Record<'cursor' | 'display' | 'position' | 'overflowX' | 'overflowY' | 'pointerEvents', string>;
+  requestAnimationFrame(callback: (time: number) => void): void;
   __byway?: Watched;
 }
 
@@ -60,14 +77,43 @@ export const PREPARE_PAGE = `{
   Element.prototype.attachShadow = function (options) { return attachShadow.call(this, { ...options, mode: 'open' }); };
   for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport', 'WebSocketStream']) delete window[name];
 
-  const watched = { listeners: new WeakSet() };
+  const ids = new WeakMap();
+  let lastId = 0;
+  const identify = (element) => ids.get(element) ?? ids.set(element, ++lastId).get(element);
+  const watched = { listeners: new WeakSet(), mayNoticeScrolling: false, timers: new Set(), identify };
   Object.defineProperty(window, '__byway', { value: watched });
   const addEventListener = EventTarget.prototype.addEventListener;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
     const isMouse = /^(click|dblclick|contextmenu|dragstart|drop|(mouse|pointer)(down|up|enter|over))$/.test(type);
     if (isMouse && this instanceof Element) watched.listeners.add(this);
+    if (/^(scroll|scrollend|wheel)$/.test(type)) watched.mayNoticeScrolling = true;
     return addEventListener.call(this, type, ...rest);
   };
+
+  let scrolledAt = -Infinity;
+  const noteScroll = () => { scrolledAt = performance.now(); };
+  addEventListener.call(window, 'scroll', noteScroll, true);
+  window.IntersectionObserver = class IntersectionObserver extends window.IntersectionObserver {
+    constructor(callback, options) {
+      super(function (entries, observer) {
+        if (entries.some((entry) => entry.isIntersecting)) noteScroll();
+        return callback.call(this, entries, observer);
+      }, options);
+      watched.mayNoticeScrolling = true;
+    }
+  };
+  const { setTimeout, clearTimeout, setInterval } = window;
+  window.setTimeout = (callback, ms, ...rest) => {
+    const id = setTimeout(callback, ms, ...rest);
+    if (performance.now() - scrolledAt < 400 && ms > 0 && ms <= 10000) {
+      watched.timers.add(id);
+      setTimeout(() => watched.timers.delete(id), ms);
+    }
+    return id;
+  };
+  window.clearTimeout = (id) => { watched.timers.delete(id); clearTimeout(id); };
+  // Some pages look at the scroll position at intervals.
+  window.setInterval = (...given) => { watched.mayNoticeScrolling = true; return setInterval(...given); };
 }`;
 
 /** A link means its destination, a form's control its form, and anything else the heading above it. */
@@ -105,74 +151,7 @@ export function readElementText(element: PageElement): string {
 }
 
 export function isDisabled(element: PageElement): boolean {
-  return element.closest(':disabled, [aria-disabled=true], .disabled') !== null;
-}
-
-/** The words of the first of these controls that leads to more of a list and can be used. */
-export function findNextControl(controls: PageElement[]): string | undefined {
-  const MORE = /^(next|(go to (the )?)?next page|next \d+|older( \p{L}+)?|(load|show) more( \p{L}+)?|more results)$/iu;
-  for (const control of controls) {
-    if (control.closest(':disabled, [aria-disabled=true], .disabled')) continue;
-    if (control.localName !== 'link' && !control.checkVisibility()) continue;
-    if (control.matches('[rel~=next i][href]')) return 'rel=next';
-    const names = [control.getAttribute('aria-label'), control.getAttribute('title'), control.innerText, control.value];
-    const words = names.map((name) =>
-      String(name ?? '')
-        .replace(/[^\p{L}\p{N}]+/gu, ' ')
-        .trim(),
-    );
-    const found = words.find((name) => MORE.test(name));
-    if (found) return found;
-  }
-  return undefined;
-}
-
-/** Each row's texts, with a cell that spans repeated, and how many rows are headings. */
-export function readGrid(element: PageElement): { rows: string[][]; headings: number } | undefined {
-  const TABLE = 'table, [role=table], [role=grid], [role=treegrid]';
-  const table = element.matches(TABLE) ? element : element.querySelector(TABLE);
-  if (!table) return undefined;
-  const lines = [...table.querySelectorAll('tr, [role=row]')].filter(
-    (line) => line.closest(TABLE) === table && !line.closest('tfoot') && line.checkVisibility(),
-  );
-  const rows: string[][] = lines.map(() => []);
-  const banners = new Set<number>();
-  lines.forEach((line, y) => {
-    const CELL = 'td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]';
-    const cells = [...line.querySelectorAll(CELL)].filter(
-      (cell) => cell.closest('tr, [role=row]') === line && cell.checkVisibility(),
-    );
-    // One cell across the table, such as "No orders yet", is no record.
-    if (cells.length === 0 || (cells.length === 1 && (cells[0]?.colSpan ?? 1) > 1)) banners.add(y);
-    let x = 0;
-    for (const cell of cells) {
-      while (rows[y]?.[x] !== undefined) x += 1;
-      const text = (cell.innerText ?? '').replace(/\s+/g, ' ').trim();
-      for (const row of rows.slice(y, y + (cell.rowSpan || 1))) {
-        for (let more = 0; more < (cell.colSpan ?? 1); more += 1) row[x + more] = text;
-      }
-    }
-  });
-  const headings = lines.filter((line, y) => !banners.has(y) && line.closest('thead')).length;
-  const kept = rows.filter((_, y) => !banners.has(y)).map((row) => Array.from(row, (text) => text ?? ''));
-  return { rows: kept, headings: Math.max(1, headings) };
-}
-
-/** For each element, its fields' values in order; null where there is none. */
-export function readRecords(elements: PageElement[], fields: ListReading['fields'][string][]): (string | null)[][] {
-  return elements.map((element) =>
-    fields.map(({ css, attribute }) => {
-      let found = css && css !== ':scope' ? element.querySelector(css) : element;
-      for (const part of found ? [] : [element, ...element.querySelectorAll('*')]) {
-        found ??= part.shadowRoot?.querySelector(css ?? '') ?? null;
-      }
-      if (!found) return null;
-      if (found.type === 'password') return '[password]';
-      if (attribute) return found.getAttribute(attribute);
-      const text = found.matches('input, textarea, select') ? found.value : (found.innerText ?? found.textContent);
-      return (text ?? '').replace(/\s+/g, ' ').trim();
-    }),
-  );
+  return element.closest(':disabled, [aria-disabled=true], [class$=disabled i], .disabled') !== null;
 }
 
 /** An element's tags, attributes and short texts, from which to write CSS. Of like siblings it shows two. */

@@ -4,15 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator } from 'playwright-core';
 import { whyNoToken } from '../../base/credentials.js';
 import { secretMayGo } from '../../base/hosts.js';
-import type { Json } from '../../base/json.js';
 import type { AttemptRequest } from '../../engine/transport.js';
+import { readAsked } from '../../replies/signs/asked.js';
 import type { Action } from './action.js';
 import { BrowserError, describePlace, summarizeError } from './error.js';
 import { readUpload, resolveFile, saveDownload, upload } from './files.js';
 import type { GuardedBrowser } from './guarded-browser.js';
 import type { PageElement } from './in-page.js';
 import type { Privacy } from './privacy.js';
-import { GRACE_MS, readList, readTable, readText } from './reading.js';
+import { type Read, readList, readTable, readText } from './reading.js';
+import { isEnoughFor } from './whole-list.js';
 
 interface ActionContext {
   browser: GuardedBrowser;
@@ -77,10 +78,8 @@ async function click(element: Locator, commits: boolean, context: ActionContext)
   const timeout = actingMs(context);
   // A button that is covered or disabled fails here, while it is still certain that nothing was sent.
   if (commits) await element.click({ trial: true, timeout });
-  // The look at the page before a commit may void a reference.
-  const clicked = commits ? await element.elementHandle() : element;
   await context.begin();
-  await clicked.click({ timeout, noWaitAfter: true });
+  await element.click({ timeout, noWaitAfter: true });
 }
 
 async function download(element: Locator, action: Action, context: ActionContext): Promise<void> {
@@ -115,12 +114,17 @@ export async function perform(
   action: Action,
   element: Locator | undefined,
   context: ActionContext,
-): Promise<Json | undefined> {
-  const { browser, timeoutMs } = context;
-  const graceMs = timeoutMs ?? GRACE_MS;
-  if (action.readList) return readList(browser, action.readList, graceMs, timeoutMs ?? 5000);
-  if (element && action.readText) return readText(browser, element, graceMs);
-  if (element && action.readTable) return readTable(browser, element, graceMs);
+): Promise<Read | undefined> {
+  const { browser, request, timeoutMs } = context;
+  const reading = {
+    browser,
+    timeoutMs,
+    isOnePage: readAsked(request).isOnePage,
+    isEnough: isEnoughFor.bind(null, request),
+  };
+  if (action.readList) return readList(action.readList, reading);
+  if (element && action.readText) return readText(element, reading);
+  if (element && action.readTable) return readTable(element, action.readTable, reading);
   if (action.expect) return undefined;
   if (element) await change(action, element, context);
   else if (action.goto !== undefined) await goTo(action.goto, context);

@@ -1,24 +1,59 @@
 // Reads records from a page. An empty result is believed only if nothing went wrong that could have filled it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator } from 'playwright-core';
-import type { JsonObject } from '../../base/json.js';
-import { BrowserError } from './error.js';
+import type { Json, JsonObject } from '../../base/json.js';
+import { BrowserError, wrongOutput } from './error.js';
+import type { GatheredRows } from './gathered-rows.js';
 import type { GuardedBrowser } from './guarded-browser.js';
-import { findNextControl, isDisabled, readElementText, readGrid, readRecords } from './in-page.js';
-import type { ListReading } from './schema.js';
+import { isDisabled, readElementText } from './in-page.js';
+import { chooseNext, findSigns, type Reading, type Signs } from './pagers.js';
+import type { Cells } from './rows.js';
+import type { ListReading, Paging } from './schema.js';
+import { lookAt, type RowSource, scrollThrough } from './scrolling.js';
 import { describeTarget, findMatches, findMatchesByFrame } from './targets.js';
 
 /** How long an empty page is given to ask for its rows, unless the action has `timeoutSeconds`. */
-export const GRACE_MS = 2000;
-const wrongOutput = (message: string): BrowserError => new BrowserError(message, { class: 'wrong_output' });
+const GRACE_MS = 2000;
+const TURN_MS = 5000;
+
+/** How much of its list a read holds. */
+export interface Extent {
+  /** Why it is only a part, although it was meant to be all. */
+  partial?: string;
+  /** The target that would turn the page, as it is written in a recipe. */
+  next?: string;
+  /** The number of rows at which its `first` ended it. */
+  cutAt?: number;
+  /** Its `next` ran out, and nothing shows that there is more. */
+  whole?: boolean;
+}
+
+export interface Read extends Extent {
+  body: Json;
+}
+
+export interface ReadContext {
+  browser: GuardedBrowser;
+  /** The action's `timeoutSeconds`, if it has one. */
+  timeoutMs: number | undefined;
+  /** The step named one page. */
+  isOnePage: boolean;
+  /** Whether the step needs no more than these records, so that a list need not be scrolled further. */
+  isEnough(records: JsonObject[]): Promise<boolean>;
+}
+
+/** What differs between reading a table and reading a list. */
+interface Rows {
+  findSources(): Promise<RowSource[]>;
+  toRecords(gathered: Pick<GatheredRows, 'headings' | 'rows'>): JsonObject[];
+}
 
 /** Reads again while the result is empty and the page may still fill it. */
 async function readUntilFilled<T extends { length: number }>(
-  browser: GuardedBrowser,
-  graceMs: number,
+  { browser, timeoutMs }: ReadContext,
   read: () => Promise<T>,
 ) {
-  for (const until = Date.now() + graceMs; ; await sleep(100)) {
+  for (const until = Date.now() + (timeoutMs ?? GRACE_MS); ; await sleep(100)) {
     const isLast = Date.now() >= until;
     await browser.settle();
     const began = Date.now();
@@ -30,12 +65,12 @@ async function readUntilFilled<T extends { length: number }>(
   }
 }
 
-export function readText(browser: GuardedBrowser, element: Locator, graceMs: number): Promise<string> {
-  return readUntilFilled(browser, graceMs, () => element.evaluate(readElementText));
+export async function readText(element: Locator, context: ReadContext): Promise<Read> {
+  return { body: await readUntilFilled(context, () => element.evaluate(readElementText)) };
 }
 
 /** A heading that is blank or taken gets its column's number, so that no cell is lost. */
-function nameColumns(headings: string[][], width: number): string[] {
+function nameColumns(headings: Cells[], width: number): string[] {
   const taken = new Set<string>();
   return Array.from({ length: width }, (_, x) => {
     const heading = [...new Set(headings.map((row) => row[x]).filter(Boolean))].join(' ');
@@ -45,72 +80,133 @@ function nameColumns(headings: string[][], width: number): string[] {
   });
 }
 
-export function readTable(browser: GuardedBrowser, element: Locator, graceMs: number): Promise<JsonObject[]> {
-  return readUntilFilled(browser, graceMs, async () => {
-    const grid = await element.evaluate(readGrid);
-    if (!grid) throw new BrowserError('its target is no table, and holds none');
-    const width = grid.rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const columns = nameColumns(grid.rows.slice(0, grid.headings), width);
-    return grid.rows
-      .slice(grid.headings)
-      .map((row) => Object.fromEntries(columns.map((name, x) => [name, row[x] ?? ''])));
-  });
+export function readTable(locator: Locator, paging: Paging, context: ReadContext): Promise<Read> {
+  const toRecords: Rows['toRecords'] = ({ headings, rows }) => {
+    const lines = [...headings, ...rows.map(({ cells }) => cells)];
+    const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
+    const columns = nameColumns(lines.splice(0, Math.max(1, headings.length)), width);
+    return lines.map((line) => Object.fromEntries(columns.map((name, x) => [name, line[x] ?? ''])));
+  };
+  return readPages({ findSources: async () => [{ locator, fields: undefined }], toRecords }, paging, context);
 }
 
-async function readPageRecords(browser: GuardedBrowser, { css, fields }: ListReading): Promise<JsonObject[]> {
-  const names = Object.keys(fields);
-  const frames = await findMatchesByFrame(browser.tabs.current, { css });
-  const rows = await Promise.all(frames.map(({ locator }) => locator.evaluateAll(readRecords, Object.values(fields))));
-  return rows.flat().map((row) => Object.fromEntries(names.map((name, index) => [name, row[index] ?? null])));
+export function readList(list: ListReading, context: ReadContext): Promise<Read> {
+  const [names, fields] = [Object.keys(list.fields), Object.values(list.fields)];
+  const findSources = async () => {
+    const frames = await findMatchesByFrame(context.browser.tabs.current, { css: list.css });
+    return frames.map(({ locator }) => ({ locator, fields }));
+  };
+  const toRecords: Rows['toRecords'] = ({ rows }) =>
+    rows.map(({ cells }) => Object.fromEntries(names.map((name, x) => [name, cells[x] ?? null])));
+  return readPages({ findSources, toRecords }, list, context);
 }
 
-async function findNextButton(browser: GuardedBrowser, { next }: ListReading): Promise<Locator | undefined> {
-  const { matches } = next ? await findMatches(browser.tabs.current, next) : { matches: [] };
-  if (next && matches.length > 1)
-    throw new BrowserError(`${describeTarget(next)} matches ${matches.length} elements, and must match one`);
-  return matches[0] && !(await matches[0].evaluate(isDisabled)) ? matches[0] : undefined;
+/** The records that are drawn now. */
+function glance({ findSources, toRecords }: Rows, context: ReadContext): Promise<JsonObject[]> {
+  return readUntilFilled(context, async () =>
+    (await Promise.all((await findSources()).map(lookAt))).flatMap(toRecords),
+  );
 }
 
-const CONTROLS =
-  'a[href], a[onclick], button, input[type=submit], input[type=button], [role=button], [role=link], link[rel]';
-
-/** Why the records that were just read are only a part of their list, if the page shows that. */
-export async function whyPartial(browser: GuardedBrowser): Promise<string | undefined> {
-  const frames = await findMatchesByFrame(browser.tabs.current, { css: CONTROLS }, true);
-  const controls = await Promise.all(frames.map(({ locator }) => locator.evaluateAll(findNextControl)));
-  const control = controls.find((words) => words !== undefined);
-  return control && `the list may be a part: its page has "${control}", which no \`next\` of a \`readList\` followed`;
+async function readPage(rows: Rows, context: ReadContext) {
+  const page = { records: [] as JsonObject[], total: 0, grew: false, partial: undefined as string | undefined };
+  for (const source of await rows.findSources()) {
+    const isEnough = (gathered: GatheredRows) => context.isEnough([...page.records, ...rows.toRecords(gathered)]);
+    const {
+      gathered,
+      total = 0,
+      grew,
+      partial,
+    } = await scrollThrough(context.browser, source, { ...context, isEnough });
+    page.records.push(...rows.toRecords(gathered));
+    // A first row that serves as the heading is counted, but is no record.
+    page.total += total - (gathered.rows.length - rows.toRecords(gathered).length);
+    page.grew ||= grew;
+    page.partial ??= partial;
+  }
+  return page;
 }
 
-export async function readList(
-  browser: GuardedBrowser,
-  list: ListReading,
-  graceMs: number,
-  ms: number,
-): Promise<JsonObject[]> {
-  const { max = 100 } = list;
-  const read = () => readUntilFilled(browser, graceMs, () => readPageRecords(browser, list));
-  const pages = [await read()];
-  for (let count = 1; ; count += 1) {
-    const nextButton = await findNextButton(browser, list);
-    if (!nextButton) return pages.flat();
-    if (count >= max) throw wrongOutput(`the list has more than ${max} pages`);
-    const last = pages.at(-1) ?? [];
-    const before = JSON.stringify(last);
-    const url = browser.tabs.current.url();
-    await nextButton.click({ timeout: ms, noWaitAfter: true });
-    browser.traffic.acted();
-    let records = await read();
-    for (const until = Date.now() + ms; JSON.stringify(records) === before; records = await read()) {
-      if (Date.now() > until)
-        throw wrongOutput(
-          `the page did not turn${browser.traffic.lastProblem ? `, after ${browser.traffic.lastProblem}` : ''}`,
-        );
-      await sleep(100);
+/** A list in a frame may have its pager in the page around it. */
+async function findAllSigns(
+  rows: Rows,
+  { browser }: ReadContext,
+  reading: Omit<Reading, 'areRecords'>,
+): Promise<Signs> {
+  const sources = await rows.findSources();
+  const nothing = { locator: browser.tabs.current.locator(':not(*)'), fields: undefined };
+  const signs: Signs[] = [];
+  for (const { locator, fields } of sources.length > 0 ? sources : [nothing]) {
+    signs.push(await locator.evaluateAll(findSigns, { ...reading, areRecords: fields !== undefined }));
+    const [element] = await locator.first().elementHandles();
+    const frame = await element?.ownerFrame();
+    const box = frame?.parentFrame() && (await frame.frameElement());
+    if (box) signs.push(await box.evaluate(findSigns, { ...reading, areRecords: false }));
+  }
+  return Object.assign({}, ...signs.reverse());
+}
+
+async function findNextButton(rows: Rows, { next }: Paging, { browser }: ReadContext): Promise<Locator | undefined> {
+  if (!next) return undefined;
+  const { matches } = await findMatches(browser.tabs.current, next);
+  let [button] = matches;
+  if (matches.length > 1) {
+    const [source] = await rows.findSources();
+    const controls = await Promise.all(matches.map((match) => match.elementHandle()));
+    button = matches[(await source?.locator.evaluateAll(chooseNext, controls)) ?? -1];
+    if (!button)
+      throw new BrowserError(`${describeTarget(next)} matches ${matches.length} elements, and must match one`);
+  }
+  return button && !(await button.evaluate(isDisabled)) ? button : undefined;
+}
+
+async function turnPage(button: Locator, rows: Rows, context: ReadContext): Promise<void> {
+  const { traffic } = context.browser;
+  const ms = context.timeoutMs ?? TURN_MS;
+  await button.scrollIntoViewIfNeeded({ timeout: ms });
+  const before = JSON.stringify(await glance(rows, context));
+  await button.click({ timeout: ms, noWaitAfter: true });
+  traffic.acted();
+  for (const until = Date.now() + ms; JSON.stringify(await glance(rows, context)) === before; await sleep(100)) {
+    if (Date.now() > until)
+      throw wrongOutput(`the page did not turn${traffic.lastProblem ? `, after ${traffic.lastProblem}` : ''}`);
+  }
+}
+
+/** A "Show more" button adds to the records that are there. */
+function extend(last: JsonObject[], records: JsonObject[], isSameUrl: boolean): boolean {
+  const beginsAlike = JSON.stringify(records.slice(0, last.length)) === JSON.stringify(last);
+  return records.length > last.length && beginsAlike && (last.length > 1 || isSameUrl);
+}
+
+async function readPages(rows: Rows, paging: Paging, context: ReadContext): Promise<Read> {
+  const { max = 100, first, next } = paging;
+  const wanted = Number(first) || Number.POSITIVE_INFINITY;
+  const isOnePage = first === 'page' || (context.isOnePage && !next);
+  const pages: JsonObject[][] = [];
+  const isEnough = async (records: JsonObject[]) =>
+    pages.flat().length + records.length >= wanted || (!next && (await context.isEnough(records)));
+  await glance(rows, context);
+  const { earlier } = isOnePage ? {} : await findAllSigns(rows, context, { count: 0, hasTurned: false });
+  let hasGrown = false;
+  for (let count = 1, url = ''; ; count += 1) {
+    const page = await readPage(rows, { ...context, isEnough });
+    if (count > 1 && extend(pages.at(-1) ?? [], page.records, url === context.browser.tabs.current.url())) pages.pop();
+    pages.push(page.records);
+    hasGrown ||= page.grew;
+    const body = pages.flat();
+    if (body.length >= wanted) return { body: body.slice(0, wanted), cutAt: wanted };
+    if (page.partial || isOnePage) return { body, partial: page.partial };
+    const button = await findNextButton(rows, paging, context);
+    if (!button) {
+      // A `next` that no longer names the page's control also runs out, so the page is asked either way.
+      const signs = await findAllSigns(rows, context, { count: body.length, hasTurned: count > 1 });
+      const missing = page.total > body.length ? `${body.length} of its ${page.total} rows were read` : undefined;
+      const partial = signs.more ?? missing ?? earlier;
+      return { body, partial, next: signs.next, whole: next !== undefined && !partial && !hasGrown };
     }
-    // A "Show more" button adds to the records that are there.
-    const grew = records.length > last.length && JSON.stringify(records.slice(0, last.length)) === before;
-    if (grew && (last.length > 1 || url === browser.tabs.current.url())) pages.pop();
-    pages.push(records);
+    if (count >= max) throw wrongOutput(`the list has more than ${max} pages`);
+    url = context.browser.tabs.current.url();
+    await turnPage(button, rows, context);
   }
 }

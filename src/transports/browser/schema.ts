@@ -28,6 +28,7 @@ const targetKeys = {
   name: someText.optional().describe('With `role`: the exact accessible name'),
   label: someText.optional().describe("A field's exact label"),
   text: someText.optional().describe('A part of its text'),
+  exact: z.boolean().optional().describe('With `text`: all of its text, in the same letter case'),
   css: text.optional().describe('A CSS selector'),
   means: meaningSchema.optional().describe('Only an element that still means this matches'),
   timeoutSeconds: waitSeconds.describe('How long to wait for it; default 5'),
@@ -41,6 +42,8 @@ function checkTarget(target: Target, context: z.RefinementCtx): void {
     context.addIssue(`a target has one of role (with name), label, text or css${found}`);
   } else if (target.name !== undefined && target.role === undefined) {
     context.addIssue({ code: 'custom', path: ['name'], message: '`name` goes with `role`' });
+  } else if (target.exact !== undefined && target.text === undefined) {
+    context.addIssue({ code: 'custom', path: ['exact'], message: '`exact` goes with `text`' });
   }
 }
 
@@ -48,6 +51,17 @@ const targetSchema = z.strictObject(targetKeys).superRefine(checkTarget);
 const valueSchema = z
   .strictObject({ ...targetKeys, value: pageText.describe('What to enter or choose; it may hold placeholders') })
   .superRefine(checkTarget);
+
+const FIRST = 'expected a number of rows, a "{placeholder}" for one, or page';
+const pagingKeys = {
+  next: targetSchema.optional().describe('What turns the page'),
+  max: z.int().min(1).optional().describe('The most pages there may be; default 100'),
+  first: z
+    .union([z.int().min(1, FIRST), z.string().regex(/^(page|\{[^{}]+\})$/, FIRST)], FIRST)
+    .optional()
+    .describe('Only so many rows are wanted, or with `page` only this page'),
+};
+export type Paging = z.output<z.ZodObject<typeof pagingKeys>>;
 
 const listSchema = z
   .strictObject({
@@ -61,8 +75,7 @@ const listSchema = z
         }),
       )
       .describe("Each record's fields, by name"),
-    next: targetSchema.optional().describe('What turns the page'),
-    max: z.int().min(1).optional().describe('The most pages there may be; default 100'),
+    ...pagingKeys,
     timeoutSeconds: waitSeconds.describe('How long to wait for the list; default 5'),
   })
   .refine(({ fields }) => Object.keys(fields).length > 0, { path: ['fields'], message: 'name at least one field' });
@@ -76,7 +89,11 @@ const verbs = {
   press: someText.optional().describe('Presses a key, such as Enter'),
   expect: targetSchema.optional().describe('Waits for a target to be there'),
   readText: targetSchema.optional().describe("The body is the target's text"),
-  readTable: targetSchema.optional().describe('The body is one record of texts for each row, by column heading'),
+  readTable: z
+    .strictObject({ ...targetKeys, ...pagingKeys })
+    .superRefine(checkTarget)
+    .optional()
+    .describe('The body is one record of texts for each row, by column heading'),
   readList: listSchema.optional().describe('The body is one record for each match'),
   download: z
     .strictObject({ ...targetKeys, as: text.describe("The file's name") })

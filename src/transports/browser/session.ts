@@ -2,21 +2,22 @@
 import type { Locator } from 'playwright-core';
 import { canonical, clip, type Json } from '../../base/json.js';
 import type { TraceEntry } from '../../core/ledger/report.js';
-import type { AttemptRequest, Success } from '../../engine/transport.js';
+import type { AttemptRequest } from '../../engine/transport.js';
 import { fillUrl, type Values } from '../../language/placeholders.js';
 import { valuesFor } from '../../language/route.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import { type Action, type ActionTarget, describeAction, findTarget } from './action.js';
+import { withClickablesMarked } from './clickables.js';
 import type { Commits } from './commits.js';
 import { BrowserError, summarizeError } from './error.js';
 import { type GuardedBrowser, openGuardedBrowser } from './guarded-browser.js';
 import { readOutline } from './in-page.js';
 import { perform } from './perform.js';
 import { Privacy } from './privacy.js';
-import { whyPartial } from './reading.js';
+import type { Extent } from './reading.js';
 import type { Target } from './schema.js';
 import { Snapshots } from './snapshot.js';
-import { findDurableTarget, findMatches, findOne } from './targets.js';
+import { findDurableTarget, findMatches, findOne, type Use } from './targets.js';
 
 const FIND_MS = 5000;
 const normalize = (text: string): string => text.replace(/\s+/g, ' ').trim().toLowerCase();
@@ -27,7 +28,7 @@ export class BrowserSession {
   /** For `fillAction`: the attempt's input, key and secret. */
   readonly values: Values;
   /** What the page showed of how much of its list the last read holds. */
-  extent: Pick<Success, 'whole' | 'unverified'> = {};
+  extent: Extent = {};
   readonly #request: AttemptRequest;
   readonly #browser: GuardedBrowser;
   readonly #privacy: Privacy;
@@ -182,7 +183,7 @@ export class BrowserSession {
    * A target that finds a reference's element on another day. Ask before acting on it. To `act` on, it has `means`,
    * so that an element that has come to mean something else does not match. Undefined if there is no such target.
    */
-  targetFor(ref: string, use: 'act' | 'read' = 'act'): Promise<Target | undefined> {
+  targetFor(ref: string, use: Use = 'act'): Promise<Target | undefined> {
     const find = async (): Promise<Target | undefined> => {
       const found = await this.#snapshots.resolve(ref);
       const target = await findDurableTarget(found.page, found.locator, found, use);
@@ -235,7 +236,7 @@ export class BrowserSession {
     };
     const { doubts } = rules.commits;
     const parts = { browser: this.#browser, request: this.#request, privacy: this.#privacy, timeoutMs, begin };
-    const result = await perform(action, element, parts)
+    const read = await perform(action, element, parts)
       .catch((error) => {
         throw doubts[0] ? new BrowserError(doubts[0]) : error;
       })
@@ -244,8 +245,11 @@ export class BrowserSession {
         this.#stopIfBlocked(action);
       });
     if (commits && doubts[0]) throw new BrowserError(doubts[0]);
-    if (result !== undefined) this.extent = await this.#findExtent(action);
-    return result;
+    if (!read) return undefined;
+    const { body, partial, next, ...extent } = read;
+    const clean = (text: string | undefined) => text && this.#cleanAndClip(text, 300);
+    this.extent = { ...extent, partial: clean(partial), next: clean(next) };
+    return body;
   }
 
   /** A write may not go on as if a request that one of its actions caused had been sent. */
@@ -277,13 +281,6 @@ export class BrowserSession {
     return started === 0 ? 'the commit sent no request' : undefined;
   }
 
-  async #findExtent({ readList, readTable }: Action): Promise<BrowserSession['extent']> {
-    if (!(readList ?? readTable) || this.#request.contract.effect === 'write') return {};
-    // A `next` that no longer names the page's control also runs out, so the page is asked either way.
-    const unverified = await whyPartial(this.#browser);
-    return unverified ? { unverified } : { whole: readList?.next !== undefined };
-  }
-
   async #find(action: Action, target: ActionTarget, ms: number, entry: TraceEntry): Promise<Locator> {
     if (target.ref === undefined) {
       const hidden = action.upload !== undefined && target.text === undefined;
@@ -310,7 +307,8 @@ export class BrowserSession {
       return (target) => !absent.has(canonical(target));
     }
     const texts = page.frames().map((frame) => within(FIND_MS, frame.evaluate<string>('document.body?.innerText')));
-    const before = normalize([await page.ariaSnapshot({ mode: 'ai' }), ...(await Promise.all(texts))].join(' '));
+    const names = await withClickablesMarked(page, () => page.ariaSnapshot({ mode: 'ai' }));
+    const before = normalize([names, ...(await Promise.all(texts))].join(' '));
     return ({ text, name, label }) => before.includes(normalize(text ?? name ?? label ?? ''));
   }
 

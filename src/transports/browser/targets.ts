@@ -6,6 +6,8 @@ import { BrowserError, summarizeError } from './error.js';
 import { type PageElement, readMeaning } from './in-page.js';
 import type { Meaning, Target } from './schema.js';
 
+/** `turn` is for what turns a list's pages. */
+export type Use = 'act' | 'read' | 'turn';
 type Role = Parameters<Frame['getByRole']>[0];
 const ANSWER_MS = 10_000;
 /** A page whose script never yields would otherwise hold the attempt until its deadline. */
@@ -19,10 +21,10 @@ export function describeTarget({ role, name, label, text, css }: Target): string
   return css ? `css ${css}` : `text ${JSON.stringify(text)}`;
 }
 
-function locate(frame: Frame, { role, name, label, text = '', css }: Target): Locator {
+function locate(frame: Frame, { role, name, label, text = '', exact, css }: Target): Locator {
   if (role) return frame.getByRole(role as Role, { name, exact: true });
   if (label) return frame.getByLabel(label, { exact: true });
-  return css ? frame.locator(`css=${css}`) : frame.getByText(text);
+  return css ? frame.locator(`css=${css}`) : frame.getByText(text, { exact });
 }
 
 async function isShown(frame: Frame): Promise<boolean> {
@@ -122,21 +124,24 @@ export async function findDurableTarget(
   page: Page,
   element: Locator,
   { role, name, text }: { role: string; name?: string; text?: string },
-  use: 'act' | 'read',
+  use: Use,
 ): Promise<Target | undefined> {
   const hasRole = role !== 'generic' && role !== 'text';
   const isNamedByContent = !/^(table|grid|list|region|textbox|searchbox|combobox|spinbutton|form|dialog)$/.test(role);
   const candidates: Target[] = [];
-  if (name && (use === 'act' || !isNamedByContent))
+  if (name && (use !== 'read' || !isNamedByContent))
     candidates.push(...(hasRole ? [{ role, name }] : []), { label: name });
-  const words = use === 'act' && isNamedByContent ? text : undefined;
-  if (words) candidates.push({ text: words });
+  const words = use !== 'read' && isNamedByContent ? text : undefined;
+  if (words) candidates.push({ text: words, exact: true });
   const selectors = (await element.evaluate(listSelectors)).map((css) => ({ css }));
   if (use === 'read' && hasRole) candidates.push({ role });
   // A class such as `selected` or `today` would find an element with other words on another day.
   if (use === 'read' || !(name || words)) candidates.push(...selectors);
   else candidates.push(...selectors.filter(({ css }) => css.includes('"')));
   const means = await element.evaluate(readMeaning);
+  // A list often has its pager twice, above and below.
+  const [best] = candidates;
+  if (use === 'turn' && best && !best.css && (await findMatches(page, best)).matches.length > 1) return best;
   for (const candidate of candidates) {
     const target = use === 'act' ? { ...candidate, means } : candidate;
     if (await isOnly(page, target, element)) return target;

@@ -7,7 +7,6 @@ import { PlaceholderError } from '../../language/placeholders.js';
 import { judgeReply } from '../../replies/judge-reply.js';
 import { notSent } from '../../replies/outcomes.js';
 import { isWrite } from '../../replies/reply.js';
-import { readAsked } from '../../replies/signs/asked.js';
 import { within } from '../../system/waiting.js';
 import { findInterruption } from '../failures.js';
 import { fillAction } from './action.js';
@@ -15,6 +14,7 @@ import { BrowserError, summarizeError } from './error.js';
 import { addNetworkEvidence } from './network-evidence.js';
 import type { BrowserAction } from './schema.js';
 import { BrowserSession } from './session.js';
+import { requireWhole } from './whole-list.js';
 
 async function followRecipe(session: BrowserSession, request: AttemptRequest, recipe: BrowserAction[]) {
   // All are filled first, so that a bad input is found before anything is sent.
@@ -28,14 +28,7 @@ async function followRecipe(session: BrowserSession, request: AttemptRequest, re
     body = (await session.act({ ...action, commit }, expects)) ?? body;
     if (commit) await session.keepScreenshot();
   }
-  const outcome = await judgeReply(request, { body, ...session.reply });
-  return outcome.ok && !isAllThatWasAsked(request, body) ? { ...outcome, ...session.extent } : outcome;
-}
-
-/** The step named one page, or a limit that the records reach with no `result` to sort or filter them. */
-function isAllThatWasAsked(request: AttemptRequest, body: Json): boolean {
-  const { isOnePage, limit = Number.POSITIVE_INFINITY } = readAsked(request);
-  return isOnePage || (request.route.result === undefined && Array.isArray(body) && body.length >= limit);
+  return requireWhole(await judgeReply(request, { body, ...session.reply }), session.extent, request);
 }
 
 async function classifyError(error: unknown, request: AttemptRequest, session?: BrowserSession): Promise<Outcome> {
