@@ -1,7 +1,7 @@
 // A page shows only as much of a list as fits on it.
 import { expect, test } from 'vitest';
 import { embedded, httpRoute } from '../support/engine.js';
-import { attemptOf, sessionAt, site } from './support.js';
+import { attemptOf, refOf, sessionAt, site } from './support.js';
 import { GRID_ROWS, WIDGET_PAGES } from './widgets.js';
 
 const table = (...items: string[]) =>
@@ -120,7 +120,7 @@ test('virtual grids and endless lists are read to their end, or say why not', as
     return { texts: (body as { text: string }[]).map(({ text }) => text), ...session.extent };
   };
   const upTo = (length: number) => Array.from({ length }, (_, n) => String(n));
-  expect(await session.act({ readTable: { role: 'grid' } })).toEqual(GRID_ROWS);
+  expect(await session.act({ readTable: { ref: refOf(await session.snapshot(), 'grid') } })).toEqual(GRID_ROWS);
   expect(session.extent.partial).toBeUndefined();
   expect(await read('/virtual')).toEqual({ texts: Array(60).fill('same'), whole: false });
   // Only a silence shows where such a list ends, so it never proves a write absent.

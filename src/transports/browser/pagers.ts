@@ -1,14 +1,13 @@
 // Runs inside a page: finds the pager, the "more" control or the row count that belongs to a list.
 // biome-ignore-all lint/performance/useDomNodeTextContent: what is read is the text that a person sees.
 import { type PageElement, type PageWindow, withHelpers } from './in-page.js';
+import type { Found } from './rows.js';
 
 declare const window: PageWindow;
 
 /** What was read, and how. */
 export interface Reading {
   count: number;
-  /** The elements are the records. Otherwise they hold them, as a table or a frame does. */
-  areRecords: boolean;
   /** Pages were turned on the way here. */
   hasTurned: boolean;
 }
@@ -151,8 +150,9 @@ function listElements(root: PageElement): PageElement[] {
   );
 }
 
-function findSignsInPage(read: PageElement | PageElement[], { count, areRecords, hasTurned }: Reading): Signs {
-  const list = [read].flat();
+function findSignsInPage(found: Found, { count, hasTurned }: Reading): Signs {
+  const list = [found].flat();
+  const areRecords = Array.isArray(found);
   const isShort = (element: PageElement) =>
     (element.textContent ?? '').trim().length < 200 && element.checkVisibility();
   const short = listElements(window.document.documentElement).filter(isShort);
@@ -188,8 +188,8 @@ function findSignsInPage(read: PageElement | PageElement[], { count, areRecords,
 }
 
 /** Of several controls that a `next` matches, the first of the list's own, if those all say the same. Otherwise -1. */
-function chooseNextInPage(list: PageElement[], controls: PageElement[]): number {
-  const own = controls.filter((control) => belongsTo(list, control, true));
+function chooseNextInPage(found: Found, controls: PageElement[]): number {
+  const own = controls.filter((control) => belongsTo([found].flat(), control, Array.isArray(found)));
   return own[0] && new Set(own.map(readWords)).size === 1 ? controls.indexOf(own[0]) : -1;
 }
 

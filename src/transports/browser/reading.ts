@@ -9,7 +9,7 @@ import { isDisabled, readElementText } from './in-page.js';
 import { chooseNext, findSigns, type Reading, type Signs } from './pagers.js';
 import type { Cells } from './rows.js';
 import type { ListReading, Paging } from './schema.js';
-import { lookAt, type RowSource, scrollThrough } from './scrolling.js';
+import { lookAt, type RowSource, runOn, scrollThrough } from './scrolling.js';
 import { describeTarget, findMatches, findMatchesByFrame } from './targets.js';
 
 /** How long an empty page is given to ask for its rows, unless the action has `timeoutSeconds`. */
@@ -128,20 +128,16 @@ async function readPage(rows: Rows, context: ReadContext) {
 }
 
 /** A list in a frame may have its pager in the page around it. */
-async function findAllSigns(
-  rows: Rows,
-  { browser }: ReadContext,
-  reading: Omit<Reading, 'areRecords'>,
-): Promise<Signs> {
+async function findAllSigns(rows: Rows, { browser }: ReadContext, reading: Reading): Promise<Signs> {
   const sources = await rows.findSources();
-  const nothing = { locator: browser.tabs.current.locator(':not(*)'), fields: undefined };
+  const nothing = { locator: browser.tabs.current.locator(':not(*)'), fields: [] };
   const signs: Signs[] = [];
-  for (const { locator, fields } of sources.length > 0 ? sources : [nothing]) {
-    signs.push(await locator.evaluateAll(findSigns, { ...reading, areRecords: fields !== undefined }));
-    const [element] = await locator.first().elementHandles();
+  for (const source of sources.length > 0 ? sources : [nothing]) {
+    signs.push(await runOn(source, findSigns, reading));
+    const [element] = await source.locator.first().elementHandles();
     const frame = await element?.ownerFrame();
     const box = frame?.parentFrame() && (await frame.frameElement());
-    if (box) signs.push(await box.evaluate(findSigns, { ...reading, areRecords: false }));
+    if (box) signs.push(await box.evaluate(findSigns, reading));
   }
   return Object.assign({}, ...signs.reverse());
 }
@@ -153,7 +149,7 @@ async function findNextButton(rows: Rows, { next }: Paging, { browser }: ReadCon
   if (matches.length > 1) {
     const [source] = await rows.findSources();
     const controls = await Promise.all(matches.map((match) => match.elementHandle()));
-    button = matches[(await source?.locator.evaluateAll(chooseNext, controls)) ?? -1];
+    button = matches[source ? await runOn(source, chooseNext, controls) : -1];
     if (!button)
       throw new BrowserError(`${describeTarget(next)} matches ${matches.length} elements, and must match one`);
   }

@@ -5,7 +5,9 @@ import type { ListReading } from './schema.js';
 
 declare const window: PageWindow;
 
-/** What to read in each of a list's elements. Without it, the one element is a table or holds one. */
+/** A list's elements, or one that is a table or holds one. */
+export type Found = PageElement | PageElement[];
+/** What to read in each of a list's elements. A table has none. */
 export type Fields = ListReading['fields'][string][] | undefined;
 /** Null stands for a cell that is not drawn, or a field that is not there. */
 export type Cells = (string | null)[];
@@ -45,9 +47,9 @@ function isDrawn(element: PageElement): boolean {
   return hasNoBox ? [...element.children].some(isDrawn) : element.checkVisibility();
 }
 
-function findTable([element]: PageElement[]): PageElement | undefined {
+function findTable(element: PageElement): PageElement | undefined {
   const TABLE = 'table, [role=table], [role=grid], [role=treegrid]';
-  return (element?.matches(TABLE) ? element : element?.querySelector(TABLE)) ?? undefined;
+  return (element.matches(TABLE) ? element : element.querySelector(TABLE)) ?? undefined;
 }
 
 function listLines(table: PageElement): PageElement[] {
@@ -149,15 +151,15 @@ function readTotal(elements: PageElement[]): number | undefined {
 }
 
 /** Undefined if a table is asked for, and there is none. */
-function viewRowsInPage(found: PageElement[], fields: Fields): RowView | undefined {
-  const table = fields ? undefined : findTable(found);
-  if (!fields && !table && found.length > 0) return undefined;
+function viewRowsInPage(found: Found, fields: Fields): RowView | undefined {
+  const table = Array.isArray(found) ? undefined : findTable(found);
+  if (!fields && !table) return undefined;
   const readRecord = (element: PageElement) => ({
     element,
     isHeading: false,
     cells: (fields ?? []).map((field) => readField(element, field)),
   });
-  const lines = table ? readLines(table) : found.map(readRecord);
+  const lines = table ? readLines(table) : [found].flat().map(readRecord);
   const records = lines.filter(({ isHeading }) => !isHeading);
   const elements = records.map(({ element }) => element);
   const scroller = findScroller(elements[0] ?? window.document.documentElement, false);
@@ -186,12 +188,11 @@ function viewRowsInPage(found: PageElement[], fields: Fields): RowView | undefin
 export type Move = 'start' | 'lastRow' | 'end' | 'leftEdge' | 'right';
 
 /** Gives whether anything moved, once the page has been drawn anew. */
-async function scrollRowsInPage(
-  found: PageElement[],
-  { fields, move }: { fields: Fields; move: Move },
-): Promise<boolean> {
-  const table = fields ? undefined : findTable(found);
-  const elements = table ? readLines(table).flatMap(({ element, isHeading }) => (isHeading ? [] : element)) : found;
+async function scrollRowsInPage(found: Found, move: Move): Promise<boolean> {
+  const table = Array.isArray(found) ? undefined : findTable(found);
+  const elements = table
+    ? readLines(table).flatMap(({ element, isHeading }) => (isHeading ? [] : element))
+    : [found].flat();
   if (!elements[0]) return false;
   const scroller = findScroller(elements[0], move === 'leftEdge' || move === 'right');
   const { scrollTop, scrollLeft } = scroller;

@@ -4,7 +4,7 @@ import type { Locator, Request } from 'playwright-core';
 import { BrowserError, describePlace, wrongOutput } from './error.js';
 import { GatheredRows, isIndexed } from './gathered-rows.js';
 import type { GuardedBrowser } from './guarded-browser.js';
-import { type Fields, type Move, type RowView, scrollRows, viewRows } from './rows.js';
+import { type Fields, type Found, type Move, type RowView, scrollRows, viewRows } from './rows.js';
 
 const MOST_ROWS = 5000;
 /** How long a page that says it is loading is believed. */
@@ -18,8 +18,18 @@ export interface RowSource {
   fields: Fields;
 }
 
-export async function lookAt({ locator, fields }: RowSource): Promise<RowView> {
-  const view = await locator.evaluateAll(viewRows, fields);
+/** A table may be given by a reference, for which Playwright's `evaluateAll` finds nothing. */
+export function runOn<Given, Result>(
+  { locator, fields }: RowSource,
+  inPage: (found: Found, given: Given) => Result | Promise<Result>,
+  given: unknown,
+): Promise<Result> {
+  const run = inPage as (found: unknown, given: unknown) => Promise<Result>;
+  return fields ? locator.evaluateAll(run, given) : locator.evaluate(run, given);
+}
+
+export async function lookAt(source: RowSource): Promise<RowView> {
+  const view = await runOn(source, viewRows, source.fields);
   if (!view) throw new BrowserError('its target is no table, and holds none');
   return view;
 }
@@ -94,7 +104,7 @@ class Scrolling {
 
   async #move(move: Move): Promise<boolean> {
     this.browser.traffic.acted();
-    return this.source.locator.evaluateAll(scrollRows, { fields: this.source.fields, move });
+    return runOn(this.source, scrollRows, move);
   }
 
   /** Whether rows came into view below those that were in it. */
