@@ -2,6 +2,7 @@
 
 import type { Json } from '../../base/json.js';
 import type { Report } from '../../core/ledger/report.js';
+import { usesSignIn } from '../../core/routing/route-secret.js';
 import type { AttemptRequest, FailedOutcome, Outcome, Transport } from '../../engine/transport.js';
 import { PlaceholderError } from '../../language/placeholders.js';
 import { judgeReply } from '../../replies/judge-reply.js';
@@ -14,6 +15,7 @@ import { BrowserError, summarizeError } from './error.js';
 import { addNetworkEvidence } from './network-evidence.js';
 import type { BrowserAction } from './schema.js';
 import { BrowserSession } from './session.js';
+import type { SignInRequest } from './sign-in/sign-in.js';
 import { requireWhole } from './whole-list.js';
 
 async function followRecipe(session: BrowserSession, request: AttemptRequest, recipe: BrowserAction[]) {
@@ -80,11 +82,21 @@ function buildReport({ failure }: FailedOutcome, session: BrowserSession): Repor
   };
 }
 
-/** Opens a browser on a blank page, lets `drive` work in it, and closes it. */
-export async function inNewBrowser(
-  request: AttemptRequest,
-  drive: (session: BrowserSession) => Promise<Outcome>,
-): Promise<Outcome> {
+type Drive = (session: BrowserSession) => Promise<Outcome>;
+
+async function driveAndReport(session: BrowserSession, request: AttemptRequest, drive: Drive): Promise<Outcome> {
+  const driven = await drive(session).catch((error) => classifyError(error, request, session));
+  const outcome = await applyWriteRules(driven, request, session);
+  await session.keepScreenshot().catch(() => {});
+  const report = outcome.report ?? (outcome.ok ? undefined : buildReport(outcome, session));
+  return {
+    ...addNetworkEvidence(outcome, request, session),
+    trace: session.trace,
+    ...(report && { report: { ...report, mayHaveApplied: session.committed } }),
+  };
+}
+
+async function withBrowser(request: AttemptRequest, use: Drive): Promise<Outcome> {
   let session: BrowserSession;
   try {
     session = await BrowserSession.open(request);
@@ -92,18 +104,18 @@ export async function inNewBrowser(
     return classifyError(error, request);
   }
   try {
-    const driven = await drive(session).catch((error) => classifyError(error, request, session));
-    const outcome = await applyWriteRules(driven, request, session);
-    await session.keepScreenshot().catch(() => {});
-    const report = outcome.report ?? (outcome.ok ? undefined : buildReport(outcome, session));
-    return {
-      ...addNetworkEvidence(outcome, request, session),
-      trace: session.trace,
-      ...(report && { report: { ...report, mayHaveApplied: session.committed } }),
-    };
+    return await use(session);
   } finally {
     await session.close();
   }
+}
+
+/** Opens a browser on a blank page, signed in if the account has `signIn`, lets `drive` work in it, and closes it. */
+export async function inNewBrowser(request: AttemptRequest, drive: Drive): Promise<Outcome> {
+  const doStep: Drive = (session) => driveAndReport(session, request, drive);
+  if (!usesSignIn(request.route, request.account)) return withBrowser(request, doStep);
+  const { attemptSignedIn } = await import('./sign-in/attempt.js');
+  return attemptSignedIn(request as SignInRequest, { withBrowser: (use) => withBrowser(request, use), doStep });
 }
 
 export const browserRecipeTransport: Transport = (request) =>

@@ -2,7 +2,6 @@
 // read found counts only if the session still held afterwards.
 import { hostAllowed } from '../../../base/hosts.js';
 import type { FailedOutcome, Outcome } from '../../../engine/transport.js';
-import { payAndSend } from '../../../replies/further-request.js';
 import { isWrite } from '../../../replies/reply.js';
 import { notReached } from '../../../replies/slow-down.js';
 import { unlessAborted } from '../../../system/waiting.js';
@@ -76,47 +75,47 @@ async function judgeWithoutWitness(
   return outcome.ok ? { ...outcome, whole: false } : outcome;
 }
 
+/** What the witness asked for in vain is no problem of the step's pages. */
+async function leaveWitness({ browser }: BrowserSession): Promise<void> {
+  const { tabs, notes, traffic, rules } = browser;
+  await tabs.current.goto('about:blank');
+  for (const problems of [notes, rules.blockedOnSite, rules.missingHosts]) problems.clear();
+  traffic.lastProblem = undefined;
+}
+
+/** `hadLapsed` says that the step did not begin, because the kept session was over. */
 async function attemptWith(admission: Admission, request: SignInRequest, { withBrowser, doStep }: Step) {
   const { witness, isNew } = admission;
-  let hasLapsed = false;
+  let hadLapsed = false;
   const work: Work = async (session) => {
-    const checkSession = async (): Promise<void> => {
-      if (!witness) return;
-      hasLapsed = !(await unlessAborted(request.signal, stillHolds(session, witness, admission, request)));
-      if (hasLapsed) throw new BrowserError('the session ended before the step did', { class: 'transient' });
-    };
+    const holds = (page: string) => unlessAborted(request.signal, stillHolds(session, page, admission, request));
+    const ended = new BrowserError('the session ended before the step did', { class: 'transient' });
     let outcome: Outcome | undefined;
     try {
       const hideCookies = await unlessAborted(request.signal, admit(session, admission, request));
-      // A recipe finds out for free. A sub-agent would spend money, and be shown the sign-in page.
-      if (request.subAgent && !isNew) await checkSession();
+      // Looking only afterwards would not do: a visit to the witness may itself revive a session, by "remember me".
+      if (witness && !isNew) {
+        hadLapsed = !(await holds(witness));
+        if (hadLapsed) throw ended;
+        await leaveWitness(session);
+      }
       outcome = await doStep(session);
       await hideCookies();
-      if (session.committed || (request.signal.aborted && !outcome.ok)) return outcome;
+      if (session.committed || (!outcome.ok && outcome.failure.class === 'transient')) return outcome;
       if (!witness) return await judgeWithoutWitness(session, outcome, request);
-      if (!isWrite(request)) await checkSession();
+      if (!isWrite(request) && !(await holds(witness))) throw ended;
       return outcome;
     } catch (error) {
-      if (outcome?.ok === false && !hasLapsed && outcome.failure.class === 'transient') return outcome;
       return { ...classifyError(error, request), sent: outcome !== undefined };
     }
   };
-  return { outcome: await withBrowser(work), hasLapsed };
+  return { outcome: await withBrowser(work), hadLapsed };
 }
 
-export async function attemptSignedIn(request: SignInRequest, step: Step): Promise<Outcome> {
-  const attempt = async (lapsed?: string): Promise<Outcome> => {
-    const admission = await getSession(request, lapsed).catch((error) => classifyError(error, request));
-    if ('ok' in admission) return admission;
-    const { outcome, hasLapsed } = await attemptWith(admission, request, step);
-    if (!hasLapsed || admission.isNew || lapsed !== undefined) return outcome;
-    if (outcome.ok || !outcome.sent) return attempt(admission.id);
-    const again = await payAndSend(
-      request,
-      () => attempt(admission.id),
-      (second) => second.ok || second.sent,
-    );
-    return again.ok ? again : { ...again, sent: true };
-  };
-  return attempt();
+/** `lapsed` is the id of the session that the first try found to be over. */
+export async function attemptSignedIn(request: SignInRequest, step: Step, lapsed?: string): Promise<Outcome> {
+  const admission = await getSession(request, lapsed).catch((error) => classifyError(error, request));
+  if ('ok' in admission) return admission;
+  const { outcome, hadLapsed } = await attemptWith(admission, request, step);
+  return hadLapsed && lapsed === undefined ? attemptSignedIn(request, step, admission.id) : outcome;
 }
