@@ -1,8 +1,10 @@
 // When an attempt times out, and when it may send its further requests. A read's timeout holds for each request alone.
 
+import { StoreBusyError } from '../base/errors.js';
 import { NOTICEABLE_MS } from '../core/ledger/delays.js';
 import type { PlannedAttempt } from '../core/move.js';
 import { backoffMs, wasToldToWait } from '../core/routing/backoff.js';
+import type { Admission } from '../core/routing/pace.js';
 import { timeoutMs } from '../language/route.js';
 import type { AttemptContext } from './attempt-context.js';
 import type { FailedOutcome, FurtherRequests, Outcome } from './transport.js';
@@ -38,7 +40,11 @@ export class AttemptTiming implements FurtherRequests {
     this.#setDeadline(this.endsBy);
     slot?.report('accepted');
     while (slot && !controller.signal.aborted) {
-      const admission = await slot.take();
+      // A store that is busy for now is no fault of the route's.
+      const admission = await slot.take().catch((error: unknown): Admission => {
+        if (!(error instanceof StoreBusyError)) throw error;
+        return { askAgainAt: ports.clock.now() + NOTICEABLE_MS, limit: '' };
+      });
       await this.#sleep('slotAt' in admission ? admission.slotAt : admission.askAgainAt);
       if ('slotAt' in admission && !slot.isVoid) break;
     }

@@ -4,16 +4,15 @@ import { StoreBusyError } from '../base/errors.js';
 import { Redactor } from '../base/redact.js';
 import { decide, type InFlight } from '../core/decide.js';
 import { isNewDelay, measureIdleTime } from '../core/ledger/delays.js';
-import { type Attempt, findAttempt, findStep, getStep, type StepState } from '../core/ledger/state.js';
+import { findStep, getStep, type StepState } from '../core/ledger/state.js';
 import { type Decision, type PlannedAttempt, sleep, type Turn } from '../core/move.js';
-import { overCeiling } from '../core/routing/budget.js';
 import type { World } from '../core/world.js';
-import { timeoutMs } from '../language/route.js';
-import { performAttempt, transportKind } from './attempt.js';
+import { performAttempt } from './attempt.js';
 import type { AttemptContext } from './attempt-context.js';
 import { createRedactionGuard } from './changed-values.js';
-import { type DriveOptions, PAUSE, type Stop, type Work } from './driving.js';
-import { type Fact, Inbox, type MoneyRequest, type Payer, type SendRequest } from './inbox.js';
+import { type DriveOptions, PAUSE, type Stop } from './driving.js';
+import { findPayingAttempt, grantRequest, type WorkRequest } from './grants.js';
+import { type Fact, Inbox, type Payer } from './inbox.js';
 import { loadSecrets } from './known-secrets.js';
 import type { JobLease } from './lease.js';
 import { type Ledger, refuseIfNewer } from './ledger.js';
@@ -21,6 +20,7 @@ import { Originals } from './originals.js';
 import type { Ports } from './ports.js';
 import { type Queued, type Slot, Slots } from './slots.js';
 import { performTurn } from './turn.js';
+import { describeWork } from './work.js';
 
 /** How often an idle driver checks whether the job was cancelled, and whether its lease needs renewing. */
 const LOOK_EVERY_MS = 500;
@@ -31,7 +31,6 @@ const MS_PER_COMMIT = 5;
 const LONGEST_YIELD_MS = 3000;
 /** A shorter time in which nothing drove a job is not worth an event. */
 const SHORTEST_STOP_MS = 2000;
-const TURN_MS = 300_000;
 /** The key of the planner's turn among the attempts in flight. */
 const TURN = -1;
 
@@ -123,7 +122,7 @@ export class Driver {
     refuseIfNewer(this.#ledger.state);
     if (!this.#takeFacts()) return void (await this.#commit());
     const request = this.#inbox.requests[0];
-    if (request) return 'event' in request ? this.#storeSend(request) : this.#reserve(request);
+    if (request) return this.#answer(request);
 
     const inFlight = { attempts: this.#inFlight, turn: this.#inFlight.has(TURN), asleep: this.#asleep };
     const decision: Decision = this.#stopping
@@ -288,18 +287,13 @@ export class Driver {
         this.#inbox.post({ type: 'attempt.ended', step, attempt, verdict });
       } catch (error) {
         // While this driver was thought lost, a mend may have closed the attempt and taken its step away.
-        const recorded = this.#findAttempt({ step, attempt });
+        const recorded = findPayingAttempt(this.#ledger.state, { step, attempt });
         if (recorded && !recorded.verdict) throw error;
       } finally {
         slot?.release();
       }
     });
     return true;
-  }
-
-  #findAttempt({ step: id, attempt }: Payer): Attempt | undefined {
-    const step = id === undefined ? undefined : findStep(this.#ledger.state, id);
-    return step && attempt !== undefined ? findAttempt(step, attempt) : undefined;
   }
 
   async #turn(turn: Turn): Promise<void> {
@@ -334,37 +328,16 @@ export class Driver {
     this.#inFlight.set(key, { controller, isWrite, settled });
   }
 
-  async #reserve(request: MoneyRequest): Promise<undefined> {
-    const { answer, ...charged } = request;
-    const { state } = this.#ledger;
-    const step = request.step === undefined ? undefined : findStep(state, request.step);
-    const isOver = this.#findAttempt(request)?.verdict !== undefined;
-    const isRefused =
-      state.status !== 'running' ||
-      isOver ||
-      this.#isTakenOver ||
-      // Rule: each further request of an attempt must fit under the ceiling.
-      (await overCeiling(state, this.#worldNow(), step, request.micros)) !== undefined;
-    const charge = state.chargeCount;
-    if (!isRefused) {
-      this.#ledger.record([{ type: 'charge.reserved', charge, ...charged }]);
+  /** What is granted is stored before the work that asked for it goes on. */
+  async #answer(request: WorkRequest): Promise<undefined> {
+    const grant = this.#isTakenOver ? undefined : await grantRequest(this.#ledger.state, this.#worldNow(), request);
+    if (grant) {
+      this.#ledger.record([grant.event]);
       if (!(await this.#commit())) return undefined;
     }
     this.#inbox.requests.shift();
-    answer(isRefused ? undefined : charge);
-    return undefined;
-  }
-
-  async #storeSend({ event, answer }: SendRequest): Promise<undefined> {
-    const attempt = this.#findAttempt(event);
-    // Once another driver has closed the attempt, what is decided from its record must stay true.
-    const isOpen = this.#ledger.state.status === 'running' && attempt && !attempt.verdict && !this.#isTakenOver;
-    if (isOpen) {
-      this.#ledger.record([event]);
-      if (!(await this.#commit())) return undefined;
-    }
-    this.#inbox.requests.shift();
-    answer(isOpen || undefined);
+    if (grant) grant.confirm();
+    else request.answer(undefined);
     return undefined;
   }
 
@@ -379,12 +352,4 @@ export class Driver {
       if (writesToo || !isWrite) controller.abort(new DOMException(why, 'AbortError'));
     }
   }
-}
-
-function describeWork(decision: PlannedAttempt | Turn, now: number): Work {
-  if (decision.kind === 'turn') return { kind: 'turn', timeoutMs: TURN_MS };
-  const { step, route, intent } = decision;
-  // A takeover has only the time that is left, so it fits into the task that began the attempt.
-  const longestMs = intent.takesOver ? Math.max(0, intent.deadline - now) : timeoutMs(route);
-  return { kind: transportKind(decision), step, route, timeoutMs: longestMs };
 }

@@ -5,7 +5,7 @@ import { type PlannedAttempt, type Sleep, sleep } from '../core/move.js';
 import { findAccount } from '../core/routing/accounts.js';
 import type { Admission, Claim } from '../core/routing/pace.js';
 import type { Catalog } from '../language/catalog.js';
-import { routeHash, timeoutMs } from '../language/route.js';
+import { type Route, routeHash, timeoutMs } from '../language/route.js';
 import type { AccountPace, Clock, Pacer, Ports } from './ports.js';
 
 /** The right of one attempt to send, which it renews for each further request. */
@@ -53,6 +53,9 @@ export class Slot {
   }
 }
 
+/** A pace lists its routes, and must stay small. */
+const shortHash = (route: Route): string => routeHash(route).slice(0, 12);
+
 export type Queued = Sleep & { queued?: true };
 
 export class Slots {
@@ -73,7 +76,7 @@ export class Slots {
     let slot = this.#reserved.get(step.id);
     const hadSlot = slot !== undefined;
     this.#reserved.delete(step.id);
-    if (!slot || slot.claim.route.hash !== routeHash(route) || slot.isVoid) {
+    if (!slot || slot.claim.route.hash !== shortHash(route) || slot.isVoid) {
       slot?.release();
       slot = new Slot(this.pacer.open(route), clock, this.#claim(step, planned, hadSlot));
       const admission = await slot.take();
@@ -100,7 +103,7 @@ export class Slots {
     const rate = findAccount(this.catalog, route.account)?.rate;
     return {
       id: rate?.concurrent === undefined ? '' : this.ports.randomId().slice(0, 10),
-      route: { id: route.id, hash: routeHash(route) },
+      route: { id: route.id, hash: shortHash(route) },
       rate,
       timeoutMs: timeoutMs(route),
       isFollowUp: isFollowUp && step.contract?.effect === 'write',

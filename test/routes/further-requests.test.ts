@@ -79,3 +79,12 @@ test('a Location that never has the result gives no result', async () => {
   const receipt = await run({ budget: { seconds: 2 }, steps: [{ ...list, output: undefined }] });
   expect(receipt).toMatchObject({ status: 'failed', failure: { message: expect.stringContaining('not ready') } });
 });
+
+test('a poll whose 202 names another address starts the work once', async () => {
+  const provider = await serve(({ path }, response) =>
+    path === '/a' ? response.writeHead(202, { ...json, location: '/job' }).end('{"done":false}') : { done: true },
+  );
+  const { run } = await embedded({ routes: [httpRoute(provider.url, 'a')] });
+  const receipt = await run({ steps: [{ id: 'get', do: 'get thing', until: { check: '$output.done' } }] });
+  expect([receipt.output, provider.requests.map(({ path }) => path)]).toEqual([{ done: true }, ['/a', '/job']]);
+});

@@ -98,10 +98,10 @@ export function admit(pace: Pace, claim: Claim, now: number, chance: number): Ad
   // Time went unused, so fewer are waiting than were counted.
   if (others.length === 0 && freeAt > 0 && now - freeAt > HORIZON_MS + 3 * Math.max(statedGap, learnedGap))
     pace.queued = Math.floor(pace.queued / 2);
+  const since = Math.ceil(slotAt);
   if (perSecond !== undefined) pace.lastSlotAt = slotAt;
   if (learned) learned.lastSlotAt = slotAt;
-  if (concurrent !== undefined)
-    pace.holders = [...others, { id: claim.id, since: slotAt, until: slotAt + claim.timeoutMs }];
+  if (concurrent !== undefined) pace.holders = [...others, { id: claim.id, since, until: since + claim.timeoutMs }];
   return { slotAt };
 }
 

@@ -48,7 +48,8 @@ export async function driveUntilDeadline(
   { executor, deadline, signal, resumes, whyUnavailable }: Options,
 ): Promise<DriveResult> {
   const engine = createEngine(whyUnavailable ? failUnavailableWorkers(ports, whyUnavailable) : ports);
-  const stopAt = deadline - MARGIN_MS / 2;
+  // Most of the margin is kept, since a login that is being renewed takes up to 20 s and must not be cut short.
+  const stopAt = deadline - MARGIN_MS + 5000;
   const isFunction = executor === 'advance' || executor === 'reason';
   const longestSleep = LONGEST_SLEEP_MS[isFunction ? 'function' : 'task'];
   const inFlight = new Set<number>();

@@ -15,19 +15,26 @@ function doubtIfBlank(request: AttemptRequest, page: Page): Page {
   return { ...page, reply: { ...page.reply, doubt: doubtBlankResult(request) } };
 }
 
+const findLocation = ({ status, headers }: Reply): string | undefined =>
+  status === NOT_YET.status ? headers?.location : undefined;
+
 /** Asking the route itself again would start the work anew each time, so the attempt stays until the result is there. */
 export async function fetchWhenReady(request: AttemptRequest, call: Call, first: Message, start: Page): Promise<Page> {
-  const isAccepted = !('ok' in start) && start.reply.status === NOT_YET.status && start.reply.headers?.location;
-  if (!isAccepted || isWrite(request)) return start;
+  const elsewhere = 'ok' in start ? undefined : findLocation(start.reply);
+  if (elsewhere === undefined || isWrite(request)) return start;
+  // A step with `until` judges for itself the replies of its own address, and of another only the result.
+  const isOwnAddress = URL.canParse(elsewhere, first.url.href) && new URL(elsewhere, first.url).href === first.url.href;
+  if (isOwnAddress && request.contract.until) return start;
+  const untilResult = { ...request, contract: { ...request.contract, until: undefined } };
   const template = toGet(first);
   let page: Page = start;
   let message = template;
   let errors = 0;
   for (let polls = 1; ; polls++) {
-    const failed = 'ok' in page ? page : await findFailure(request, page);
+    const failed = 'ok' in page ? page : await findFailure(untilResult, page);
     if (!failed) return doubtIfBlank(request, page);
     const reply: Reply | undefined = 'ok' in page ? undefined : page.reply;
-    const location = reply?.status === NOT_YET.status ? reply.headers?.location : undefined;
+    const location = reply && findLocation(reply);
     if (location !== undefined) {
       const next = redirectMessage(request, template, reply?.url ?? message.url, location);
       if (typeof next === 'string') {
