@@ -6,19 +6,18 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { startSite } from '../examples/lunch/site.mjs';
-import { lunchGoal, playLunch } from '../test/export/lunch-goal.js';
+import { lunchGoal, playLunch, startPublicSite } from '../test/export/lunch-goal.js';
 import { byway } from '../test/support/command.js';
 import { startConverse } from '../test/support/converse.js';
 import { median } from './harness/measure.mjs';
 
 const runs = Number(process.argv[2] ?? 5);
-const [site, model] = [await startSite(), await startConverse(playLunch)];
+const [{ site, env, nodeFlags }, model] = [await startPublicSite(), await startConverse(playLunch)];
 const cwd = mkdtempSync(join(tmpdir(), 'byway-bench-'));
 
 async function run(...args: string[]) {
   const start = performance.now();
-  const done = await byway([...args, '--json'], { cwd, env: { ...model.env, REVIEWS_URL: site.url } });
+  const done = await byway([...args, '--json'], { cwd, env: { ...model.env, ...env }, nodeFlags });
   if (done.code !== 0) throw new Error(`byway ${args.join(' ')} exited ${done.code}:\n${done.stderr}`);
   return { id: String(done.json.id), ms: performance.now() - start };
 }
@@ -30,7 +29,7 @@ try {
   written.steps[1].only = ['calc-headless'];
   writeFileSync(join(cwd, 'written/job.yaml'), JSON.stringify(written));
   writeFileSync(join(cwd, 'byway.yaml'), 'models: { planner: {} }');
-  writeFileSync(join(cwd, 'goal.json'), JSON.stringify(lunchGoal(site)));
+  writeFileSync(join(cwd, 'goal.json'), JSON.stringify(lunchGoal));
   await run('export', (await run('run', 'goal.json')).id, '--out', 'exported');
 
   const calls = model.requests.length;

@@ -7,11 +7,17 @@ routes:
     input: { cuisine: string }
     browser:
       url: ${REVIEWS_URL:-http://127.0.0.1:8787}/
+      # The host of its scripts is on loopback, so it must be named. A public one need not be.
+      hosts: ["${REVIEWS_URL:-http://127.0.0.1:8787}", "${SCRIPTS_URL:-http://localhost:8787}"]
       recipe:
+        - click: { role: button, name: Reject cookies }
+          optional: true
         - fill: { label: Cuisine, value: "{cuisine}" }
         - click: { role: button, name: Search }
-        - readTable: { role: table }
-    fields: { name: Name, rating: $number(Rating), walk: "`Walking time`" }
+        - readList:
+            css: .card
+            fields: { name: { css: .name }, stars: { css: .rating }, walk: { css: .walk } }
+    fields: { rating: "$number($substringBefore(stars, ' '))" }
 
   # Making a file changes nothing outside the job, so these two are reads.
   - id: calc-window

@@ -1,22 +1,23 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { readContent } from '../../src/files/content.js';
 import { byway } from '../support/command.js';
 import { startConverse } from '../support/converse.js';
-import { lunchRows, startLunch } from '../support/lunch.js';
-import { lunchGoal, playLunch } from './lunch-goal.js';
+import { folder } from '../support/folder.js';
+import { lunchRows } from '../support/lunch.js';
+import { lunchGoal, playLunch, startPublicSite } from './lunch-goal.js';
 
-test('the lunch goal, run once with a scripted model and exported, runs for another cuisine with no model', async () => {
-  const { site, cwd } = await startLunch();
+test('the lunch goal needs only the site and the desktop allowed, and once exported runs for another cuisine with no model', async () => {
+  const { site, env, nodeFlags } = await startPublicSite();
+  onTestFinished(site.close);
   const model = await startConverse(playLunch);
   onTestFinished(model.close);
-  writeFileSync(join(cwd, 'byway.yaml'), 'models: { planner: {} }');
-  writeFileSync(join(cwd, 'goal.json'), JSON.stringify(lunchGoal(site)));
-  const run = (...args: string[]) => byway([...args, '--json'], { cwd, env: model.env });
+  const cwd = folder({ 'byway.yaml': 'models: { planner: {} }', 'goal.json': lunchGoal });
+  const run = (...args: string[]) => byway([...args, '--json'], { cwd, env: { ...model.env, ...env }, nodeFlags });
   const first = (await run('run', 'goal.json')).json;
   expect(first.status, JSON.stringify(first.failure)).toBe('succeeded');
   expect(first.costUsd).toBeGreaterThan(0);
+  expect(await readContent('lunch.ods', readFileSync(first.artifacts[0].path))).toEqual({ rows: lunchRows.Mexican });
   const calls = model.requests.length;
 
   expect((await run('export', first.id, '--out', 'exported')).json.flags).toEqual([]);
@@ -28,4 +29,7 @@ test('the lunch goal, run once with a scripted model and exported, runs for anot
   });
   expect(model.requests).toHaveLength(calls);
   expect(await readContent('lunch.ods', readFileSync(again.artifacts[0].path))).toEqual({ rows: lunchRows.Japanese });
+  expect(new Set(site.requests)).toEqual(
+    new Set(['GET reviews.example/', 'GET cdn.scripts.example/app.js', 'POST reviews.example/graphql']),
+  );
 }, 400_000);

@@ -17,11 +17,11 @@ export const lunchRows = {
   Japanese: [header, ['寿司 Kaede', 4.9, '11 min'], ['Ramen Hoshi', 4.7, '7 min'], ['Udon Corner', 4.3, '5 min']],
 };
 
-/** The review site and a copy of the example, for one test. `site.restaurants` and `site.layout` may be changed. */
+/** The review site and a copy of the example, for one test. */
 export async function startLunch() {
   const site = await startSite();
   onTestFinished(() => site.close());
   const cwd = folder();
   cpSync(example, cwd, { recursive: true });
-  return { site, cwd, env: { REVIEWS_URL: site.url } };
+  return { site, cwd, env: { REVIEWS_URL: site.url, SCRIPTS_URL: site.scriptsUrl } };
 }
