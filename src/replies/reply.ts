@@ -1,6 +1,6 @@
 // What a provider answered, in the one form that every transport gives.
 import type { Json, JsonObject } from '../base/json.js';
-import type { AttemptRequest } from '../engine/transport.js';
+import type { AttemptRequest, FailedOutcome } from '../engine/transport.js';
 import type { FailureClass } from '../language/failure.js';
 import type { TextFormat } from '../language/shape/from-text.js';
 
@@ -65,6 +65,9 @@ export interface ClassifiedReply {
   reply: Reply;
   failure?: ReplyFailure;
 }
+
+/** What one request gave: a reply, or why there is none. */
+export type Page = ClassifiedReply | FailedOutcome;
 
 export type ReplyContext = Pick<
   AttemptRequest,

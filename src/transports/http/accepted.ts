@@ -2,11 +2,11 @@
 import type { AttemptRequest } from '../../engine/transport.js';
 import { findFailure } from '../../replies/judge-reply.js';
 import { wantsList } from '../../replies/records.js';
-import { isWrite, type Reply } from '../../replies/reply.js';
+import { isWrite, type Page, type Reply } from '../../replies/reply.js';
 import { doubtBlankResult } from '../../replies/signs/doubts.js';
 import { saysUnderWay } from '../../replies/signs/not-yet.js';
 import { NOT_YET } from '../../replies/signs/signs.js';
-import type { Call, Page } from './call.js';
+import type { Call } from './call.js';
 import type { Message } from './exchange.js';
 import { redirectMessage, toGet } from './links.js';
 

@@ -7,7 +7,7 @@ import { decodeBody } from '../../replies/body.js';
 import { payAndSend } from '../../replies/further-request.js';
 import { classifyStatus } from '../../replies/http-status.js';
 import { noReply, notSent } from '../../replies/outcomes.js';
-import { type ClassifiedReply, isWrite, type Reply } from '../../replies/reply.js';
+import { isWrite, type Page, type Reply } from '../../replies/reply.js';
 import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
 import { readDocument } from './document.js';
@@ -18,8 +18,6 @@ import { judgeRedirected, redirectWrite } from './write-redirect.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MAX_REDIRECTS = 10;
-
-export type Page = ClassifiedReply | FailedOutcome;
 
 const wasSent = (response: Response | NoResponse | FailedOutcome): boolean => !('sent' in response) || response.sent;
 

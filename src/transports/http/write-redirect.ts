@@ -1,7 +1,7 @@
 // The one redirect that a write may follow, and what is known of the write afterwards.
 import type { AttemptRequest } from '../../engine/transport.js';
 import { findKeyedSeconds } from '../../language/route.js';
-import type { Page } from './call.js';
+import type { Page } from '../../replies/reply.js';
 import type { Head, Message } from './exchange.js';
 import { differsBySlash, findRepeatTarget } from './links.js';
 
