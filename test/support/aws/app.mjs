@@ -43,7 +43,7 @@ new Rule(stack, 'Minutely', { schedule: Schedule.rate(Duration.minutes(1)), targ
 
 new Byway(new Stack(app, 'Lunch'), 'Byway', {
   catalog: 'examples/lunch/crashed.yaml',
-  environment: { REVIEWS_URL: 'http://127.0.0.1:9' },
+  environment: { REVIEWS_URL: 'http://127.0.0.1:9', SCRIPTS_URL: 'http://localhost:9' },
 });
 
 for (const [id, file] of Object.entries({ Desk: 'byway.yaml', NamedOnly: 'named-only.yaml' })) {
