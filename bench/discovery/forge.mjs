@@ -27,6 +27,12 @@ async function addMember(gitea, user, isPublic) {
   if (isPublic) await as(gitea, user, 'PUT', `/orgs/acme/public_members/${user}`);
 }
 
+async function addTeam(gitea, name, member) {
+  const team = { name, description: `The ${name}`, permission: 'read', units: ['repo.code'] };
+  const { id } = await gitea.api('/orgs/acme/teams', team);
+  await gitea.api(`/teams/${id}/members/${member}`, undefined, 'PUT');
+}
+
 async function plantApp(gitea) {
   const app = '/repos/demo/app';
   for (const [name, color] of Object.entries({ bug: 'ee0701', docs: '0052cc', idea: '84b6eb' }))
@@ -70,6 +76,30 @@ export async function plant(gitea) {
     await as(gitea, user, 'PUT', '/user/following/demo');
     await as(gitea, 'demo', 'PUT', `/user/following/${user}`);
   }
+}
+
+/** What only the `later` reads need. It is added once the others have been discovered, so that their data stays as it was. */
+export async function plantLater(gitea) {
+  const app = '/repos/demo/app';
+  for (const user of ['ann', 'bob']) await gitea.api(`${app}/collaborators/${user}`, { permission: 'write' }, 'PUT');
+  await addTeam(gitea, 'Writers', 'demo');
+  const labels = (await gitea.api(`${app}/labels`)).map(({ id }) => id);
+  await gitea.api(`${app}/issues/4/labels`, { labels });
+  await as(gitea, 'ann', 'POST', `${app}/pulls/5/reviews`, { event: 'APPROVED', body: 'Good to go' });
+  await as(gitea, 'bob', 'POST', `${app}/pulls/5/reviews`, { event: 'REQUEST_CHANGES', body: 'It needs a test' });
+}
+
+/** Ends the coincidences of the `later` reads. */
+export async function ageLater(gitea) {
+  const app = '/repos/demo/app';
+  await addTeam(gitea, 'Testers', 'ann');
+  await gitea.api(`${app}/labels`, { name: 'chore', color: '#333333' });
+  await gitea.api(`${app}/issues`, { title: 'In no milestone' });
+  await gitea.api(`${app}/releases`, { tag_name: 'v0.4', name: 'Version 0.4', target_commitish: 'main' });
+  await as(gitea, 'ann', 'PUT', '/user/starred/demo/notes');
+  const [author, committer] = ['ann', 'bob'].map((name) => ({ name, email: `${name}@example.invalid` }));
+  await addFile(gitea, 'app', 'cache.test', { branch: 'cache', author, committer });
+  await addFile(gitea, 'app', 'guide/start.md');
 }
 
 /** Ends each coincidence, so that a route which only agreed by chance now gives another result. */

@@ -1,5 +1,6 @@
-// Twenty reads on Gitea, each with one working route through `tea`. They are model-labelled, and were written and split
-// before discovery was. `same` names the operations of Gitea's description that do the same.
+// Reads on Gitea, each with one working route through `tea`. They are model-labelled. The first twenty were written and
+// split before discovery was, but `setAside` was seen during tuning. `later` was written afterwards, without sight of
+// the matching code, and must not be tuned on. `same` names the operations of Gitea's description that do the same.
 
 const options = (names) => names.map((name) => `--${name}={${name}}`);
 const tea = (words, names, fields) => [
@@ -183,5 +184,95 @@ export const setAside = [
     output: [{ id: 'integer', login: 'string' }],
     command: teaApi('users/{user}/followers'),
     same: ['userListFollowers'],
+  },
+];
+
+export const later = [
+  {
+    do: 'list collaborators',
+    coincidence: 'the same people follow the owner',
+    input: app,
+    output: [{ login: 'string', email: 'string' }],
+    command: teaApi('repos/{owner}/{repo}/collaborators'),
+    same: ['repoListCollaborators'],
+  },
+  {
+    do: 'list teams',
+    coincidence: 'they are all the teams that the user is in',
+    input: { org: 'acme' },
+    output: [{ id: 'integer', name: 'string', description: 'string' }],
+    command: teaApi('orgs/{org}/teams'),
+    same: ['orgListTeams'],
+  },
+  {
+    do: 'get user',
+    coincidence: 'one record, of the user who is signed in, with as many followers as followed',
+    input: { login: 'demo' },
+    output: { login: 'string', email: 'string', followers: 'integer', joined: 'string' },
+    command: teaApi('users/{login}'),
+    fields: { followers: 'followers_count', joined: 'created' },
+    same: ['userGet'],
+  },
+  {
+    do: 'get release by tag',
+    coincidence: 'it is the latest release, and created equals published',
+    input: { ...app, tag: 'v0.3' },
+    output: { name: 'string', tag: 'string', draft: 'boolean', published: 'string' },
+    command: teaApi('repos/{owner}/{repo}/releases/tags/{tag}'),
+    fields: { tag: 'tag_name', published: 'published_at' },
+    same: ['repoGetReleaseByTag'],
+  },
+  {
+    do: 'list commits of a pull request',
+    coincidence: 'the author of each commit is its committer',
+    input: { ...app, pull: 5 },
+    output: [{ sha: 'string', message: 'string', author: 'string' }],
+    command: teaApi('repos/{owner}/{repo}/pulls/{pull}/commits'),
+    fields: { message: 'commit.message', author: 'commit.author.name' },
+    same: ['repoGetPullRequestCommits'],
+  },
+  {
+    do: 'list labels of an issue',
+    coincidence: 'the issue has every label of the repository',
+    input: { ...app, number: 4 },
+    output: [{ name: 'string', color: 'string' }],
+    command: teaApi('repos/{owner}/{repo}/issues/{number}/labels'),
+    same: ['issueGetLabels'],
+  },
+  {
+    do: 'list starred repositories',
+    coincidence: 'the user watches the same repository, and the one who is signed in starred it too',
+    input: { username: 'ann' },
+    output: [{ name: 'string', url: 'string' }],
+    command: teaApi('users/{username}/starred'),
+    fields: { name: 'full_name', url: 'html_url' },
+    same: ['userListStarred'],
+  },
+  {
+    do: 'list issues in a milestone',
+    coincidence: 'every open issue is in that milestone',
+    input: { repo: 'demo/app', milestone: 'Beta' },
+    output: [{ number: 'integer', title: 'string', state: 'string' }],
+    command: [...tea('issues list', ['repo'], 'index,title,state'), '--milestones={milestone}'],
+    fields: { number: '$number(index)' },
+    same: ['issueListIssues'],
+  },
+  {
+    do: 'list repository contents',
+    coincidence: 'at the root, each name equals its path',
+    input: app,
+    output: [{ path: 'string', kind: 'string', size: 'integer' }],
+    command: teaApi('repos/{owner}/{repo}/contents'),
+    fields: { kind: 'type' },
+    same: ['repoGetContentsList'],
+  },
+  {
+    do: 'list pull request reviews',
+    coincidence: 'submitted equals updated',
+    input: { ...app, number: 5 },
+    output: [{ reviewer: 'string', verdict: 'string', comment: 'string', submitted: 'string' }],
+    command: teaApi('repos/{owner}/{repo}/pulls/{number}/reviews'),
+    fields: { reviewer: 'user.login', verdict: 'state', comment: 'body', submitted: 'submitted_at' },
+    same: ['repoListPullReviews'],
   },
 ];

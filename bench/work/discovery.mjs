@@ -1,13 +1,14 @@
 import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { giteaBin, startGitea } from '../../test/support/gitea.js';
-import { age, plant } from '../discovery/forge.mjs';
-import { setAside, tuning } from '../discovery/reads.mjs';
+import { age, ageLater, plant, plantLater } from '../discovery/forge.mjs';
+import { later, setAside, tuning } from '../discovery/reads.mjs';
 import { atLeast, atMost, below } from '../harness/measure.mjs';
 import { cli, launch, scratch } from '../harness/processes.mjs';
 
 /** Every request has this price, so that a run's cost counts them. */
 const PRICE_USD = 0.001;
+const LATER = 'Written later';
 
 function writeProject(gitea, description, { do: phrase, input, output, command, fields }) {
   const paid = { account: 'forge', priceUsd: PRICE_USD };
@@ -59,40 +60,45 @@ async function judge(gitea, { read, dir, routes, proven, requests }) {
 }
 
 export async function measure({ quick, seen }) {
-  const halves = { 'Tuned on': quick ? tuning.slice(0, 2) : tuning, ...(!quick && !seen && { 'Set aside': setAside }) };
+  const others = { 'Set aside, then seen': setAside, [LATER]: later };
+  const groups = { 'Tuned on': quick ? tuning.slice(0, 2) : tuning, ...(!quick && !seen && others) };
   const gitea = await startGitea();
   const results = [];
   try {
     await plant(gitea);
     const description = await (await fetch(`${gitea.url}/swagger.v1.json`)).json();
     const discovered = [];
-    for (const [half, reads] of Object.entries(halves)) {
-      for (const read of reads) discovered.push({ half, ...(await discover(gitea, description, read)) });
+    for (const [group, reads] of Object.entries(groups)) {
+      if (group === LATER) await plantLater(gitea);
+      for (const read of reads) discovered.push({ group, ...(await discover(gitea, description, read)) });
     }
     await age(gitea);
-    for (const one of discovered) results.push({ half: one.half, ...(await judge(gitea, one)) });
+    if (LATER in groups) await ageLater(gitea);
+    for (const one of discovered) results.push({ group: one.group, ...(await judge(gitea, one)) });
   } finally {
     await gitea.stop();
   }
   const count = (flag) => (some) => [some.filter((one) => one[flag]).length];
-  const byHalf = (take) =>
-    Object.fromEntries(Object.keys(halves).map((half) => [half, take(results.filter((one) => one.half === half))]));
+  const byGroup = (take) =>
+    Object.fromEntries(Object.keys(groups).map((group) => [group, take(results.filter((one) => one.group === group))]));
   const listRequests = (some) => some.map(({ requests }) => requests);
+  const forGoals = results.filter(({ group }) => group !== LATER);
   return {
     title: 'Discovery on Gitea',
     method: `${results.length} model-labelled reads, each with one route through \`tea\` and with Gitea's description imported,
       on young data that is full of coincidences. A read counts as wrong if another operation is proven for it, or if
-      its saved route differs from \`tea\` once the data has aged. A call of \`tea\` counts as one request.`,
+      its saved route differs from \`tea\` once the data has aged. A call of \`tea\` counts as one request.
+      The goals leave out the reads that were written later, on which nothing was tuned.`,
     columns: {
-      Reads: byHalf((some) => [some.length]),
-      Found: byHalf(count('isFound')),
-      Wrong: byHalf(count('isWrong')),
-      Requests: byHalf(listRequests),
+      Reads: byGroup((some) => [some.length]),
+      Found: byGroup(count('isFound')),
+      Wrong: byGroup(count('isWrong')),
+      Requests: byGroup(listRequests),
     },
     goals: [
-      atLeast('Reads whose equivalent route is proven', count('isFound')(results), 16, ''),
-      atMost('Reads for which a wrong route is proven', count('isWrong')(results), 0, ''),
-      below('The most requests for one read', [Math.max(...listRequests(results))], 10, ''),
+      atLeast('Reads whose equivalent route is proven', count('isFound')(forGoals), 16, ''),
+      atMost('Reads for which a wrong route is proven', count('isWrong')(forGoals), 0, ''),
+      below('The most requests for one read', [Math.max(...listRequests(forGoals))], 10, ''),
     ],
   };
 }
