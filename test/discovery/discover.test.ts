@@ -47,6 +47,44 @@ test('a step that fails with no `recover` names its near matches, and tries none
   expect(forge.takePaths()).toEqual(['/old']);
 });
 
+test('a route that a gate rejects is not its own near match', async () => {
+  const catalog = { accounts: { forge: { secret: 'env:FORGE_TOKEN_THAT_IS_UNSET', hosts: ['127.0.0.1'] } } };
+  const forge = await openForge({}, { catalog, old: { account: 'forge' } });
+  const { failure } = await forge.run(job);
+  expect(failure?.message).toContain('rejected at credential');
+  expect(failure?.message).not.toContain('near match');
+});
+
+test.for([
+  ['closePullRequests', 'Close pull requests'],
+  ['get_pull_requests_merge', ''],
+  ['pullRequests', 'Get and delete pull requests'],
+  ['pullRequests', 'Returns the pull requests. Marks each as seen.'],
+  ['escalatePullRequests', 'Escalate pull requests'],
+])('the GET %s, "%s", is not sent by a search until it is reviewed', async ([name, summary]) => {
+  const forge = await openForge({ [name]: [summary, RIGHT[1]] });
+  const { steps } = await forge.discover(job);
+  expect(steps[0].routes).toMatchObject([{ outcome: 'fell', reason: expect.stringContaining('may change') }]);
+  forge.data.oldStatus = 410;
+  await forge.run({ steps: [pullsStep({ recover: 'search' })] });
+  expect(forge.takePaths()).toEqual(['/old', '/old']);
+
+  const source = { overrides: { [name]: { reviewed: 'read' } } };
+  const reviewed = await openForge({ [name]: [summary, RIGHT[1]] }, { source });
+  await reviewed.discover(job);
+  expect(reviewed.takePaths()).toEqual(['/old', `/${name}`]);
+});
+
+test.for([
+  ['list closed pull requests', 'get_pull_requests_close', ['/old']],
+  ['get pull request refunds', 'refundPullRequest', ['/old']],
+  ['get pull request refunds', 'getPullRequestRefund', ['/old', '/getPullRequestRefund']],
+] as const)('for "%s" and the GET %s, a search asks for %s', async ([phrase, name, paths]) => {
+  const forge = await openForge({ [name]: ['', RIGHT[1]] }, { old: { does: phrase } });
+  await forge.discover({ steps: [pullsStep({ do: phrase, prefer: ['old'] })] });
+  expect(forge.takePaths()).toEqual(paths);
+});
+
 const without = (field: keyof Pull) => (pulls: Pull[]) => pulls.map(({ [field]: _, ...rest }) => rest);
 
 test.for<[string, (pulls: Pull[]) => unknown, string]>([

@@ -8,6 +8,7 @@ import type { JobState } from '../ledger/state.js';
 import { listRoutes, mayUse } from '../routing/accounts.js';
 import { mapInput } from '../routing/route-input.js';
 import type { World } from '../world.js';
+import { findActionWord } from './actions.js';
 import { listFilters } from './filters.js';
 import { matchInputs } from './inputs.js';
 import { applyMapping, readMapping } from './mapping.js';
@@ -23,12 +24,16 @@ export interface NearRoute {
 
 export interface NearRoutes {
   usable: NearRoute[];
-  /** Those that say the same as the step, and cannot take its input. */
+  /** Those that say the same as the step, and cannot take its input or may change something. */
   unfit: { route: string; reason: string }[];
 }
 
 /** A sandbox, a model and a person give whatever they are asked for, so their results show nothing about them. */
 export const isPlainCall = ({ http, cli, mcp, run }: Route): boolean => (http ?? cli ?? mcp ?? run) !== undefined;
+
+/** Nobody has said that an imported GET only reads. */
+const isReadByGuess = ({ written }: World['catalog'], { id, http, reviewed }: Route): boolean =>
+  http !== undefined && reviewed === undefined && !written?.some((route) => route.id === id);
 
 function mayTry(state: JobState, route: Route, contract: Contract): boolean {
   // A stand-in or no account would pass the account gate, but could hold other records.
@@ -53,12 +58,15 @@ export async function findNearRoutes(
     const filters = declared.filter((other) => other.id !== id).flatMap(listFilters);
     const mapping = matchInputs(route, contract, filters);
     const mapped = 'problem' in mapping ? mapping : await mapInput(applyMapping(route, mapping), contract.input);
-    const { missing, extra } = countWordGaps({
-      route,
-      mapping: 'problem' in mapping ? readMapping(route) : mapping,
-      contract,
-    });
+    const pairing = { route, mapping: 'problem' in mapping ? readMapping(route) : mapping, contract };
+    const { missing, extra } = countWordGaps(pairing);
     if (missing > mostMissing) continue;
+    const action = isReadByGuess(catalog, route) ? findActionWord(pairing) : undefined;
+    if (action !== undefined) {
+      const reason = `it says "${action}" and may change something, so it is not tried without \`reviewed: read\``;
+      if (missing === 0 && !('problem' in mapped)) unfit.push({ route: id, reason });
+      continue;
+    }
     // A tool that a person must first approve as a read comes after all that need nobody.
     const distance = 2 * missing + extra + (serves(route, 'read') ? 0 : 100);
     if (!('problem' in mapped || 'problem' in mapping)) rated.push({ route, mapping, distance });

@@ -93,6 +93,8 @@ export async function advanceOrSearch(state: JobState, world: World, step: Froze
   const next = (await offerUnproven(searching)) ?? trial;
   if (next) return next;
   if (recover) return extendMessage(move, describeSearch(step));
-  const tried = step.attempts.map(({ route }) => route);
+  // Only one that the `input` gate rejected could be mended by a mapping.
+  const rejected = step.rejected.filter(({ gate }) => gate !== 'input');
+  const tried = [...step.attempts, ...rejected].map(({ route }) => route);
   return extendMessage(move, describeNearRoutes(await findNearRoutes(state, world, step.contract, tried)));
 }

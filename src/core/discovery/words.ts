@@ -26,6 +26,8 @@ const NUMBER = /^(\d+|two|thre|four|fiv|six|seven|eight|nin|ten)$/;
 export const listObjectTerms = (phrase: string): string[] =>
   extractTerms(phrase).filter((term) => !listVerbs().has(term));
 
+export const hasReadingVerb = (phrase: string): boolean => extractTerms(phrase).some((term) => listVerbs().has(term));
+
 /** Words that a search takes for alike, such as "followers" and "following", are not the same. Only these are. */
 const listOwnWords = lazily(() => extractTerms('my me mine own current authenticated'));
 const findSameTerms = (term: string): string[] => (listOwnWords().includes(term) ? listOwnWords() : []);
@@ -35,7 +37,7 @@ function listUnknownWords(phrase: string, known: string[], findOthers = findSame
   return [...new Set(splitWords(phrase))].filter((word) => !listObjectTerms(word).every(isKnown));
 }
 
-interface Pairing {
+export interface Pairing {
   route: Route;
   mapping: Mapping;
   contract: Wanted;
@@ -56,7 +58,7 @@ function listMissingWords(pairing: Pairing, phrases: string[], findOthers = find
 }
 
 /** The words of `phrase` that nothing in the step accounts for. */
-function listExtraWords(pairing: Pairing, phrase: string, findOthers = findSameTerms): string[] {
+export function listExtraWords(pairing: Pairing, phrase: string, findOthers = findSameTerms): string[] {
   const known = [...extractTerms(pairing.contract.do), ...listSent(pairing).terms, ...listScopeWords()];
   return listUnknownWords(phrase, known, findOthers);
 }
