@@ -1,13 +1,13 @@
-// npx tsx bench/gitea-goal.ts --url http://127.0.0.1:PORT [--api converse|openai] [--id MODEL]
+// npm run build && npx tsx bench/gitea-goal.ts --url http://127.0.0.1:PORT [--api converse|openai] [--id MODEL]
 // Lets a model on this machine sign in to a real Gitea and create an issue with a label. It approves the write itself.
 import '../test/support/offline.js';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { isLoopback, parseWebUrl } from '../src/base/hosts.js';
-import { catalogFrom } from '../src/catalog/open.js';
-import { jobFrom } from '../src/load/load-job.js';
-import { openEmbedded } from '../src/runners/local/embedded.js';
 import { makeScratch } from '../src/system/scratch.js';
 import { addUser, listIssues, prepareIssueGoal } from '../test/sign-in/gitea.js';
+import { byway } from '../test/support/command.js';
 import { startGitea } from '../test/support/gitea.js';
 
 const { values } = parseArgs({
@@ -29,17 +29,13 @@ const [gitea, scratch] = await Promise.all([startGitea(), makeScratch()]);
 try {
   const goal = await prepareIssueGoal(gitea);
   const { account, env } = await addUser(gitea, 'ada');
-  Object.assign(process.env, env, { AWS_ENDPOINT_URL_BEDROCK_RUNTIME: values.url });
-  const catalog = await catalogFrom({ accounts: { gitea: account }, models: { planner } }, scratch.path);
-  const service = await openEmbedded({ home: scratch.path, catalog });
-  const job = await jobFrom({ ...goal, budget: { usd: 5, seconds: 3600 } }, catalog);
-  const { id } = (await service.submit({ job })).receipt;
-  let receipt = await service.follow(id);
-  while (receipt.waiting?.choices.includes('approve')) {
-    await service.answer(id, { choice: 'approve', by: 'bench' });
-    receipt = await service.follow(id);
-  }
-  await service.close();
+  const cwd = scratch.path;
+  await writeFile(join(cwd, 'byway.yaml'), JSON.stringify({ accounts: { gitea: account }, models: { planner } }));
+  await writeFile(join(cwd, 'goal.yaml'), JSON.stringify({ ...goal, budget: { usd: 5, seconds: 3600 } }));
+  const options = { cwd, env: { ...env, AWS_ENDPOINT_URL_BEDROCK_RUNTIME: values.url } };
+  const run = async (...args: string[]) => (await byway([...args, '--json', '--home', 'home'], options)).json;
+  let receipt = await run('run', 'goal.yaml');
+  while (receipt.waiting?.choices.includes('approve')) receipt = await run('answer', receipt.id, 'approve');
   const issues = await listIssues(gitea);
   console.log(JSON.stringify({ receipt, issues }, null, 2));
   const isRight = isDeepStrictEqual(issues, [{ title: goal.params.title, by: 'ada', labels: [goal.params.label] }]);
