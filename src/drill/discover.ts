@@ -84,7 +84,7 @@ async function save(reader: Reader, real: Ports, { contract }: FrozenStep, best:
 }
 
 async function explainNoEvidence(reader: Reader, step: FrozenStep): Promise<string | undefined> {
-  if (await recallEvidence(reader.ports.memory, step.contract)) return undefined;
+  if (await recallEvidence(reader, step.contract)) return undefined;
   const { output = null, unverified } = lastSuccess(step) ?? {};
   if (listRecords(output).length === 0) return 'its result is empty, which proves nothing';
   return `its result is no evidence: ${unverified ?? 'it holds a secret, or came from a sandbox, a model or another account'}`;

@@ -1,6 +1,6 @@
 // Judges a result by how its route came to the step: declared, found by a search, picked by the planner, or learned.
 import { isObject, type Json, mapOf, own } from '../base/json.js';
-import { type Evidence, listRecords, whyUndiscoverable } from '../core/discovery/evidence.js';
+import { type Evidence, hasNewFilters, listRecords, whyUndiscoverable } from '../core/discovery/evidence.js';
 import { matchFields } from '../core/discovery/fields.js';
 import { applyMapping, canBeNamed, quoteName, readMapping } from '../core/discovery/mapping.js';
 import { findUncovered, proveMatch } from '../core/discovery/proof.js';
@@ -41,7 +41,7 @@ export async function judgeResult(context: OpenAttempt, success: Success): Promi
     const verdict = { ...(await judgeSuccess(context, success)), match: { mapping: readMapping(route), approvedBy } };
     return isPicked ? doubtPick(contract, verdict) : verdict;
   }
-  const verdict = await judgeTrial(context, success, definition, await recallEvidence(context.ports.memory, contract));
+  const verdict = await judgeTrial(context, success, definition, await recallEvidence(context, contract));
   return isPicked ? doubtPick(contract, verdict) : withholdUnproven(verdict);
 }
 
@@ -106,6 +106,8 @@ async function judgeReplay(context: OpenAttempt, success: Success, route: Route)
   const doubts = proof ? [] : ['it was forgotten while it ran'];
   // Rule: a proof reaches only as far as its route is seen to heed the input.
   if (proof) doubts.push(...findUncovered(result, proof));
+  if (proof && (await hasNewFilters(context.world.catalog, proof.beside)))
+    doubts.push(`it was proven beside ${proof.beside.route}, whose filters have changed since`);
   const match: Match = doubts.length > 0 ? { mapping, doubts } : { mapping, proof };
   return withholdUnproven({ ...verdict, match });
 }

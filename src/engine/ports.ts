@@ -97,10 +97,11 @@ export interface Snapshots {
   put(job: string, text: string): Promise<void>;
 }
 
-/** What outlives a job: route health and learned routes. The last write wins. */
+/** What outlives a job: route health, learned routes and the evidence of reads. The last write wins. */
 export interface Memory {
   get(kind: string, key: string): Promise<Json | undefined>;
-  put(kind: string, key: string, value: Json): Promise<void>;
+  /** After `expires`, a store that has no `prune` of its own may drop it. */
+  put(kind: string, key: string, value: Json, expires?: number): Promise<void>;
   delete(kind: string, key: string): Promise<void>;
   list(kind: string): Promise<{ key: string; value: Json }[]>;
 }

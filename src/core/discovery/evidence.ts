@@ -1,6 +1,7 @@
 // What is kept of a result that a declared route gave: hashes, by which another route's result can be compared with it.
 import * as z from 'zod';
 import { hashOf, isObject, type Json, type JsonObject, own } from '../../base/json.js';
+import type { Catalog } from '../../language/catalog.js';
 import type { Route } from '../../language/route.js';
 import { fieldNames, isList, itemShape } from '../../language/shape/shape.js';
 import type { Contract } from '../ledger/contract.js';
@@ -26,6 +27,9 @@ export type Evidence = z.infer<typeof evidenceSchema>;
 export const digest = (value: Json | undefined): string => hashOf(value ?? null).slice(0, 16);
 
 export const digestFilter = (value: Json): string => digest(String(value).toLowerCase());
+
+const digestFilters = (route: Route): Evidence['filters'] =>
+  Object.fromEntries(listFilters(route).map(([name, value]) => [name, digestFilter(value)]));
 
 export const findRecordShape = (shape: Json | undefined): Json | undefined =>
   isList(shape) ? itemShape(shape) : shape;
@@ -58,6 +62,11 @@ export function summarizeOutput(shape: Json | undefined, output: Json): Pick<Evi
 export function takeEvidence(contract: Contract, route: Route, output: Json, at: string): Evidence | undefined {
   const summary = summarizeOutput(contract.output, output);
   if (summary.count === 0) return undefined;
-  const filters = Object.fromEntries(listFilters(route).map(([name, value]) => [name, digestFilter(value)]));
-  return { format: 1, route: route.id, at, input: digest(contract.input), ...summary, filters };
+  return { format: 1, route: route.id, at, input: digest(contract.input), ...summary, filters: digestFilters(route) };
+}
+
+/** Whether the route that gave the evidence has been edited to choose other records. One that is gone has not. */
+export async function hasNewFilters(catalog: Catalog, earlier: Pick<Evidence, 'route' | 'filters'>): Promise<boolean> {
+  const route = await catalog.route(earlier.route);
+  return route !== undefined && digest(digestFilters(route)) !== digest(earlier.filters);
 }

@@ -140,7 +140,8 @@ export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidenc
     value: digest(value),
     field: findShowingField(result, name, value),
   }));
-  return { mapping, agreement, proof: { evidence: describeEvidence(fields, evidence), inputs } };
+  const beside = { route: evidence.route, filters: evidence.filters };
+  return { mapping, agreement, proof: { evidence: describeEvidence(fields, evidence), inputs, beside } };
 }
 
 /** Why a proof does not cover a later result: an input may have been ignored, which small data did not show. */

@@ -22,6 +22,9 @@ export const proofSchema = z.object({
       }),
     )
     .describe("The contract's inputs"),
+  beside: z
+    .object({ route: z.string(), filters: z.record(z.string(), z.string()) })
+    .describe('The route that worked, and hashes of the filters that it had built in'),
 });
 export type Proof = z.infer<typeof proofSchema>;
 

@@ -1,7 +1,7 @@
-// Route health and learned routes in DynamoDB.
+// Route health, learned routes and the evidence of reads in DynamoDB.
 import { sha256 } from '../../base/json.js';
 import type { Memory } from '../../engine/ports.js';
-import { PREFIX } from './layout.js';
+import { EXPIRES, PREFIX } from './layout.js';
 import { chooseShard, type Key, shards, type Table } from './table.js';
 
 const partition = (kind: string, shard: string): string => `${PREFIX.memory}${kind}#${shard}`;
@@ -14,7 +14,10 @@ export function dynamoMemory(table: Table): Memory {
       const item = await table.get(memoryKey(kind, key));
       return item && JSON.parse(String(item.value));
     },
-    put: (kind, key, value) => table.put({ ...memoryKey(kind, key), format: 1, key, value: JSON.stringify(value) }),
+    put(kind, key, value, expires) {
+      const lifetime = expires !== undefined && { [EXPIRES]: Math.ceil(expires / 1000) };
+      return table.put({ ...memoryKey(kind, key), format: 1, key, value: JSON.stringify(value), ...lifetime });
+    },
     delete: (kind, key) => table.delete(memoryKey(kind, key)),
     async list(kind) {
       const items = await Promise.all(shards.map((shard) => table.readPartition(partition(kind, shard))));

@@ -47,6 +47,8 @@ export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boo
   db.rows('PRAGMA secure_delete = ON');
   for (let after: number | undefined = 0; after !== undefined; ) after = await removeBatch(db, cutoff, after);
   await db.write(() => db.run('DELETE FROM entries WHERE expires < ?', Date.now()));
+  // A hash of a short value, such as an amount, can be guessed, so the evidence of a read goes with its job.
+  await db.write(() => db.run("DELETE FROM memory WHERE kind = 'evidence' AND value ->> 'at' < ?", cutoff));
   // Going by the folders, not by this run's jobs, finishes what an interrupted run left.
   for (const id of await readdir(blobs).catch(() => [])) {
     if (db.rows('SELECT 1 FROM pruned WHERE id = ?', id).length > 0)
