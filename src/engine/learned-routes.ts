@@ -67,9 +67,15 @@ function describeLearned({ ports, world, redactor }: Keeper, slot: string, found
   };
 }
 
-/** Whether what is known is worth more than what was just found. */
+/** A route that is found again keeps all that speaks for it. */
+function merge(known: Learned, fresh: Learned): Learned {
+  if (!fresh.approval && !fresh.proof) return known;
+  const { approval = fresh.approval, discovered = fresh.discovered } = known;
+  return { ...fresh, approval, discovered, proof: fresh.proof ?? known.proof };
+}
+
+/** Whether the route that is known is worth more than another that was just found. */
 async function outranks({ world }: Keeper, known: Learned, fresh: Learned): Promise<boolean> {
-  if (known.id === fresh.id) return known.approval !== undefined || !(fresh.approval ?? fresh.proof);
   if (mayReplay(fresh)) return false;
   // One that awaits approval is not replaced, since someone may be reading it.
   if (!mayReplay(known)) return known.basis === fresh.basis;
@@ -83,10 +89,11 @@ async function outranks({ world }: Keeper, known: Learned, fresh: Learned): Prom
 export async function keepLearned(keeper: Keeper, slot: string, found: Found): Promise<Learned | undefined> {
   const { memory } = keeper.ports;
   const [known, fresh] = [await recall(memory, slot), describeLearned(keeper, slot, found)];
-  if (known && (await outranks(keeper, known, fresh)))
-    return known.id === fresh.id || !mayReplay(known) ? known : undefined;
-  await remember(memory, slot, fresh);
-  return fresh;
+  const isSame = known?.id === fresh.id;
+  if (known && !isSame && (await outranks(keeper, known, fresh))) return mayReplay(known) ? undefined : known;
+  const learned = isSame ? merge(known, fresh) : fresh;
+  if (learned !== known) await remember(memory, slot, learned);
+  return learned;
 }
 
 function noteLearned(learned: Learned | undefined): string {

@@ -106,6 +106,8 @@ const intentSchema = z.object({
   takesOver: z.literal(true).optional(),
   /** Its route is none of the step's own: a search found it, or a person approved it after such a search. */
   trial: z.literal(true).optional(),
+  /** The id of the learned route that it replays. */
+  learned: z.string().optional(),
   /** For a `human` route: what the person is asked. */
   question: z.string().optional(),
 });

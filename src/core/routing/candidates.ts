@@ -5,7 +5,7 @@ import { lazily } from '../../base/lazily.js';
 import { LIMITS } from '../../base/limits.js';
 import { type Micros, priceInMicros } from '../../base/money.js';
 import { evaluate } from '../../language/expression/evaluate.js';
-import { type Route, routeSchema, tierOf, traitsOf } from '../../language/route.js';
+import { type Route, routeHash, routeSchema, tierOf, traitsOf } from '../../language/route.js';
 import { tiers } from '../../language/route-fields.js';
 import { applyMapping } from '../discovery/mapping.js';
 import type { Contract } from '../ledger/contract.js';
@@ -62,7 +62,8 @@ export async function listCandidates(subject: RoutingSubject): Promise<Candidate
   const { input, prefer } = subject.contract;
   const declared = await listDeclaredCandidates(subject);
   const found = await findLearnedRoute(subject);
-  if (!found) return declared;
+  // One of the step's own routes that needed no mapping stays its own, and is held to no proof.
+  if (!found || declared.some(({ route }) => routeHash(route) === routeHash(found.route))) return declared;
   const learned = { ...(await toCandidate(found.route, input)), learned: found.learned.id };
   // A declared route that needed a mapping is of no use without it.
   const others = declared.filter(({ route }) => route.id !== found.route.id);

@@ -3,6 +3,7 @@ import type { Catalog } from '../../language/catalog.js';
 import { findReadOnlyHint } from '../../language/read-only-hint.js';
 import { type Route, routeHash, routeSchema, traitsOf } from '../../language/route.js';
 import { serves } from '../../language/route-fields.js';
+import { whyUndiscoverable } from '../discovery/evidence.js';
 import { applyMapping } from '../discovery/mapping.js';
 import type { Contract } from '../ledger/contract.js';
 import { deriveReviewSlot, deriveSlot, hashBasis, type Learned } from '../ledger/learned.js';
@@ -40,7 +41,7 @@ export async function findLearnedRoute(subject: Subject): Promise<{ route: Route
   const { name } = splitId(step.id);
   const declared = steps.find(({ id }) => id === name);
   const asksModel = declared?.recover === 'model';
-  if (!declared || !(asksModel || (contract.effect === 'read' && contract.output !== undefined))) return undefined;
+  if (!declared || (!asksModel && whyUndiscoverable(contract))) return undefined;
   // If the memory cannot be read, the step still has its own routes.
   const learned = await world.learned?.(deriveSlot(contract)).catch(() => undefined);
   if (!learned || !mayReplay(learned) || !(learned.discovered || asksModel)) return undefined;

@@ -5,18 +5,18 @@ import { fillText } from '../../language/placeholders.js';
 import {
   describeTarget,
   findKeyedSeconds,
-  type Route,
   routeHash,
   tierOf,
   timeoutMs,
   traitsOf,
   valuesFor,
 } from '../../language/route.js';
+import type { Contract } from '../ledger/contract.js';
 import type { Intent, NewEvent } from '../ledger/events.js';
-import type { Attempt, AttemptHistory, FrozenStep } from '../ledger/state.js';
+import { type Attempt, type AttemptHistory, currentStep, type FrozenStep } from '../ledger/state.js';
 import { type PlannedAttempt, type Sleep, sleep } from '../move.js';
 import { backoffMs, findRetryTime, listCountedAttempts, listUsedAttempts, wasToldToWait } from './backoff.js';
-import { type Candidate, listCandidates, type RoutingSubject } from './candidates.js';
+import { type Candidate, listCandidates, listDeclaredCandidates, type RoutingSubject } from './candidates.js';
 import { findHost } from './destinations.js';
 import { amountToReserve, findObjections, type Objection } from './gates.js';
 import { chooseMethod } from './methods.js';
@@ -51,17 +51,23 @@ export function countAttemptsLeft({ contract, history }: RoutingContext): number
 const isTransient = ({ verdict }: Attempt): boolean =>
   verdict?.outcome === 'failed' && verdict.failure.class === 'transient';
 
+/** A read's own route that failed as it is written may yet work with a learned mapping. */
+export function wasMadeOn(attempt: Attempt, { route, learned }: Candidate, { effect }: Contract): boolean {
+  const lackedMapping = learned !== undefined && !attempt.learned && attempt.verdict?.failure?.class === 'wrong_output';
+  return attempt.route === route.id && !(effect === 'read' && lackedMapping);
+}
+
 /** What the step's earlier attempts on a route mean for the next one. */
 function reviewAttempts(
-  { history, step }: RoutingContext,
-  route: Route,
+  { history, step, contract }: RoutingContext,
+  candidate: Candidate,
 ): Pick<Option, 'failureCount' | 'exhausted' | 'readyAt' | 'isLimited'> {
-  const onRoute = listCountedAttempts(history).filter((attempt) => attempt.route === route.id);
+  const onRoute = listCountedAttempts(history).filter((attempt) => wasMadeOn(attempt, candidate, contract));
   const lastReset = onRoute.findLastIndex(({ verdict, retryAllowed }) => retryAllowed || verdict?.outcome === 'ok');
   const failures = onRoute.slice(lastReset + 1);
   const last = onRoute.at(-1);
   // Rule: a route is left alone until its Retry-After has passed.
-  const retryAt = last && findRetryTime(last, routeHash(route));
+  const retryAt = last && findRetryTime(last, routeHash(candidate.route));
   const isLimited = wasToldToWait(last?.verdict);
   // The backoff grows with the failures of all routes, so that two routes outlast the same outage as one does.
   const inRow = isLimited ? failures : listUsedAttempts(history).filter(isTransient);
@@ -79,18 +85,29 @@ export function waitForRoute({ route, isLimited }: Option, until: number): Sleep
   return sleep(until, isLimited ? `${route.id}, which said to come back later` : `another try of ${route.id}`);
 }
 
-export async function listOptions(context: RoutingContext): Promise<Option[]> {
+/** As `listOptions`, but with no look in the store for a learned route while the step's first route is about to be tried. */
+export async function listNeededOptions(context: RoutingContext): Promise<Option[]> {
+  const { state, world, history } = context;
+  // A step that recovers may have learned that its first route now needs a mapping.
+  if (history.attempts.length > 0 || currentStep(state)?.recover) return listOptions(context);
+  const own = await listOptions(context, listDeclaredCandidates);
+  const [first] = own;
+  const isReady = first?.objections.length === 0 && !first.ailing && first.readyAt <= world.now;
+  return isReady ? own : listOptions(context);
+}
+
+export async function listOptions(context: RoutingContext, list = listCandidates): Promise<Option[]> {
   const { contract, history, world } = context;
   const firstTried = history.attempts[0]?.route;
   const options: Option[] = [];
   /** The first route that would be tried, were it not ailing or rate-limited. */
   let passedOver: string | undefined;
-  for (const candidate of await listCandidates(context)) {
+  for (const candidate of await list(context)) {
     const { id } = candidate.route;
     const failedOther = history.attempts.findLast((attempt) => attempt.route !== id)?.route;
     const replaces = id === firstTried ? undefined : (failedOther ?? passedOver);
     const objections = await findObjections({ ...context, candidate, replaces });
-    const past = reviewAttempts(context, candidate.route);
+    const past = reviewAttempts(context, candidate);
     const health = objections.length === 0 ? await world.healthOf(candidate.route, contract.effect) : undefined;
     // Rule: a route is left alone until its Retry-After has passed.
     const notBefore = health?.notBefore;
@@ -140,6 +157,7 @@ export async function planAttempt(
     uptime: isWrite || confirms ? world.uptime : undefined,
     instruction: filled(traitsOf(route).sandbox?.instruction),
     method,
+    learned,
     routeHash: method && routeHash(route),
     question: filled(traitsOf(route).question),
   };

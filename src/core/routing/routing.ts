@@ -9,12 +9,13 @@ import { outOfTime } from './budget.js';
 import {
   countAttemptsLeft,
   LONG_WAIT_MS,
+  listNeededOptions,
   listNewRejections,
-  listOptions,
   type Option,
   planAttempt,
   type RoutingContext,
   waitForRoute,
+  wasMadeOn,
 } from './options.js';
 import { planTakeover } from './takeover.js';
 
@@ -46,7 +47,7 @@ export async function nextAttempt(context: RoutingContext): Promise<Move> {
   const lastError = failure ? `; the last error was ${failure.message}` : '';
   if (world.now >= timeUpAt) return outOfTime(state, lastError);
 
-  const all = await listOptions(context);
+  const all = await listNeededOptions(context);
   const rejections = listNewRejections(context, all);
   if (rejections.length > 0) return record(...rejections);
   // A person's `retry` or `not-applied` is about one route, and lets no other in.
@@ -83,8 +84,9 @@ export async function nextAttempt(context: RoutingContext): Promise<Move> {
 }
 
 /** A route that a person has approved, or a learned read, gets one attempt even if the step has none left. */
-function isOwedAnAttempt({ step, contract, history }: RoutingContext, { route, learned }: Option): boolean {
-  const isUsed = listUsedAttempts(history).some((attempt) => attempt.route === route.id);
+function isOwedAnAttempt({ step, contract, history }: RoutingContext, option: Option): boolean {
+  const { route, learned } = option;
+  const isUsed = listUsedAttempts(history).some((attempt) => wasMadeOn(attempt, option, contract));
   const isLearnedRead = learned !== undefined && contract.effect === 'read';
   return !isUsed && (isLearnedRead || step.grants.some((grant) => grant.route === route.id));
 }
