@@ -141,6 +141,35 @@ test("a filter that is built into the step's route is taken over, and one that c
   ]);
 });
 
+test("a route that lacks the part of an address that says whose records the step's route reads is not proven", async () => {
+  const everyone = await openForge({ pulls: RIGHT }, { scope: '/repos/acme/site' });
+  expect((await everyone.discover(job)).steps[0].routes).toMatchObject([
+    { outcome: 'unproven', reason: expect.stringContaining('old has a fixed `repos`') },
+  ]);
+  for (const [sourceScope, outcome] of [
+    ['/repos/acme/site', 'proven'],
+    ['/repos/acme/fork', 'unproven'],
+  ]) {
+    const forge = await openForge({ pulls: RIGHT }, { scope: '/repos/acme/site', sourceScope });
+    expect(outcomes(await forge.discover(job))).toEqual({ 'api.pulls': outcome });
+  }
+});
+
+test('a filter that only the found route has built in leaves a doubt', async () => {
+  const forge = await openForge({ pulls: RIGHT }, { sourceScope: '/teams/7' });
+  expect((await forge.discover(job)).steps[0].routes).toMatchObject([
+    { outcome: 'unproven', reason: expect.stringContaining('nothing in the step says that teams') },
+  ]);
+});
+
+test("a field that the step's route works out is not proven by one of its parts", async () => {
+  const old = { fields: { title: "$exists(draft) ? 'Draft: ' & title : title" } };
+  const forge = await openForge({ pulls: RIGHT }, { old });
+  expect((await forge.discover(job)).steps[0].routes).toMatchObject([
+    { outcome: 'unproven', reason: 'old also makes title from draft, and this route does not' },
+  ]);
+});
+
 test('it sends no write, no read that needs approval or an unsent result, and nothing past maxUsd', async () => {
   const paid = { priceUsd: 0.01 };
   const forge = await openForge(

@@ -49,12 +49,16 @@ interface Extras {
   source?: object;
   /** Added to the address of the route that is written by hand. */
   query?: string;
+  /** Paths that go before that route's, and before those of the imported ones. */
+  scope?: string;
+  sourceScope?: string;
 }
 
 /** An answer that is a number is sent as that status. */
 export async function openForge(operations: Record<string, Operation>, extras: Extras = {}) {
   const data = { pulls: [3, 2, 1].map((number) => youngPull(number)), oldStatus: 200 };
-  const site = await serve(({ path, url }, response) => {
+  const site = await serve(({ path: whole, url }, response) => {
+    const path = whole.slice(whole.lastIndexOf('/'));
     const query = new URL(url, 'http://forge').searchParams;
     const state = query.get('state') ?? 'open';
     const limit = Number(query.get('limit') ?? query.get('per_page') ?? 100);
@@ -69,7 +73,7 @@ export async function openForge(operations: Record<string, Operation>, extras: E
   ]);
   const free = { effect: 'read', priceUsd: 0 };
   const input = { 'state?': 'string', 'limit?': 'integer' };
-  const http = { url: `${site.url}/old${extras.query ?? ''}` };
+  const http = { url: `${site.url}${extras.scope ?? ''}/old${extras.query ?? ''}` };
   const catalog = {
     routes: [
       { id: 'old', does: 'list pull requests', ...free, input, http, ...extras.old },
@@ -81,7 +85,9 @@ export async function openForge(operations: Record<string, Operation>, extras: E
         http: { method: 'POST', url: `${site.url}/merge` },
       },
     ],
-    sources: [{ id: 'api', openapi: 'api.json', baseUrl: site.url, priceUsd: 0, ...extras.source }],
+    sources: [
+      { id: 'api', openapi: 'api.json', baseUrl: site.url + (extras.sourceScope ?? ''), priceUsd: 0, ...extras.source },
+    ],
     ...extras.catalog,
   };
   const dir = folder({ 'api.json': { openapi: '3.1.0', paths: Object.fromEntries(paths) }, 'byway.yaml': catalog });

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { hashOf, isObject, type Json, type JsonObject, own } from '../../base/json.js';
 import type { Catalog } from '../../language/catalog.js';
+import { readsOf } from '../../language/expression/evaluate.js';
 import type { Route } from '../../language/route.js';
 import { fieldNames, isList, itemShape } from '../../language/shape/shape.js';
 import type { Contract } from '../ledger/contract.js';
@@ -21,6 +22,8 @@ export const evidenceSchema = z.object({
   whole: z.string(),
   /** The route's built-in filters, with their values in lower case. */
   filters: z.record(z.string(), z.string()),
+  /** For each field that the route works out, the names of those that it is made from. */
+  parts: z.record(z.string(), z.array(z.string())),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
@@ -62,7 +65,17 @@ export function summarizeOutput(shape: Json | undefined, output: Json): Pick<Evi
 export function takeEvidence(contract: Contract, route: Route, output: Json, at: string): Evidence | undefined {
   const summary = summarizeOutput(contract.output, output);
   if (summary.count === 0) return undefined;
-  return { format: 1, route: route.id, at, input: digest(contract.input), ...summary, filters: digestFilters(route) };
+  const computed = Object.entries(route.fields).filter(([field]) => Object.hasOwn(summary.columns, field));
+  const parts = Object.fromEntries(computed.map(([field, source]) => [field, readsOf(source).bareNames]));
+  return {
+    format: 1,
+    route: route.id,
+    at,
+    input: digest(contract.input),
+    ...summary,
+    parts,
+    filters: digestFilters(route),
+  };
 }
 
 /** Whether the route that gave the evidence has been edited to choose other records. One that is gone has not. */

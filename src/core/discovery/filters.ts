@@ -14,6 +14,10 @@ const FORMATS = /^(json|ya?ml|csv|tsv|xml)$/i;
 const IN_QUERY = /[?&]([\w.[\]-]+)=([^&\s]*)/g;
 const LONG_OPTION = /(?:^| )--([\w-]+)(?:[= ](?!-)(\S*))?/g;
 const SHORT_OPTION = /(?:^| )-(\w) ([\w.:,/-]+)(?= |$)/g;
+/** A part of an address that names whose records are read, as in `repos/acme` and `boards/42`. */
+const IN_PATH =
+  /(?<=[/ ])((?:repo|repositorie|org|organi[sz]ation|project|workspace|namespace|account|user|team|group|channel)s|[a-z]+s(?=\/\d))\/([\w.%@-]+)(?=[/? ]|$)/g;
+const IN_REPOSITORY = /(?<=[/ ])(repo)s\/[^/\s]+\/([\w.-]+)(?=[/? ]|$)/g;
 
 function listConstants(template: Json | undefined): Filter[] {
   return Object.entries(mapOf(template)).flatMap(([name, value]): Filter[] => {
@@ -24,7 +28,8 @@ function listConstants(template: Json | undefined): Filter[] {
 
 export function listFilters({ http, cli, map, result = '' }: Route): Filter[] {
   const text = http?.url ?? cli?.command.flat().join(' ') ?? '';
-  const written = [IN_QUERY, LONG_OPTION, SHORT_OPTION].flatMap((pattern) => [...text.matchAll(pattern)]);
+  const patterns = [IN_PATH, IN_REPOSITORY, IN_QUERY, LONG_OPTION, SHORT_OPTION];
+  const written = patterns.flatMap((pattern) => [...text.matchAll(pattern)]);
   const mapped = Object.entries(map).filter(([, source]) => listInputsRead(source).length === 0);
   const options = [
     ...written.map(([, name = '', value = 'true']): Filter => [name, value]),

@@ -1,13 +1,15 @@
 // What counts as proof that a route does the same as the one that worked, and how far such a proof reaches.
 import { type Json, type JsonObject, mapValues, own } from '../../base/json.js';
+import { readsOf } from '../../language/expression/evaluate.js';
 import { inputNames, type Route, traitsOf } from '../../language/route.js';
 import type { Contract } from '../ledger/contract.js';
 import type { Mapping, Match, Proof } from '../ledger/match.js';
 import { digest, digestFilter, type Evidence, listRecords, summarizeOutput } from './evidence.js';
 import type { FieldMatch } from './fields.js';
+import { listFilters } from './filters.js';
 import { isImplied, requiredInputs } from './inputs.js';
-import { listFixedInputs, listTargets } from './mapping.js';
-import { isLimit, isSameInput } from './names.js';
+import { listFixedInputs, listTargets, quoteName } from './mapping.js';
+import { isLimit, isSameInput, nameKey } from './names.js';
 import { doubtWords } from './words.js';
 
 interface Result {
@@ -80,7 +82,7 @@ function doubtInputs(result: Result, evidence: Evidence | undefined): string[] {
     .filter(([name]) => !isNamedAlike(result, name) && !isInAddress(result, name))
     .map(([name]) => `nothing shows that the input ${name} is its ${listTargets(mapping, name).join(' and ')}`);
   const filters = Object.entries(evidence?.filters ?? {});
-  const fixed = listFixedInputs(route, mapping);
+  const fixed = [...listFixedInputs(route, mapping), ...listFilters(route)];
   const isSame = ([filter, hash]: [string, string], [name, value]: [string, Json]) =>
     isSameInput(filter, name, contract.do) && hash === digestFilter(value);
   for (const [name, value] of fixed) {
@@ -115,6 +117,18 @@ function compareResults({ contract, output }: Result, evidence: Evidence | undef
   };
 }
 
+/** `total - refunded` equals `total` until the first refund. */
+function doubtParts({ mapping }: Result, evidence: Evidence | undefined): string[] {
+  return Object.entries(evidence?.parts ?? {}).flatMap(([field, parts]) => {
+    const taken = readsOf(own(mapping.fields, field) ?? quoteName(field)).bareNames.map((name) => nameKey(name));
+    const lacking = parts.filter((part) => !taken.includes(nameKey(part)));
+    const takesSome = lacking.length > 0 && lacking.length < parts.length;
+    return takesSome
+      ? `${evidence?.route} also makes ${field} from ${lacking.join(', ')}, and this route does not`
+      : [];
+  });
+}
+
 function describeEvidence({ provenByValues, provenByName }: FieldMatch, { route, count, at }: Evidence): string[] {
   return [
     `it gives the same ${count === 1 ? 'record' : countRecords(count)} as ${route} gave for the same input at ${at}`,
@@ -134,7 +148,7 @@ export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidenc
   doubts.push(...doubtWords(result, listWholeRecords(result)));
   // Rule: a route whose records contradict a filter is not proven.
   doubts.push(...doubtFilters(result));
-  doubts.push(...doubtInputs(result, evidence));
+  doubts.push(...doubtInputs(result, evidence), ...doubtParts(result, evidence));
   if (doubts.length > 0 || !evidence) return { mapping, agreement, doubts };
   const inputs = mapValues(Object.fromEntries(listSentInputs(result)), (value, name) => ({
     value: digest(value),
