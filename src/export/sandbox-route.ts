@@ -10,7 +10,7 @@ import { type Flow, markExpression, type Piece, type Reference } from './flow.js
 const FIXED = ['role', 'attribute', 'key', 'press', 'direction'];
 const ADDRESSES = ['goto', 'link', 'form'];
 /** Keys whose text a program or a site is given, as against text by which an element is found. */
-const TYPED = ['value', 'type', 'content', 'goto'];
+const TYPED = ['value', 'type', 'content', 'goto', 'answer'];
 const FILTER_VALUE = /(?<=\$(?:string|num)\()("(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?)(?=\))/g;
 
 /** The rows of a text, if they are an earlier list's. A cell that reads as a number is that number. */
@@ -90,6 +90,8 @@ class InputExtractor {
     if (isObject(value)) {
       return mapValues(value, (part, name) => this.#part(part, name));
     }
+    const count = key === 'first' ? this.flow.reference(value) : undefined;
+    if (count) return this.#joined([count]);
     if (typeof value !== 'string' || (key === 'value' && value === '{$secret}')) return value;
     const isOption = (key === 'run' || key === 'launch') && value.startsWith('-');
     // CSS's own escape for `$` keeps a catalog from reading a variable there.

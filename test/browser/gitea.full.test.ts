@@ -1,9 +1,11 @@
 // A real Gitea's web pages.
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { withClickablesMarked } from '../../src/transports/browser/clickables.js';
 import { openGuardedBrowser } from '../../src/transports/browser/guarded-browser.js';
 import { Snapshots } from '../../src/transports/browser/snapshot.js';
+import { attemptOf, byTurn, done, ref, withModel } from '../agents/support.js';
 import { byway } from '../support/command.js';
+import { call } from '../support/converse.js';
 import { folder } from '../support/folder.js';
 import { type Gitea, giteaPulls, startGitea } from '../support/gitea.js';
 import { serve } from '../support/server.js';
@@ -113,6 +115,45 @@ test('an issue made through the web page is made once, and confirmed by the API'
     output: { number: 4, title: 'Café <queue> & {title}' },
   });
   expect(await gitea.api('/repos/demo/site/issues?type=issues')).toHaveLength(1);
+});
+
+test('a sub-agent creates an issue with a label in at most 65 KB of requests, and what it did is learned', async () => {
+  await gitea.api('/repos/demo/site/labels', { name: 'bug', color: '#ee0701' });
+  await gitea.api('/repos/demo/site/labels', { name: 'debug', color: '#0e07ee' });
+  const account = {
+    secret: 'env:PASSWORD',
+    hosts: [gitea.host],
+    signIn: { url: `${gitea.url}/user/login`, user: 'demo' },
+  };
+  const browser = {
+    url: `${gitea.url}/demo/site/issues`,
+    instruction: 'Create an issue titled {title} with the label {label}.',
+  };
+  const route = { id: 'web', does: 'file issue', account: 'web', effect: 'write', priceUsd: 0, browser };
+  const { run, model, learned } = await withModel(
+    { accounts: { web: account }, routes: [{ ...route, input: { title: 'string', label: 'string' } }] },
+    byTurn(
+      (asked) => call('click', { ref: ref(asked, 'New Issue') }),
+      (asked) => [
+        call('fill', { ref: ref(asked, 'textbox Title'), value: 'The sky is falling' }),
+        call('click', { ref: ref(asked, 'clickable Labels') }),
+      ],
+      (asked) => [call('click', { ref: ref(asked, 'bug') }), call('press', { key: 'Escape' })],
+      (asked) => call('click', { ref: ref(asked, 'button Create Issue'), commit: true }),
+      () => [call('expect', { text: 'Close Issue' }), done({ output: null })],
+    ),
+  );
+  vi.stubEnv('PASSWORD', gitea.password);
+  const input = { title: 'The sky is falling', label: 'bug' };
+  const receipt = await run({ steps: [{ id: 'file', do: 'file issue', effect: 'write', input }] });
+  expect(attemptOf(receipt)).toMatchObject({ outcome: 'ok', notes: [expect.stringMatching(/^Learned/)] });
+  const [issue] = await gitea.api<object[]>('/repos/demo/site/issues?type=issues');
+  expect(issue).toMatchObject({ title: input.title, labels: [{ name: 'bug' }] });
+  const bytes = model.requests.reduce((sum, { body }) => sum + Buffer.byteLength(JSON.stringify(body)), 0);
+  expect(bytes).toBeLessThanOrEqual(65_000);
+  expect((await learned.list())[0]?.route.browser?.recipe).toContainEqual({
+    click: { role: 'link', name: '{label}', means: { link: '/demo/site/issues?labels=*' } },
+  });
 });
 
 test("a snapshot has every control of Playwright's own, in at most half the bytes", async () => {

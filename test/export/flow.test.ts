@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Json } from '../../src/base/json.js';
+import type { Json, JsonObject } from '../../src/base/json.js';
 import { Flow } from '../../src/export/flow.js';
 import { exportSandboxRoute, findRows } from '../../src/export/sandbox-route.js';
 import { evaluate } from '../../src/language/expression/evaluate.js';
@@ -68,4 +68,26 @@ test("a desktop's page of HTML, wait and screenshot follow a param, and its tags
   const { route, input } = exportSandboxRoute(flow, { id: 'letter', sandbox, instruction: '', lesson });
   expect(route).toMatchObject({ desktop: { recipe: writeRecipe('{name}', '{name}') } });
   expect(input).toEqual({ name: '{% $params.name %}' });
+});
+
+test("a browser's typing, dragging, answers and numbers of rows follow the params", () => {
+  const recipe = (city: string, rows: Json): JsonObject[] => [
+    { type: { value: city } },
+    { drag: { text: 'Start', exact: true, to: { text: city, exact: true } } },
+    { doubleClick: { text: 'Rename' }, answer: city },
+    { scroll: { direction: 'down' } },
+    { back: true },
+    { wait: 2 },
+    { readTable: { role: 'table', first: rows } },
+  ];
+  const settings = { id: 'web', does: 'browse', effect: 'read', priceUsd: 0 };
+  const sandbox = routeSchema.parse({ ...settings, browser: { url: 'http://site/', instruction: 'Look' } });
+  const flow = new Flow({ city: 'Oslo', rows: 7 }, 'Plan', '');
+  const { route } = exportSandboxRoute(flow, {
+    id: 'web',
+    sandbox,
+    instruction: 'Look',
+    lesson: { recipe: recipe('Oslo', 7) },
+  });
+  expect(routeSchema.parse(JSON.parse(JSON.stringify(route))).browser?.recipe).toEqual(recipe('{city}', '{rows}'));
 });

@@ -1,7 +1,7 @@
 // From what a browser sub-agent did to a recipe that does it again for other inputs.
 
 import type { Json } from '../../base/json.js';
-import { findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
+import { findPoint, findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
 import type { BrowserAction, Paging, Target } from '../../transports/browser/schema.js';
 import { type Generalizer, refuseChoice, Unlearnable } from './generalizer.js';
 
@@ -10,6 +10,8 @@ export interface RecordedAction {
   action: PageAction;
   /** What finds its element another day; absent if nothing does. */
   target?: Target | undefined;
+  /** The same for the element that a drag ended on. */
+  dropTarget?: Target | undefined;
   /** The page that it was done on, if the model had just seen that. */
   from?: string | undefined;
   /** Its element is in one of a table's records. */
@@ -101,36 +103,59 @@ function generalizeFirst({ first }: Paging, generalizer: Generalizer): Paging['f
   return template === String(first) ? first : template;
 }
 
-function generalizeAction(move: RecordedAction, generalizer: Generalizer, output: Json): BrowserAction {
+function generalizeElement(
+  move: RecordedAction,
+  found: Target | undefined,
+  generalizer: Generalizer,
+  output: Json,
+): Target {
   const { action } = move;
-  const commit = action.commit || undefined;
-  if (action.goto !== undefined) return { goto: generalizeAddress(action.goto, generalizer, output), commit };
-  if (action.press !== undefined) return { press: action.press, commit };
-  requireNoPlace(action.readList?.css ?? action.readText?.css);
-  if (action.readList)
-    return { readList: { ...action.readList, first: generalizeFirst(action.readList, generalizer) } };
-  if (action.expect)
-    return {
-      expect: {
-        text: generalizer.requireStable(generalizer.generalizeText(action.expect.text ?? ''), 'the expected text'),
-      },
-    };
-  if (!move.target) throw new Unlearnable(`nothing lasting tells the element of a ${findVerb(action)} from others`);
-  const target = generalizeTarget(move.target, move.inRecord, generalizer);
+  if (!found && findPoint(action)?.x !== undefined)
+    throw new Unlearnable(`its ${findVerb(action)} was at a point of a screenshot, and no words tell what is there`);
+  if (!found) throw new Unlearnable(`nothing lasting tells the element of a ${findVerb(action)} from others`);
+  const target = generalizeTarget(found, move.inRecord, generalizer);
   if (!isRead(move) || (action.readText && move.inRecord)) requireNoChoice(move, target, generalizer, output);
-  const { ref: _ref, css: _css, ...rest } = findTarget(action) ?? {};
-  const { fill, select, download, upload } = action;
-  const more = {
-    ...(fill && {
-      value:
-        fill.value === '{$secret}' && !fill.ref ? fill.value : generalizer.generalizeGivenText(fill.value, 'typed'),
-    }),
+  return target;
+}
+
+/** What stands under the action's verb. */
+function generalizeArgument(move: RecordedAction, generalizer: Generalizer, output: Json): unknown {
+  const { action } = move;
+  const { readList, readTable, fill, type, select, download, upload, drag, scroll } = action;
+  if (action.goto !== undefined) return generalizeAddress(action.goto, generalizer, output);
+  const plain = action.press ?? action.back ?? action.wait;
+  if (plain !== undefined) return plain;
+  requireNoPlace(readList?.css ?? action.readText?.css);
+  if (readList) return { ...readList, first: generalizeFirst(readList, generalizer) };
+  const awaited = action.expect ?? action.waitGone;
+  if (awaited)
+    return {
+      ...awaited,
+      text: generalizer.requireStable(generalizer.generalizeText(awaited.text ?? ''), 'the expected text'),
+    };
+  if (drag?.by) throw new Unlearnable('it dragged by a distance, which holds only for where things stood that day');
+  const hasElement = findTarget(action) ?? findPoint(action) ?? fill;
+  const typed = fill ?? type;
+  const isSecret = fill?.value === '{$secret}' && !fill.ref;
+  return {
+    ...(hasElement && generalizeElement(move, move.target, generalizer, output)),
+    ...(typed && { value: isSecret ? typed.value : generalizer.generalizeGivenText(typed.value, 'typed') }),
     ...(select && { value: generalizer.generalizeGivenText(select.value, 'chose the option') }),
     ...(download && { as: generalizer.generalizeText(download.as) }),
-    ...(action.readTable && { first: generalizeFirst(action.readTable, generalizer) }),
     ...(upload && { file: generalizer.generalizeText(upload.file) }),
+    ...(readTable && { next: readTable.next, first: generalizeFirst(readTable, generalizer) }),
+    ...(drag && { to: generalizeElement(move, move.dropTarget, generalizer, output) }),
+    ...(scroll && { direction: scroll.direction }),
   };
-  return { [findVerb(action)]: { ...target, ...rest, ...more }, commit };
+}
+
+function generalizeAction(move: RecordedAction, generalizer: Generalizer, output: Json): BrowserAction {
+  const { answer, commit } = move.action;
+  return {
+    [findVerb(move.action)]: generalizeArgument(move, generalizer, output),
+    answer: answer && generalizer.generalizeGivenText(answer, 'answered'),
+    commit: commit || undefined,
+  };
 }
 
 /** Detours are cut only from a recipe that will be `rehearsed`, since a page can look the same and yet have changed. */

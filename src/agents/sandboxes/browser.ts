@@ -5,7 +5,7 @@ import { type Json, sha256 } from '../../base/json.js';
 import type { AttemptRequest } from '../../engine/transport.js';
 import { isWrite } from '../../replies/reply.js';
 import { notReached } from '../../replies/slow-down.js';
-import { findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
+import { findPoint, findTarget, findVerb, type Action as PageAction } from '../../transports/browser/action.js';
 import { BrowserError } from '../../transports/browser/error.js';
 import type { Target } from '../../transports/browser/schema.js';
 import type { BrowserSession } from '../../transports/browser/session.js';
@@ -16,16 +16,18 @@ import type { Generalizer } from '../learning/generalizer.js';
 import type { RecordingSandboxSession } from '../learning/lesson.js';
 import { whyPartial } from '../sub-agent/partial.js';
 import type { Picking } from '../sub-agent/pick.js';
-import { type Action, action, commitArgument, type ToolOutcome, type View } from '../sub-agent/sandbox.js';
+import { type Action, action, type ToolOutcome, type View } from '../sub-agent/sandbox.js';
 import { COMMON_RULES } from '../sub-agent/task.js';
 import type { Sandbox } from '../transport.js';
+import { defineChanges } from './browser-changes.js';
+import { describeChange } from './page-change.js';
 
 const PART_LENGTH = 7500;
 const VIEW_PARTS = 3;
 
 const SYSTEM = `You carry out one task in a web browser.
 ${COMMON_RULES}
-- You are shown the page as text, again whenever your actions change it. [e7 button Save] is a control with the ref e7; with no role it is a link; {a|*b} lists options. A ref lasts until another page loads.
+- You are shown the page as text, and then what your actions change in it. [e7 button Save] is a control with the ref e7; with no role it is a link; {a|*b} lists options. A ref lasts until another page loads.
 - Take the result from the page: call read_table, read_list or read_text, then finish with pick. Both may be in one reply. What you do is recorded and replayed another day, which works only if you do not copy values by hand.
 - Only the task's own sites can be reached. Do not try to get round a block, a sign-in that you have no secret for, or a captcha.`;
 const READ_RULES = '- This task only reads. Forms that would change something are blocked.';
@@ -39,7 +41,7 @@ function describeWriteRules(commits: number): string {
 - After the last commit, call expect with words that show success and were not there before. Leave out order numbers and the like.`;
 }
 
-const ref = z.string().describe('Such as e7');
+const ref = z.string();
 
 class BrowserSandbox implements RecordingSandboxSession {
   readonly system: string;
@@ -56,11 +58,16 @@ class BrowserSandbox implements RecordingSandboxSession {
     private readonly request: AttemptRequest,
   ) {
     this.system = `${SYSTEM}\n${isWrite(request) ? describeWriteRules(session.commits.limit) : READ_RULES}`;
-    const actions = [...this.defineChanges(), ...this.defineReads(), ...this.defineLooks()];
+    const actions = [
+      ...defineChanges(session, request, (...given) => this.change(...given)),
+      ...this.defineReads(),
+      ...this.defineLooks(),
+    ];
     this.actions = actions.map((each) => ({ ...each, run: (input) => this.catchErrors(() => each.run(input)) }));
   }
 
   async look(): Promise<View> {
+    const shown = this.page;
     this.page = await this.session.snapshot();
     this.currentFingerprint = sha256(this.page.replace(/\[e\d+/g, '[').replace(/^Note: .*\n/gm, ''));
     const parts = Math.ceil(this.page.length / PART_LENGTH);
@@ -69,6 +76,7 @@ class BrowserSandbox implements RecordingSandboxSession {
     const version = sha256(this.page);
     return {
       text: this.page.slice(0, VIEW_PARTS * PART_LENGTH) + more,
+      change: describeChange(shown, this.page),
       fingerprint: this.currentFingerprint,
       version,
     };
@@ -79,64 +87,12 @@ class BrowserSandbox implements RecordingSandboxSession {
   lastRead = (): Json | undefined => this.body;
   whyPartial = (pick: Picking | undefined, output: Json) => whyPartial(this.session.extent, pick, output, this.request);
   mayHaveReadOwnWords = (): boolean =>
-    this.moves.some(({ action }) => action.fill && action.fill.value.trim() === this.body);
+    this.moves.some(({ action }) =>
+      [action.fill?.value.trim(), action.type?.value.trim(), action.answer].includes(String(this.body)),
+    );
   mayHaveApplied = (): boolean => this.session.committed;
   doubt = async (): Promise<string | undefined> => (isWrite(this.request) ? this.session.doubt() : undefined);
   seen = async () => ({ url: this.session.url });
-
-  private defineChanges(): Action[] {
-    const commits = commitArgument(isWrite(this.request));
-    const { secret } = this.session.values;
-    const typeSecret = (value: string) =>
-      action(
-        'fill_secret',
-        'screen',
-        "Types the account's password or token, {$secret}, which you never see.",
-        { ref },
-        (aim) => this.change({ fill: { ...aim, value } }, { fill: { value: '{$secret}' } }),
-      );
-    return [
-      action('goto', 'screen', 'Opens a URL.', { url: z.string(), ...commits }, ({ url, commit }) =>
-        this.change({ goto: URL.canParse(url, this.session.url) ? new URL(url, this.session.url).href : url, commit }),
-      ),
-      action('click', 'screen', 'Clicks.', { ref, ...commits }, ({ commit, ...click }) =>
-        this.change({ click, commit }),
-      ),
-      action('fill', 'screen', "Replaces a field's text.", { ref, value: z.coerce.string() }, (fill) =>
-        this.change({ fill }),
-      ),
-      ...(secret === undefined ? [] : [typeSecret(secret)]),
-      action(
-        'select',
-        'screen',
-        'Chooses an option by its text.',
-        { ref, value: z.coerce.string(), ...commits },
-        ({ commit, ...select }) => this.change({ select, commit }),
-      ),
-      action(
-        'press',
-        'screen',
-        'Presses a key, such as Enter.',
-        { key: z.string().min(1), ...commits },
-        ({ key, commit }) => this.change({ press: key, commit }),
-      ),
-      action(
-        'download',
-        'files',
-        'Clicks, and keeps the download under this file name.',
-        { ref, as: z.string() },
-        (download) => this.change({ download }),
-      ),
-      action('upload', 'screen', 'Gives one of your files to a file field.', { ref, file: z.string() }, (upload) =>
-        this.change({ upload }),
-      ),
-      action('switch_tab', 'screen', 'Goes to another tab.', { number: z.int().min(1) }, async ({ number }) => {
-        this.session.chooseTab(number);
-        this.changedTab = true;
-        return { halt: 'the tab changed' };
-      }),
-    ];
-  }
 
   private defineReads(): Action[] {
     const field = z.strictObject({ css: z.string().optional(), attribute: z.string().optional() });
@@ -185,7 +141,23 @@ class BrowserSandbox implements RecordingSandboxSession {
   }
 
   private defineLooks(): Action[] {
+    const waiting = { seconds: z.number().positive().max(30).optional(), gone: z.string().trim().min(1).optional() };
     return [
+      action(
+        'wait',
+        'reading',
+        'Waits so many seconds, or until these words are gone.',
+        waiting,
+        async ({ seconds, gone }) => {
+          await this.act(gone ? { waitGone: { text: gone, timeoutSeconds: seconds } } : { wait: seconds ?? 1 });
+          return {};
+        },
+      ),
+      action('switch_tab', 'screen', 'Goes to another tab.', { number: z.int().min(1) }, async ({ number }) => {
+        this.session.chooseTab(number);
+        this.changedTab = true;
+        return { halt: 'the tab changed' };
+      }),
       action(
         'outline',
         'nothing',
@@ -242,20 +214,31 @@ class BrowserSandbox implements RecordingSandboxSession {
 
   private async act(done: PageAction, recorded = done): Promise<Json | undefined> {
     const given = findTarget(done)?.ref;
-    const target = given
-      ? await this.session.targetFor(given, findVerb(done).startsWith('read') ? 'read' : 'act')
-      : findTarget(done);
-    const lines = this.page.split('\n');
-    const at = given ? lines.findIndex((line) => line.includes(`[${given} `) || line.includes(`[${given}]`)) : -1;
-    // A snapshot writes a table's row with ` | ` between its cells. The first such line is the heading, not a record.
-    const inRecord = [at - 1, at].every((index) => lines[index]?.includes(' | '));
+    const target = await this.findLastingTarget(done);
+    const dropRef = done.drag?.to?.ref;
+    const dropTarget = dropRef === undefined ? undefined : await this.session.targetFor(dropRef);
+    const inRecord = this.isInRecord(given) || this.isInRecord(dropRef);
     const from = this.currentFingerprint;
     const result = await this.session.act(done).catch((error) => {
       this.currentFingerprint = undefined;
       throw error;
     });
-    this.moves.push({ action: recorded, target, from, inRecord });
+    this.moves.push({ action: recorded, target, dropTarget, from, inRecord });
     return result;
+  }
+
+  private async findLastingTarget(done: PageAction): Promise<Target | undefined> {
+    const target = findTarget(done);
+    if (target?.ref) return this.session.targetFor(target.ref, findVerb(done).startsWith('read') ? 'read' : 'act');
+    const { x, y } = findPoint(done) ?? {};
+    return x === undefined || y === undefined ? target : this.session.targetAt(x, y);
+  }
+
+  /** A snapshot writes a table's row with ` | ` between its cells. The first such line is the heading, not a record. */
+  private isInRecord(given: string | undefined): boolean {
+    const lines = this.page.split('\n');
+    const at = given ? lines.findIndex((line) => line.includes(`[${given} `) || line.includes(`[${given}]`)) : -1;
+    return [at - 1, at].every((index) => lines[index]?.includes(' | '));
   }
 
   /** A sub-agent may get round a page that is not as it expected. It must not get round a site's refusal. */

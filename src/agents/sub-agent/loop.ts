@@ -81,9 +81,8 @@ class Loop {
     return stuck(this.limits.signal.aborted ? 'it ran out of time' : `it ran out of turns (${assignment.maxTurns})`);
   }
 
-  private showView(): Content[] {
-    const { png, text } = this.view;
-    return [textBlock(this.markAsData(text, VIEW_LENGTH)), ...imageBlocks(png)];
+  private showView(text = this.view.text): Content[] {
+    return [textBlock(this.markAsData(text, VIEW_LENGTH)), ...imageBlocks(this.view.png)];
   }
 
   private markAsData(words: string, length: number): string {
@@ -126,9 +125,11 @@ class Loop {
       return stuck(`it repeated the same action ${MAX_REPEATS} times: ${this.describeCall(calls[0])}`);
     if (this.unchangedTurns === MAX_UNCHANGED_TURNS)
       return stuck(`the screen did not change in ${MAX_UNCHANGED_TURNS} turns`);
+    const { change } = this.view;
+    const isKnown = change === '' || (same && version === this.view.version);
     return [
       ...results,
-      ...(same && version === this.view.version ? [] : this.showView()),
+      ...(isKnown ? [] : this.showView(change)),
       ...(same && done.changed.has('screen') ? [textBlock('What is shown has not changed.')] : []),
       ...(repeats > 1
         ? [textBlock('You did exactly this before, with the same outcome. Try another way, or finish.')]

@@ -30,6 +30,8 @@ export interface Action {
 
 export interface View {
   text: string;
+  /** What differs from the view before, if that is much shorter than `text`. */
+  change?: string;
   png?: Uint8Array;
   /** Equal for views that look the same. */
   fingerprint: string;
@@ -56,9 +58,9 @@ export interface SandboxSession extends SandboxTools {
   seen(): Promise<Report['seen']>;
 }
 
-/** The argument that marks the action which sends a write. Only a write is offered it. */
+/** The argument that marks the action which sends a write. Only a write is offered it, and its rules explain it. */
 export function commitArgument(isOffered: boolean) {
-  const marked = { commit: z.boolean().optional().describe('This action makes the change') };
+  const marked = { commit: z.boolean().optional() };
   return (isOffered ? marked : {}) as typeof marked;
 }
 

@@ -19,13 +19,13 @@ export class Commits {
   /** `limit` is how many the write may make. */
   constructor(readonly limit: number) {}
 
-  /** An action is about to touch the page. Between two commits, one that is not marked may send nothing. */
-  noteAction(commits: boolean): void {
+  /** An action is about to touch the page. Between two commits, one that is not marked may send nothing. Nor may one that could send many times. */
+  noteAction(commits: boolean, maySend = true): void {
     if (commits) {
       this.made += 1;
       this.started = 0;
     }
-    this.isOpen = commits || (this.made > 0 && this.made === this.limit);
+    this.isOpen = commits || (maySend && this.made > 0 && this.made === this.limit);
   }
 
   /** Why a request that could write may not leave, although a commit is open. */

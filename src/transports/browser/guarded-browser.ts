@@ -27,6 +27,8 @@ export interface GuardedBrowser {
   /** Dialogs and blocked requests, until the session reports them. */
   notes: Set<string>;
   downloads: Download[];
+  /** The answer for the next `prompt()`, which takes it away. */
+  prompt: { answer?: string };
   /** Waits for the page's requests and new tabs. Throws if a top-level navigation failed. */
   settle(patienceMs?: number): Promise<void>;
   close(): Promise<void>;
@@ -86,10 +88,14 @@ async function prepare(backend: Backend, limits: Omit<Guards, 'traffic' | 'tabs'
   };
   traffic.onPage = () => rules.blockedWrites.notePageArrived();
   context.on('page', (page) => page.on('download', (download) => downloads.push(download)));
+  const prompt: GuardedBrowser['prompt'] = {};
   context.on('dialog', (dialog) => {
-    const accepts = dialog.type() === 'beforeunload' || (dialog.type() === 'confirm' && rules.commits.isOpen);
+    const answer = dialog.type() === 'prompt' ? prompt.answer : undefined;
+    if (answer !== undefined) prompt.answer = undefined;
+    const accepts =
+      answer !== undefined || dialog.type() === 'beforeunload' || (dialog.type() === 'confirm' && rules.commits.isOpen);
     note(`the ${dialog.type()} dialog ${JSON.stringify(dialog.message())} was ${accepts ? 'accepted' : 'dismissed'}`);
-    (accepts ? dialog.accept() : dialog.dismiss()).catch(() => {});
+    (accepts ? dialog.accept(answer) : dialog.dismiss()).catch(() => {});
   });
   const guards = { ...limits, traffic, tabs };
   await Promise.all([
@@ -99,7 +105,7 @@ async function prepare(backend: Backend, limits: Omit<Guards, 'traffic' | 'tabs'
     cdp.send('Target.setDiscoverTargets', { discover: true }),
   ]);
   await tabs.open();
-  return { context, traffic, tabs, notes, downloads };
+  return { context, traffic, tabs, notes, downloads, prompt };
 }
 
 /** The core says whether the job allows it. AgentCore's browser connects by itself, where no address can be checked. */

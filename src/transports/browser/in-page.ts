@@ -13,6 +13,7 @@ export interface PageElement {
   colSpan?: number;
   rowSpan?: number;
   baseURI: string;
+  ownerDocument: { elementFromPoint(x: number, y: number): PageElement | null };
   parentElement: PageElement | null;
   shadowRoot: PageElement | null;
   host?: PageElement;

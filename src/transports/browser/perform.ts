@@ -2,31 +2,18 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator } from 'playwright-core';
-import { whyNoToken } from '../../base/credentials.js';
-import { secretMayGo } from '../../base/hosts.js';
-import type { AttemptRequest } from '../../engine/transport.js';
 import { readAsked } from '../../replies/signs/asked.js';
-import type { Action } from './action.js';
+import { type Action, type ActionContext, actingMs, findPoint } from './action.js';
 import { BrowserError, describePlace, summarizeError } from './error.js';
 import { readUpload, resolveFile, saveDownload, upload } from './files.js';
-import type { GuardedBrowser } from './guarded-browser.js';
-import type { PageElement } from './in-page.js';
-import type { Privacy } from './privacy.js';
+import { click, drag, hover, scroll } from './mouse.js';
 import { type Read, readList, readTable, readText } from './reading.js';
+import { BACK_AFTER_COMMIT, type Target } from './schema.js';
+import { describeTarget, findMatches } from './targets.js';
+import { fill, refuseSecret, type } from './typing.js';
 import { isEnoughFor } from './whole-list.js';
 
-interface ActionContext {
-  browser: GuardedBrowser;
-  request: AttemptRequest;
-  privacy: Privacy;
-  /** The action's `timeoutSeconds`, if it has one. */
-  timeoutMs: number | undefined;
-  /** Called at the last moment before the page is touched, when all that could be checked has been. */
-  begin(): Promise<void>;
-}
-
-/** Finding an element has its own limit. This one is for a page that is slow to take the action. */
-const actingMs = ({ timeoutMs = 0 }: ActionContext): number => Math.max(timeoutMs, 10_000);
+const GONE_MS = 30_000;
 
 async function goTo(address: string, context: ActionContext): Promise<void> {
   const { tabs, rules, downloads } = context.browser;
@@ -51,42 +38,31 @@ async function goTo(address: string, context: ActionContext): Promise<void> {
   }
 }
 
-async function fill(element: Locator, value: string, context: ActionContext): Promise<void> {
-  const { request, privacy } = context;
-  // A handle stays with its document, so the value cannot land on a page that loads after the check.
-  const handle = await element.elementHandle();
-  if (request.redact(value) !== value) {
-    const isSecret = value === (await request.secret());
-    const unfit = isSecret && whyNoToken(request.account?.secret ?? '', value);
-    if (unfit) throw new BrowserError(unfit);
-    let frame = await handle.ownerFrame();
-    // A frame with no address of its own belongs to the page around it, unless it is sandboxed away from it.
-    while (frame?.url().startsWith('about:') && (await frame.evaluate('origin')) !== 'null')
-      frame = frame.parentFrame();
-    if (!secretMayGo(frame?.url() ?? '', request.account?.hosts ?? [])) {
-      throw new BrowserError(
-        `the secret may not be typed at ${describePlace(frame?.url() ?? '')}, outside the account's hosts`,
-      );
-    }
-  }
-  if (await handle.evaluate((field: PageElement) => field.type === 'password')) privacy.addPassword(value);
+async function goBack(context: ActionContext): Promise<void> {
+  const page = context.browser.tabs.current;
+  if (context.browser.rules.commits.made > 0) throw new BrowserError(BACK_AFTER_COMMIT);
+  const history = await (await page.context().newCDPSession(page)).send('Page.getNavigationHistory');
+  if (!/^https?:/.test(history.entries[history.currentIndex - 1]?.url ?? ''))
+    throw new BrowserError('there is no page to go back to', { missed: true });
   await context.begin();
-  await handle.fill(value, { timeout: actingMs(context) });
+  await page.goBack({ waitUntil: 'commit', timeout: 30_000 });
 }
 
-async function click(element: Locator, commits: boolean, context: ActionContext): Promise<void> {
-  const timeout = actingMs(context);
-  // A button that is covered or disabled fails here, while it is still certain that nothing was sent.
-  if (commits) await element.click({ trial: true, timeout });
-  await context.begin();
-  await element.click({ timeout, noWaitAfter: true });
+async function waitUntilGone(target: Target, { browser, timeoutMs = GONE_MS }: ActionContext): Promise<void> {
+  for (
+    const until = Date.now() + timeoutMs;
+    (await findMatches(browser.tabs.current, target)).matches.length > 0;
+    await sleep(50)
+  ) {
+    if (Date.now() > until) throw new BrowserError(`${describeTarget(target)} is still on the page`, { missed: true });
+  }
 }
 
 async function download(element: Locator, action: Action, context: ActionContext): Promise<void> {
   const { browser, request, timeoutMs = 5000 } = context;
   const path = resolveFile(await request.folder(), action.download?.as ?? '');
   const before = browser.downloads.length;
-  await click(element, action.commit === true, context);
+  await click(element, action, context);
   browser.traffic.acted();
   await browser.settle(timeoutMs);
   for (const until = Date.now() + timeoutMs; !browser.downloads[before] && Date.now() < until; ) await sleep(25);
@@ -98,15 +74,22 @@ async function download(element: Locator, action: Action, context: ActionContext
   await saveDownload(browser.context, started, path);
 }
 
-async function change(action: Action, element: Locator, context: ActionContext): Promise<void> {
-  if (action.click) return click(element, action.commit === true, context);
-  if (action.fill) return fill(element, action.fill.value, context);
-  if (action.download) return download(element, action, context);
+async function change(action: Action, element: Locator | undefined, context: ActionContext): Promise<void> {
+  if (action.goto !== undefined) return goTo(action.goto, context);
+  if (action.back) return goBack(context);
+  if (action.hover) return hover(element, action.hover, context);
+  if (action.drag) return drag(element, action.drag, context);
+  if (findPoint(action)) return click(element, action, context);
+  if (action.scroll) return scroll(element, action.scroll, context);
+  if (action.type) return type(element, action.type.value, context);
+  if (element && action.fill) return fill(element, action, context);
+  if (element && action.download) return download(element, action, context);
   const timeout = actingMs(context);
   const bytes = action.upload && (await readUpload(context.request, action.upload.file));
   await context.begin();
-  if (action.upload && bytes) await upload(element, action.upload.file, bytes, timeout);
-  if (action.select) await element.selectOption(action.select.value, { timeout });
+  if (element && action.upload && bytes) await upload(element, action.upload.file, bytes, timeout);
+  if (action.select) await element?.selectOption(action.select.value, { timeout });
+  if (action.press !== undefined) await context.browser.tabs.current.keyboard.press(action.press);
 }
 
 /** Gives what a read found, and undefined for any other action. */
@@ -126,13 +109,18 @@ export async function perform(
   if (element && action.readText) return readText(element, reading);
   if (element && action.readTable) return readTable(element, action.readTable, reading);
   if (action.expect) return undefined;
-  if (element) await change(action, element, context);
-  else if (action.goto !== undefined) await goTo(action.goto, context);
-  else if (action.press !== undefined) {
-    await context.begin();
-    await browser.tabs.current.keyboard.press(action.press);
+  const { prompt } = browser;
+  refuseSecret(action.answer ?? '', context);
+  prompt.answer = action.answer;
+  try {
+    if (action.wait) await sleep(action.wait * 1000, undefined, { signal: request.signal });
+    else if (action.waitGone) await waitUntilGone(action.waitGone, context);
+    else await change(action, element, context);
+    browser.traffic.acted();
+    await browser.settle(timeoutMs);
+    if (prompt.answer !== undefined) throw new BrowserError('it opened no prompt to answer');
+  } finally {
+    prompt.answer = undefined;
   }
-  browser.traffic.acted();
-  await browser.settle(timeoutMs);
   return undefined;
 }

@@ -35,8 +35,11 @@ const targetKeys = {
 };
 export type Target = z.output<z.ZodObject<typeof targetKeys>>;
 
+export const listWays = (target: Target) =>
+  (['role', 'label', 'text', 'css'] as const).filter((way) => target[way] !== undefined);
+
 function checkTarget(target: Target, context: z.RefinementCtx): void {
-  const ways = (['role', 'label', 'text', 'css'] as const).filter((way) => target[way] !== undefined);
+  const ways = listWays(target);
   if (ways.length !== 1) {
     const found = ways.length > 0 ? `, not ${ways.join(' and ')}` : '';
     context.addIssue(`a target has one of role (with name), label, text or css${found}`);
@@ -51,6 +54,45 @@ const targetSchema = z.strictObject(targetKeys).superRefine(checkTarget);
 const valueSchema = z
   .strictObject({ ...targetKeys, value: pageText.describe('What to enter or choose; it may hold placeholders') })
   .superRefine(checkTarget);
+
+/** For an action that can do without a target. */
+function checkAnyTarget(target: Target, context: z.RefinementCtx): void {
+  if (listWays(target).length > 0 || (target.name ?? target.exact ?? target.means) !== undefined)
+    checkTarget(target, context);
+}
+
+const pixels = z.number().min(0).optional();
+const pointKeys = {
+  ...targetKeys,
+  x: pixels.describe("Pixels from the target's left edge, or with no target from the window's"),
+  y: pixels.describe('Pixels from its top edge'),
+};
+export type Point = z.output<z.ZodObject<typeof pointKeys>>;
+
+function checkPoint(point: Point, context: z.RefinementCtx): void {
+  if ((point.x === undefined) !== (point.y === undefined)) context.addIssue('a point has both `x` and `y`');
+  else if (point.x === undefined) checkTarget(point, context);
+  else checkAnyTarget(point, context);
+}
+
+const pointSchema = z.strictObject(pointKeys).superRefine(checkPoint);
+const dragSchema = z
+  .strictObject({
+    ...pointKeys,
+    to: pointSchema.optional().describe('Where to drop it'),
+    by: z.array(z.number()).length(2).optional().describe('How many pixels to move it right and down'),
+  })
+  .superRefine(checkPoint)
+  .refine(({ to, by }) => !to !== !by, 'give either `to` or `by`');
+
+export const DIRECTIONS = ['up', 'down', 'left', 'right'] as const;
+const scrollSchema = z
+  .strictObject({ ...targetKeys, direction: keyword(DIRECTIONS).optional().describe('Scrolls that way by one screen') })
+  .superRefine(checkAnyTarget)
+  .refine((scroll) => scroll.direction ?? listWays(scroll)[0], 'give a target, a `direction`, or both');
+const typeSchema = z
+  .strictObject({ ...targetKeys, value: pageText.describe('What to type; it may hold placeholders') })
+  .superRefine(checkAnyTarget);
 
 const FIRST = 'expected a number of rows, a "{placeholder}" for one, or page';
 const pagingKeys = {
@@ -83,11 +125,20 @@ export type ListReading = z.output<typeof listSchema>;
 
 const verbs = {
   goto: text.optional().describe('Opens a URL'),
-  click: targetSchema.optional().describe('Clicks a target'),
-  fill: valueSchema.optional().describe('Enters text in a field'),
+  back: z.literal(true).optional().describe('Goes back one page'),
+  click: pointSchema.optional().describe('Clicks a target or a point'),
+  doubleClick: pointSchema.optional().describe('Clicks twice'),
+  rightClick: pointSchema.optional().describe('Clicks with the right button'),
+  hover: pointSchema.optional().describe('Rests the mouse there'),
+  drag: dragSchema.optional().describe('Drags a target or a point'),
+  scroll: scrollSchema.optional().describe('Scrolls to a target, or scrolls it or the page in a direction'),
+  fill: valueSchema.optional().describe('Enters text in a field, or sets a slider'),
+  type: typeSchema.optional().describe('Types key by key, into a target or where the focus is'),
   select: valueSchema.optional().describe('Chooses an option'),
   press: someText.optional().describe('Presses a key, such as Enter'),
   expect: targetSchema.optional().describe('Waits for a target to be there'),
+  wait: waitSeconds.describe('Waits so many seconds'),
+  waitGone: targetSchema.optional().describe('Waits for a target to be gone'),
   readText: targetSchema.optional().describe("The body is the target's text"),
   readTable: z
     .strictObject({ ...targetKeys, ...pagingKeys })
@@ -108,20 +159,31 @@ const verbs = {
 };
 export type BrowserVerb = keyof typeof verbs;
 export const browserVerbs = Object.keys(verbs) as BrowserVerb[];
-const READING_VERBS: readonly BrowserVerb[] = ['expect', 'readText', 'readTable', 'readList'];
+const READING_VERBS: readonly BrowserVerb[] = ['expect', 'wait', 'waitGone', 'readText', 'readTable', 'readList'];
+/** A page may answer one of these with any number of requests. */
+const REPEATING_VERBS: readonly BrowserVerb[] = ['back', 'hover', 'scroll', 'type'];
+
+export function whyNoCommit(verb: BrowserVerb): string | undefined {
+  if (READING_VERBS.includes(verb)) return `${verb} sends nothing, so it cannot commit`;
+  return REPEATING_VERBS.includes(verb) ? `${verb} could send a write more than once, so it cannot commit` : undefined;
+}
+
+export const BACK_AFTER_COMMIT = 'going back after a commit could send its write again';
 
 const browserActionSchema = z
   .strictObject({
     ...verbs,
     commit: z.boolean().optional().describe('This action sends the write, or one part of it'),
+    answer: pageText.optional().describe('The answer to a prompt that this action opens'),
     optional: z.boolean().optional().describe('Skipped if its target is not there'),
     timeoutSeconds: waitSeconds.describe('How long to wait for its target; default 5'),
   })
   .superRefine((action, context) => {
     const verb = checkOneVerb(action, browserVerbs, context);
-    if (verb && action.commit && READING_VERBS.includes(verb)) {
-      context.addIssue({ code: 'custom', path: ['commit'], message: `${verb} sends nothing, so it cannot commit` });
-    }
+    const message = verb && action.commit && whyNoCommit(verb);
+    if (message) context.addIssue({ code: 'custom', path: ['commit'], message });
+    if (verb && action.answer !== undefined && READING_VERBS.includes(verb))
+      context.addIssue({ code: 'custom', path: ['answer'], message: `${verb} opens no prompt` });
   });
 export type BrowserAction = z.output<typeof browserActionSchema>;
 
@@ -129,6 +191,7 @@ function checkRecipe(recipe: BrowserAction[], context: z.RefinementCtx): void {
   let committed = false;
   recipe.forEach(({ commit, optional, fill, ...rest }, index) => {
     committed ||= commit === true;
+    if (rest.back && committed) context.addIssue({ code: 'custom', path: [index, 'back'], message: BACK_AFTER_COMMIT });
     if (optional && committed) {
       const message = 'only an action before `commit` may be optional';
       context.addIssue({ code: 'custom', path: [index, 'optional'], message });

@@ -6,7 +6,7 @@ import type { AttemptRequest } from '../../engine/transport.js';
 import { fillUrl, type Values } from '../../language/placeholders.js';
 import { valuesFor } from '../../language/route.js';
 import { unlessAborted, within } from '../../system/waiting.js';
-import { type Action, type ActionTarget, describeAction, findTarget } from './action.js';
+import { type Action, type ActionTarget, describeAction, findTarget, findVerb } from './action.js';
 import { withClickablesMarked } from './clickables.js';
 import type { Commits } from './commits.js';
 import { BrowserError, summarizeError } from './error.js';
@@ -15,9 +15,9 @@ import { readOutline } from './in-page.js';
 import { perform } from './perform.js';
 import { Privacy } from './privacy.js';
 import type { Extent } from './reading.js';
-import type { Target } from './schema.js';
+import { type Target, whyNoCommit } from './schema.js';
 import { Snapshots } from './snapshot.js';
-import { findDurableTarget, findMatches, findOne, type Use } from './targets.js';
+import { findDurableTarget, findMatches, findOne, findTargetAt, type Use } from './targets.js';
 
 const FIND_MS = 5000;
 const normalize = (text: string): string => text.replace(/\s+/g, ' ').trim().toLowerCase();
@@ -186,10 +186,14 @@ export class BrowserSession {
   targetFor(ref: string, use: Use = 'act'): Promise<Target | undefined> {
     const find = async (): Promise<Target | undefined> => {
       const found = await this.#snapshots.resolve(ref);
-      const target = await findDurableTarget(found.page, found.locator, found, use);
-      return target && this.#privacy.clean(canonical(target)) === canonical(target) ? target : undefined;
+      return findDurableTarget(found.page, found.locator, found, use);
     };
-    return this.#guarded(find());
+    return this.#unlessPrivate(find());
+  }
+
+  /** A target that a click at this point of the window amounts to, if there is one. */
+  targetAt(x: number, y: number): Promise<Target | undefined> {
+    return this.#unlessPrivate(findTargetAt(this.#browser.tabs.current, x, y));
   }
 
   /** Why the write cannot be called done, once its requests have ended; undefined if it can. */
@@ -218,24 +222,27 @@ export class BrowserSession {
     }
     const { rules } = this.#browser;
     const commits = action.commit === true;
+    const unfit = commits && whyNoCommit(findVerb(action));
+    if (unfit) throw new BrowserError(unfit);
     if (commits || action.readText || action.readTable) await this.#browser.settle(timeoutMs);
     this.#stopIfBlocked();
     if (commits) this.#requireReadyToCommit(action);
-    const element = target && (await this.#find(action, target, timeoutMs ?? FIND_MS, entry));
+    const find = (wanted: ActionTarget) => this.#find(action, wanted, timeoutMs ?? FIND_MS, entry);
+    const element = target && !action.waitGone ? await find(target) : undefined;
     if (action.expect && this.committed && !this.#heldBefore(action.expect)) this.#proven = true;
-    const begin = async (): Promise<void> => {
-      if (commits) {
+    const begin = async (maySend = true): Promise<void> => {
+      if (commits && maySend) {
         this.#heldBefore = await this.#recordBeforeCommit(expects);
         this.#proven = false;
         this.#request.signal.throwIfAborted();
         this.#stopIfBlocked();
       }
-      if (commits || action.goto !== undefined) this.#unsent = undefined;
-      rules.commits.noteAction(commits);
+      if ((commits && maySend) || action.goto !== undefined) this.#unsent = undefined;
+      rules.commits.noteAction(commits && maySend, maySend);
       rules.blockedWrites.noteActionBegan();
     };
     const { doubts } = rules.commits;
-    const parts = { browser: this.#browser, request: this.#request, privacy: this.#privacy, timeoutMs, begin };
+    const parts = { browser: this.#browser, request: this.#request, privacy: this.#privacy, timeoutMs, find, begin };
     const read = await perform(action, element, parts)
       .catch((error) => {
         throw doubts[0] ? new BrowserError(doubts[0]) : error;
@@ -294,7 +301,7 @@ export class BrowserSession {
       });
     }
     const { locator, role, name } = await this.#snapshots.resolve(target.ref);
-    entry.action = this.#cleanAndClip(describeAction(action, { role, name }), 200);
+    if (target === findTarget(action)) entry.action = this.#cleanAndClip(describeAction(action, { role, name }), 200);
     return locator;
   }
 
@@ -310,6 +317,11 @@ export class BrowserSession {
     const names = await withClickablesMarked(page, () => page.ariaSnapshot({ mode: 'ai' }));
     const before = normalize([names, ...(await Promise.all(texts))].join(' '));
     return ({ text, name, label }) => before.includes(normalize(text ?? name ?? label ?? ''));
+  }
+
+  async #unlessPrivate(finding: Promise<Target | undefined>): Promise<Target | undefined> {
+    const target = await this.#guarded(finding);
+    return target && this.#privacy.clean(canonical(target)) === canonical(target) ? target : undefined;
   }
 
   #cleanAndClip(text: string, length: number): string {

@@ -148,3 +148,27 @@ export async function findDurableTarget(
   }
   return undefined;
 }
+
+/** The element at a point, if it has words and a click on its middle would do the same. In a record it is today's choice. */
+function readPoint(
+  root: PageElement,
+  [x = 0, y = 0]: number[],
+): { css: string; name?: string; text: string } | undefined {
+  const hit = root.ownerDocument.elementFromPoint(x, y);
+  const element = hit?.closest('a[href], button, [role=button]') ?? hit;
+  if (!element || element.closest('canvas, iframe, input, tr, [role=row], [role=slider]')) return undefined;
+  const hasParts = !element.matches('a[href], button, [role=button]') && [...element.children].length > 0;
+  const text = (element.textContent ?? '').replace(/\s+/g, ' ').trim();
+  const name = element.getAttribute('aria-label') ?? undefined;
+  if (hasParts || !(name ?? text) || element.getBoundingClientRect().height > 100) return undefined;
+  const steps: string[] = [];
+  for (let part = element; part.parentElement; part = part.parentElement) {
+    steps.unshift(`:nth-child(${[...part.parentElement.children].indexOf(part) + 1})`);
+  }
+  return { css: [':root', ...steps].join(' > '), name, text };
+}
+
+export async function findTargetAt(page: Page, x: number, y: number): Promise<Target | undefined> {
+  const found = await page.locator(':root').evaluate(readPoint, [x, y]);
+  return found && findDurableTarget(page, page.locator(found.css).first(), { ...found, role: 'generic' }, 'act');
+}
