@@ -82,7 +82,7 @@ describe('a browser sub-agent that reads', () => {
     expect(receipt).toMatchObject({ output: BEST, steps: [{ trail: ['web'] }] });
     const answers = model.requests.map(({ results }) => results.map(({ text }) => text).join('|'));
     expect(answers[1]).toMatch(/no tool teleport[\s\S]*\|Not run/);
-    expect(answers[2]).toMatch(/Bad arguments: ref/);
+    expect(answers[2]).toMatch(/Bad arguments: .*element/);
     expect(answers.at(-1)).toMatch(/Not run: look at what your actions did/);
   });
 

@@ -49,6 +49,7 @@ const SIGNS: [page: string, partial: string | undefined][] = [
   [OURS.replace('<table', '<table aria-rowcount=26'), '2 of its 25 rows'],
   [`${OURS}<div><ul><li>Ten a page<li>All on one</ul>${NEXT}</div>`, 'has "Next"'],
   [`${OURS}<aside>${NEWS}</aside>${NEXT}`, 'has "Next"'],
+  [`<body class=scroll-disabled>${OURS}${NEXT}`, 'has "Next"'],
   [NEWS + OURS + NEXT, 'has "Next"'],
   [`${OURS}<button disabled>Next</button><li class="page disabled">${NEXT}</li>`, undefined],
   [`${OURS}<p>Showing 1–2 of 2</p>`, undefined],
@@ -104,7 +105,7 @@ test('virtual grids and endless lists are read to their end, or say why not', as
     ...WIDGET_PAGES,
     '/virtual': VIRTUAL,
     '/endless': ENDLESS,
-    '/huge': `${'<p>row'.repeat(5001)}<script>onscroll = () => {}</script>`,
+    '/huge': `<script>(onscroll = () => document.documentElement.insertAdjacentHTML('beforeend', '<p>row'.repeat(2600)))()</script>`,
     '/rows': ({ url }, response) => {
       const query = new URL(url, 'http://site').searchParams;
       const from = Number(query.get('from'));

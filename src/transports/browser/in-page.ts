@@ -151,10 +151,6 @@ export function readElementText(element: PageElement): string {
   return ((isField ? element.value : (element.innerText ?? element.textContent)) ?? '').trim();
 }
 
-export function isDisabled(element: PageElement): boolean {
-  return element.closest(':disabled, [aria-disabled=true], [class$=disabled i], .disabled') !== null;
-}
-
 /** An element's tags, attributes and short texts, from which to write CSS. Of like siblings it shows two. */
 export function readOutline(root: PageElement): string[] {
   const lines: string[] = [];

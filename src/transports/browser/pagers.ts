@@ -29,12 +29,21 @@ function follows(element: PageElement, other: PageElement): boolean {
   return (other.compareDocumentPosition(element) & 4) !== 0;
 }
 
+export function isDisabled(element: PageElement): boolean {
+  // Further up, a class such as `scroll-disabled` is about something else.
+  const classes = [element, element.closest('li')].map((part) => part?.getAttribute('class') ?? '').join(' ');
+  return element.closest(':disabled, [aria-disabled=true], .disabled') !== null || /[-_]disabled(\s|$)/.test(classes);
+}
+
 function isUsable(element: PageElement): boolean {
   const { cursor, pointerEvents } = window.getComputedStyle(element);
-  const isOff = element.closest(':disabled, [aria-disabled=true], [class$=disabled i], [class*="disabled " i]');
   const isControl = element.matches('a[href], [onclick], button, input, [role=button], [role=link]');
   const startsPointer = cursor === 'pointer' && !element.parentElement?.closest('a, button');
-  return !isOff && pointerEvents !== 'none' && (isControl || startsPointer || !!window.__byway?.listeners.has(element));
+  return (
+    !isDisabled(element) &&
+    pointerEvents !== 'none' &&
+    (isControl || startsPointer || !!window.__byway?.listeners.has(element))
+  );
 }
 
 function findHeading(element: PageElement, skipped: PageElement[]): PageElement | undefined {
@@ -194,6 +203,7 @@ function chooseNextInPage(found: Found, controls: PageElement[]): number {
 }
 
 const HELPERS = [
+  isDisabled,
   readWords,
   follows,
   isUsable,

@@ -6,6 +6,7 @@ import { GatheredRows, isIndexed } from './gathered-rows.js';
 import type { GuardedBrowser } from './guarded-browser.js';
 import { type Fields, type Found, type Move, type RowView, scrollRows, viewRows } from './rows.js';
 
+/** For a list that grows as it is scrolled, which may never end. */
 const MOST_ROWS = 5000;
 /** How long a page that says it is loading is believed. */
 const LOADING_MS = 15_000;
@@ -91,7 +92,7 @@ class Scrolling {
       if (hasGap) throw wrongOutput('scrolling skipped some rows of the list');
       const isAtLastRow = this.view.rows.some(({ top }) => top === rows.at(-1)?.top);
       if (isAtLastRow && (await this.options.isEnough(this.gathered))) return 'it was not scrolled to its end';
-      if (rows.length > MOST_ROWS) return `it has more than ${MOST_ROWS} rows`;
+      if (this.grew && rows.length > MOST_ROWS) return `it has more than ${MOST_ROWS} rows`;
       this.requests.length = 0;
       await this.#move('lastRow');
       if (await this.#waitForRows(0)) continue;
