@@ -12,6 +12,7 @@ import { deriveSlot } from '../core/ledger/learned.js';
 import type { Match } from '../core/ledger/match.js';
 import { lastSuccess } from '../core/ledger/results.js';
 import { type FrozenStep, getStep } from '../core/ledger/state.js';
+import { listRoutes } from '../core/routing/accounts.js';
 import { decideStep } from '../core/steps/decide-step.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import { createEngine } from '../engine/engine.js';
@@ -21,6 +22,7 @@ import type { Memory, Ports } from '../engine/ports.js';
 import type { Submission } from '../engine/service.js';
 import { createWorld } from '../engine/world.js';
 import type { Step } from '../language/job.js';
+import { routeHash } from '../language/route.js';
 import { type Assumed, freeze, readsAssumed } from './freeze.js';
 import { Reader } from './reader.js';
 import { createThrowawayPorts } from './throwaway.js';
@@ -74,13 +76,20 @@ async function tryRoute(reader: Reader, step: FrozenStep, { route: { id }, mappi
   return { route: id, outcome: 'fell', reason: match?.doubts?.[0] ?? failure?.message ?? gate ?? problem };
 }
 
-async function save(reader: Reader, real: Ports, { contract }: FrozenStep, best: TriedRoute): Promise<void> {
-  const definition = await reader.world.catalog.route(best.route);
-  if (!definition || !best.mapping) return;
-  const route = applyMapping(definition, best.mapping);
-  const found = { contract, route, definition, isMapped: true, discovered: true, proof: best.proof, job: '' } as const;
-  const keeper = { ports: real, world: reader.world, redactor: reader.redactor };
-  best.saved = (await keepLearned(keeper, deriveSlot(contract), found))?.id;
+/** Keeps the first proven route that does not serve the step already, as one of its own does with no mapping. */
+async function saveBest(reader: Reader, real: Ports, { contract }: FrozenStep, tried: TriedRoute[]): Promise<void> {
+  const { state, world, redactor } = reader;
+  const own = (await listRoutes(state, contract, world.catalog)).map(routeHash);
+  for (const one of tried) {
+    const { mapping, proof } = one;
+    const definition = await world.catalog.route(one.route);
+    if (!definition || !mapping || !proof) continue;
+    const route = applyMapping(definition, mapping);
+    if (own.includes(routeHash(route))) continue;
+    const found = { contract, route, definition, isMapped: true, discovered: true, proof, job: '' } as const;
+    one.saved = (await keepLearned({ ports: real, world, redactor }, deriveSlot(contract), found))?.id;
+    return;
+  }
 }
 
 async function explainNoEvidence(reader: Reader, step: FrozenStep): Promise<string | undefined> {
@@ -137,8 +146,7 @@ export async function discover(real: Ports, submission: Submission, saves: boole
     const step = await runStep(reader, declared, assumed);
     const isRead = typeof step !== 'string';
     const found = isRead ? await compareRoutes(reader, step) : { skipped: step, routes: [] };
-    const best = found.routes.find(({ outcome }) => outcome === 'proven');
-    if (saves && isRead && best) await save(reader, real, step, best);
+    if (saves && isRead) await saveBest(reader, real, step, found.routes);
     if (declared.do !== undefined) steps.push({ id: declared.id, do: declared.do, ...found });
     if (!isRead || declared.each !== undefined) {
       assumed.steps.add(declared.id);

@@ -88,3 +88,13 @@ test('a saved route does not serve a step that polls', async () => {
   const until = { check: '$count($output) > 0', everySeconds: 1, maxSeconds: 5 };
   expect(trailOf(await forge.run({ steps: [pullsStep({ until })] }))).toEqual(['old-FAILED']);
 });
+
+test("saving passes over a step's own route that needs no mapping, which serves it already", async () => {
+  const forge = await openForge({
+    same: ['List pull requests', asOutput],
+    pulls: ['Get all pull requests', RIGHT[1]],
+  });
+  const steps = [pullsStep({ input: { state: 'open' }, prefer: ['old'] })];
+  const { routes } = (await forge.discover({ steps })).steps[0];
+  expect(routes.filter(({ saved }) => saved).map(({ route }) => route)).toEqual(['api.pulls']);
+});
