@@ -47,7 +47,8 @@ export async function judgeResult(context: OpenAttempt, success: Success): Promi
 
 /** A write needs no such doubt, since a person has approved its route. */
 function doubtPick({ effect, files, checks }: Contract, verdict: Verdict): Verdict {
-  const isTested = verdict.match?.proof !== undefined || files.length > 0 || checks.some(comparesWithData);
+  const checksFile = files.some((file) => file.checks.length > 0);
+  const isTested = verdict.match?.proof !== undefined || checksFile || checks.some(comparesWithData);
   if (verdict.outcome !== 'ok' || effect === 'write' || isTested) return verdict;
   const why = verdict.match?.doubts?.join('; ') ?? 'nothing shows that it does the same';
   return { ...verdict, unverified: verdict.unverified ?? `the planner picked its route, which is not proven: ${why}` };

@@ -1,6 +1,7 @@
 // The model is a script here, and is mostly there to show that it is not asked.
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { call, inTurn, type Script, startConverse } from '../support/converse.js';
+import { embedded } from '../support/engine.js';
 import { asOutput, type Operation, openForge, pullsStep, RIGHT, trailOf, youngPull } from './forge.js';
 
 const searching = { steps: [pullsStep({ recover: 'search' })] };
@@ -162,3 +163,19 @@ test.for(['proven by a search', 'approved after a search', 'picked by the planne
     expect([forge.model.requests.length, search.mock.calls.length]).toEqual([isPicked ? 1 : 0, 0]);
   },
 );
+
+test("a file that nothing checks does not verify the planner's pick", async () => {
+  const command = ['sh', '-c', 'echo anything > "$BYWAY_FILES/pulls.txt"; echo {}'];
+  const route = { effect: 'read', priceUsd: 0 };
+  const { model } = await withPlanner({}, () => call('use_route', { id: 'other' }));
+  const { run } = await embedded({
+    models: { planner: {} },
+    routes: [
+      { id: 'own', does: 'export pull requests', ...route, cli: { command: ['sh', '-c', 'echo {}'] } },
+      { id: 'other', does: 'export issues', ...route, cli: { command } },
+    ],
+  });
+  const step = { id: 'pulls', do: 'export pull requests', files: [{ name: 'pulls.txt' }], recover: 'model' };
+  expect(await run({ steps: [step] })).toMatchObject({ status: 'succeeded', verified: false });
+  expect(model.requests).toHaveLength(1);
+});
