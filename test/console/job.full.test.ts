@@ -1,6 +1,8 @@
 // A job's page, in Chromium, against the real `byway serve`.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { httpRoute } from '../support/engine.js';
+import { serve } from '../support/server.js';
 import { office } from './office.js';
 import { button, go, signedIn, statusIs, textOf } from './support.js';
 
@@ -153,4 +155,33 @@ test('text from a job, a provider and a file stays text, and an artifact never r
   expect(readFileSync(await download.path(), 'utf8')).toBe(markup);
   expect(page.context().pages()).toHaveLength(1);
   expect(page.url()).toContain(id);
+});
+
+test("a found route's mapping and proof are shown, and so is what a job waits for", async () => {
+  let isRetired = false;
+  const site = await serve(({ path }, response) => {
+    if (path === '/busy') return response.writeHead(429, { 'retry-after': '120' }).end();
+    if (path === '/new') return [{ subject: 'Kettle' }, { subject: 'Cups' }];
+    return isRetired ? response.writeHead(410).end() : [{ title: 'Kettle' }, { title: 'Cups' }];
+  });
+  const does = { old: 'list tickets', new: 'get all tickets', busy: 'count visits' };
+  const server = await office({
+    routes: Object.entries(does).map(([id, phrase]) => httpRoute(site.url, id, { does: phrase })),
+  });
+  const job = { steps: [{ id: 'tickets', do: does.old, output: [{ title: 'string' }], recover: 'search' }] };
+  await server.run(job);
+  isRetired = true;
+  const page = await signedIn(server, `/jobs/${(await server.run(job)).id}`);
+  await textOf(page.locator('.timeline')).toMatch(
+    /A search found new.*Fields: title ← subject.*Proven: .* as old gave/,
+  );
+  await go(page, '/routes/learned');
+  await textOf(page.getByRole('main')).toMatch(/Mapping Fields: title ← subject Evidence it gives the same 2 records/);
+
+  const { json } = await server.api('/jobs', { job: { steps: [{ id: 'visits', do: does.busy }] } });
+  const notice = /visits: waiting for busy, which said to come back later, until \d/;
+  await go(page, `/jobs/${json.id}`);
+  await textOf(page.locator('.callout')).toMatch(notice);
+  await go(page, '/jobs');
+  await textOf(page.getByRole('table')).toMatch(notice);
 });
