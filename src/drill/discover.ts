@@ -16,7 +16,7 @@ import { listRoutes } from '../core/routing/accounts.js';
 import { decideStep } from '../core/steps/decide-step.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import { createEngine } from '../engine/engine.js';
-import { recallEvidence } from '../engine/learned-evidence.js';
+import { recallEvidence } from '../engine/evidence.js';
 import { keepLearned } from '../engine/learned-routes.js';
 import type { Memory, Ports } from '../engine/ports.js';
 import type { Submission } from '../engine/service.js';

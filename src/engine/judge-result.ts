@@ -15,7 +15,7 @@ import { project } from '../language/projection.js';
 import type { Route } from '../language/route.js';
 import { isList } from '../language/shape/shape.js';
 import type { OpenAttempt } from './attempt-context.js';
-import { keepEvidence, recallEvidence } from './learned-evidence.js';
+import { keepEvidence, recallEvidence } from './evidence.js';
 import { recall } from './learned-routes.js';
 import type { Success } from './transport.js';
 import { judgeSuccess } from './verdict.js';
