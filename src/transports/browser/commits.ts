@@ -5,6 +5,10 @@ import { identifyRequest, type Outgoing } from './outgoing.js';
 export class Commits {
   /** How many have begun. */
   made = 0;
+  /** The latest action, as the trace has it. */
+  action = '';
+  /** The recipe has a further action that could send, even if it is not marked. */
+  mayGoOn = false;
   /** Whether a request that could write may leave now. After the last commit it stays so. */
   isOpen = false;
   /** How many requests that could be the write have left since the latest commit. */
@@ -19,7 +23,10 @@ export class Commits {
   /** `limit` is how many the write may make. */
   constructor(readonly limit: number) {}
 
-  /** An action is about to touch the page. Between two commits, one that is not marked may send nothing. Nor may one that could send many times. */
+  /**
+   * An action is about to touch the page. Between two commits, one that is not marked may send nothing. Nor may one
+   * that could send many times.
+   */
   noteAction(commits: boolean, maySend = true): void {
     if (commits) {
       this.made += 1;
@@ -47,9 +54,9 @@ export class Commits {
     this.#writes += 1;
   }
 
-  /** The write has several parts: it has several commits, or one has sent several requests. */
+  /** The write has several parts: it has several commits, has sent several requests, or may yet send another. */
   get hasParts(): boolean {
-    return this.limit > 1 || this.#writes > 1;
+    return this.limit > 1 || this.#writes > 1 || this.mayGoOn;
   }
 
   /** A script that tries again may put a new time or nonce into its request, so nothing more goes to that path. */

@@ -109,10 +109,7 @@ async function prepare(backend: Backend, limits: Omit<Guards, 'traffic' | 'tabs'
 }
 
 /** The core says whether the job allows it. AgentCore's browser connects by itself, where no address can be checked. */
-function fetchesPublic(
-  { mayFetchPublic, catalog }: AttemptRequest & { mayFetchPublic?: boolean },
-  { hosts, fetchPublic }: Destinations,
-): boolean {
+function fetchesPublic({ mayFetchPublic, catalog }: AttemptRequest, { hosts, fetchPublic }: Destinations): boolean {
   return mayFetchPublic === true && (fetchPublic ?? !hosts) && catalog.settings.browser?.backend !== 'agentcore';
 }
 
@@ -138,7 +135,8 @@ export async function openGuardedBrowser(request: AttemptRequest, destinations: 
     holdsSecret: (text) => request.redact(text) !== text,
   });
   const connector = new Connector(hosts, signal);
-  const recordWrite = async (): Promise<void> => {};
+  const recordWrite = async (what: string): Promise<void> =>
+    request.recordWrite?.(`${what}, by ${rules.commits.action}`, rules.commits.hasParts);
   const backend = await startBackend(request, { hosts, connector, deadline, signal: request.signal });
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => {

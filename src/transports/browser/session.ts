@@ -238,6 +238,7 @@ export class BrowserSession {
         this.#stopIfBlocked();
       }
       if ((commits && maySend) || action.goto !== undefined) this.#unsent = undefined;
+      rules.commits.action = entry.action;
       rules.commits.noteAction(commits && maySend, maySend);
       rules.blockedWrites.noteActionBegan();
     };

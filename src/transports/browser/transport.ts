@@ -26,7 +26,9 @@ async function followRecipe(session: BrowserSession, request: AttemptRequest, re
   for (const [index, action] of actions.entries()) {
     // A route that is `reviewed: read` has a commit, which a read performs under a read's rules.
     const commit = action.commit && isWrite(request);
-    const expects = actions.slice(index + 1).flatMap(({ expect }) => expect ?? []);
+    const rest = actions.slice(index + 1);
+    const expects = rest.flatMap(({ expect }) => expect ?? []);
+    session.browser.rules.commits.mayGoOn = rest.some(({ click, press, select }) => click ?? press ?? select);
     body = (await session.act({ ...action, commit }, expects)) ?? body;
     if (commit) await session.keepScreenshot();
   }
