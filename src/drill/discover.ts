@@ -54,6 +54,8 @@ export interface DiscoveryReport {
   steps: StepDiscovery[];
 }
 
+const STANDS_IN = "yet its `does` is the step's `do`, so the step may use it with no proof until you change that";
+
 /** It starts empty, so that no learned route and no old result stands in for what the step's own routes give now. */
 function createMemory(): Memory {
   const kept = new Map<string, Awaited<ReturnType<Memory['get']>>>();
@@ -108,7 +110,12 @@ async function compareRoutes(
   if (skipped) return { by, skipped, routes: [] };
   const { usable, unfit } = await findNearRoutes(reader.state, reader.world, step.contract, [by]);
   const routes: TriedRoute[] = [];
-  for (const near of usable) routes.push(await tryRoute(reader, step, near));
+  const own = await listRoutes(reader.state, step.contract, reader.world.catalog);
+  for (const near of usable) {
+    const tried = await tryRoute(reader, step, near);
+    const standsIn = tried.outcome !== 'proven' && own.some(({ id }) => id === tried.route);
+    routes.push(standsIn ? { ...tried, reason: `${tried.reason}; ${STANDS_IN}` } : tried);
+  }
   return { by, routes: [...routes, ...unfit.map((one) => ({ ...one, outcome: 'fell' as const }))] };
 }
 

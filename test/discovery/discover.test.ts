@@ -120,6 +120,14 @@ test.for([
   expect(outcomes(report)).toEqual({ [`api.${name}`]: outcome });
 });
 
+test("it says that a route which is not proven may stand in all the same, if that has the step's phrase", async () => {
+  const reversed = (pulls: Pull[]) => pulls.toReversed();
+  const forge = await openForge({ own: ['List pull requests', reversed], other: [RIGHT[0], reversed] });
+  const [{ routes }] = (await forge.discover(job)).steps;
+  expect(routes).toHaveLength(2);
+  expect(routes.filter(({ reason }) => reason?.includes('with no proof'))).toMatchObject([{ route: 'api.own' }]);
+});
+
 test('two empty results prove nothing', async () => {
   const forge = await openForge({ pulls: RIGHT });
   forge.data.pulls = [];
