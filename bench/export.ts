@@ -17,7 +17,7 @@ const cwd = mkdtempSync(join(tmpdir(), 'byway-bench-'));
 
 async function run(...args: string[]) {
   const start = performance.now();
-  const done = await byway([...args, '--json'], { cwd, env: { ...model.env, ...env }, nodeFlags });
+  const done = await byway([...args, '--home', '.byway', '--json'], { cwd, env: { ...model.env, ...env }, nodeFlags });
   if (done.code !== 0) throw new Error(`byway ${args.join(' ')} exited ${done.code}:\n${done.stderr}`);
   return { id: String(done.json.id), ms: performance.now() - start };
 }
