@@ -7,6 +7,7 @@ import type { Blob } from '../core/ledger/contract.js';
 import type { Verdict } from '../core/ledger/events.js';
 import { lastResponse } from '../core/ledger/results.js';
 import { type FrozenStep, getStep } from '../core/ledger/state.js';
+import { explainUnvouched } from '../core/routing/unvouched.js';
 import { judgeConfirmation, judgeFiles, judgeOutput } from '../core/steps/judge.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import type { View } from '../core/world.js';
@@ -135,7 +136,8 @@ async function testResult(context: OpenAttempt, success: Success, view: View): P
   // `fields` can decode what the first pass could not recognise.
   const result: Json = typed === raw ? raw : view.result(typed);
   if (confirms && step.contract.confirm) {
-    const read = { result, response: lastResponse(step), partial: explainPartial(route, success) };
+    const partial = explainPartial(route, success) ?? explainUnvouched(context.world.catalog, contract, route);
+    const read = { result, response: lastResponse(step), partial };
     const finding = await judgeConfirmation(step.contract, step.contract.confirm, read, view.scope());
     return 'problems' in finding ? finding : { output: null, finding };
   }

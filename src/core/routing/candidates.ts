@@ -16,6 +16,7 @@ import type { World } from '../world.js';
 import { listRoutes, mayUse } from './accounts.js';
 import { findLearnedRoute } from './learned-candidates.js';
 import { mapInput } from './route-input.js';
+import { explainUnvouched } from './unvouched.js';
 
 /** What a route is sought for: a step's own contract, or that of its `confirm`. */
 export interface RoutingSubject {
@@ -96,7 +97,11 @@ export async function listDeclaredCandidates(subject: RoutingSubject): Promise<C
     // When `confirm` cannot tell, a person is asked about the write itself, with all the evidence.
     if (!confirms || !traitsOf(route).question) candidates.push(await toCandidate(route, contract.input));
   }
-  return sortCandidates(candidates, [...contract.prefer, ...(contract.only ?? [])]);
+  const sorted = sortCandidates(candidates, [...contract.prefer, ...(contract.only ?? [])]);
+  if (!confirms) return sorted;
+  // A route that proves no absence must not keep one that does from being read.
+  const rank = ({ route }: Candidate): number => (explainUnvouched(catalog, contract, route) ? 1 : 0);
+  return sorted.sort((a, b) => rank(a) - rank(b));
 }
 
 /** By `prefer`, then tier, then price with unknown last. The sort is stable, which keeps the file's order. */
