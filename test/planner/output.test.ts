@@ -59,3 +59,36 @@ test('a tool that the job forbids is not offered', async () => {
   const [few, many] = model.requests.map(({ tools }) => tools);
   expect(many.filter((tool) => !few.includes(tool))).toEqual(['browse', 'desktop', 'ask_person']);
 });
+
+test.for([
+  ['title from state', { first, all: { ...all, fields: { ...all.fields, title: 'state' } } }],
+  ['number from id', { first, all: { ...all, fields: { ...all.fields, number: 'id' } } }],
+  ['updated from created_at', { first, all: { ...all, fields: { ...all.fields, updated: 'created_at' } } }],
+  [
+    'title from 0.state',
+    {
+      first,
+      all: [
+        {
+          number: { ...first, path: '0.number' },
+          title: { ...first, path: '0.state' },
+          updated: { ...first, path: '0.updated_at' },
+        },
+      ],
+    },
+  ],
+] as const)('an output that takes %s is not verified', async ([renaming, output]) => {
+  const { run } = await withPlanner(inTurn(list, finish(output)));
+  expect(await run(goal)).toMatchObject({
+    status: 'succeeded',
+    verified: false,
+    unverified: [{ reason: expect.stringContaining(renaming) }],
+  });
+});
+
+test('a renaming that the shape cuts away does not count', async () => {
+  const { run } = await withPlanner(
+    inTurn(list, finish({ first, all: { ...all, fields: { ...all.fields, note: 'state' } } })),
+  );
+  expect(await run(goal)).toMatchObject({ verified: true });
+});

@@ -1,7 +1,8 @@
 // Builds a goal's output from its steps' results, so that the planner need retype no value.
 import * as z from 'zod';
-import { canonical, isObject, type Json, mapValues, own } from '../../base/json.js';
+import { canonical, isObject, type Json, mapOf, mapValues, own } from '../../base/json.js';
 import { conform } from '../../language/shape/shape.js';
+import { areRivals, rateName } from '../discovery/names.js';
 import { findStep, type JobState, type StepState } from '../ledger/state.js';
 import { show } from '../steps/scope.js';
 import { comparesWithData } from '../steps/typed-output.js';
@@ -70,9 +71,49 @@ function listTyped(written: Json, kept: Json): Json[] {
   return parts.flatMap(([name, part]) => listTyped(own(Object(written), name) ?? null, part));
 }
 
+const listNames = (path: string): string[] => path.split('.').filter((name) => !/^\d*$/.test(name));
+
+/** Whether the record has another value under a name that fits `field` better than `path` does. */
+function hasBetterField(record: Json, field: string, path: string): boolean {
+  const [rating, taken] = [rateName(field, listNames(path)), canonical(follow(record, path))];
+  return Object.entries(mapOf(record)).some(
+    ([name, value]) => rateName(field, [name]) > rating && canonical(value) !== taken,
+  );
+}
+
+/** `field` is the name that the reference stands under, which may be the job's own word, as `first` is for a title. */
+function listReferenceRenamings(state: JobState, written: Json, kept: Json, field: string): string[] {
+  const { $step, path = '', fields } = referenceSchema.parse(written);
+  if (!fields) {
+    const names = path.split('.');
+    const last = names.pop() ?? '';
+    const record = resolve(state, { $step, path: names.join('.') });
+    const isWrong = areRivals(field, last) || hasBetterField(record, field, last);
+    return isWrong && last !== '' ? [`${field} from ${path}`] : [];
+  }
+  const records = [resolve(state, { $step, path })].flat();
+  const isKept = (name: string) => [kept].flat().some((record) => own(mapOf(record), name) !== undefined);
+  const isBorneOut = (name: string, from: string) =>
+    rateName(name, listNames(from)) > 0 && !records.some((record) => hasBetterField(record, name, from));
+  return Object.entries(fields)
+    .filter(([name, from]) => isKept(name) && name !== from && !isBorneOut(name, from))
+    .map(([name, from]) => `${name} from ${from}`);
+}
+
+/** The renamings in `kept` that the names do not bear out. Any text fits where a text is wanted. */
+function listRenamings(state: JobState, written: Json, kept: Json, field = ''): string[] {
+  if (isReference(written)) return listReferenceRenamings(state, written, kept, field);
+  const parts = typeof kept === 'object' && kept !== null ? Object.entries(kept) : [];
+  return parts.flatMap(([name, part]) =>
+    listRenamings(state, own(Object(written), name) ?? null, part, Array.isArray(kept) ? field : name),
+  );
+}
+
 /** Why the output is not verified. Typed values could each be true and still be paired wrongly. */
 export async function doubtOutput(state: JobState, written: Json, output: Json): Promise<string | undefined> {
   const { job } = state.created;
+  const [renaming] = listRenamings(state, written, output);
+  if (renaming) return `the planner took the output's ${renaming}, which the names do not bear out`;
   const typed = output === null ? [] : listTyped(written, output);
   if (typed.length === 0) return undefined;
   const results = state.steps.filter(gaveData).map((step) => step.output);
