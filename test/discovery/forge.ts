@@ -47,6 +47,8 @@ interface Extras {
   catalog?: object;
   old?: object;
   source?: object;
+  /** Those of the imported operations, beside or in place of the usual ones. */
+  parameters?: object[];
   /** Added to the address of the route that is written by hand. */
   query?: string;
   /** Paths that go before that route's, and before those of the imported ones. */
@@ -69,7 +71,7 @@ export async function openForge(operations: Record<string, Operation>, extras: E
   });
   const paths = Object.entries(operations).map(([name, [summary]]) => [
     `/${name}`,
-    { get: { operationId: name, summary, parameters } },
+    { get: { operationId: name, summary, parameters: [...parameters, ...(extras.parameters ?? [])] } },
   ]);
   const free = { effect: 'read', priceUsd: 0 };
   const input = { 'state?': 'string', 'limit?': 'integer' };

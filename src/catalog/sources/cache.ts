@@ -6,7 +6,7 @@ import { hashOf } from '../../base/json.js';
 import { OperationIndex } from './operation-index.js';
 
 /** Raise it with any change to what an import or an index holds. */
-const FORMAT = 7;
+const FORMAT = 8;
 
 export interface Cached<Note> {
   /** What the index was made from, and when. */

@@ -58,6 +58,15 @@ export function listFields(schema: JsonObject, follow: Follow, depth = 0): Field
   }));
 }
 
+/** What the provider takes for each optional field that is left out, where it says so. */
+export function readDefaults(fields: Field[], follow: Follow): JsonObject {
+  const entries = fields.flatMap(({ name, schema, required }) => {
+    const value = flatten(schema, follow).default;
+    return value === undefined || required ? [] : [[name, value]];
+  });
+  return Object.fromEntries(entries);
+}
+
 function pickLimits(schema: JsonObject): JsonObject {
   const kept: JsonObject = {};
   const isNullable = schema.nullable === true || schema['x-nullable'] === true;

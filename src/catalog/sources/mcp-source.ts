@@ -7,7 +7,7 @@ import { type Cached, cacheFile, readCache, writeCache } from './cache.js';
 import { derivePhrases, type Imported, plainText } from './operation.js';
 import { buildIndex } from './operation-index.js';
 import { SourceRoutes } from './source-routes.js';
-import { inputOfTool } from './tool-input.js';
+import { inputOfTool, readToolDefaults } from './tool-input.js';
 
 const KEEP_MS = 3_600_000;
 /** How long a server gets to list its tools: when something else can do the step, and when nothing can. */
@@ -37,6 +37,7 @@ function importTools(tools: McpTool[]): Imported {
         effect: 'write',
         readOnlyHint: tool.readOnlyHint,
         input: inputOfTool(tool),
+        defaults: readToolDefaults(tool),
         topics: plainText(tool.title, 100),
       });
     } catch (error) {

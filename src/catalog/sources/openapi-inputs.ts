@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject, listOf, mapOf } from '../../base/json.js';
 import type { HttpParam } from '../../transports/http/schema.js';
 import { type Description, UnusableOperation } from './description.js';
-import { createSimplifier, type Field, flatten, listFields, readEncoding } from './input-schema.js';
+import { createSimplifier, type Field, flatten, listFields, readDefaults, readEncoding } from './input-schema.js';
 import { bareMediaType, fullMediaType, pickMediaType } from './media-types.js';
 
 /** The account or the transport sets these, so they never become inputs. */
@@ -29,6 +29,7 @@ interface Inputs {
   params: HttpParam[];
   path: string;
   multiSegment: string[];
+  defaults?: JsonObject;
   bodyType?: string;
   /** `bodyType` with its parameters, if it has any. */
   contentType?: string;
@@ -40,6 +41,9 @@ const MULTI_SEGMENT = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserv
 
 const isFile = (schema: JsonObject) =>
   schema.type === 'file' || schema.format === 'binary' || !!schema.contentMediaType;
+
+const findSchema = (parameter: JsonObject): Json =>
+  parameter.schema ?? mapOf(Object.values(mapOf(parameter.content))[0]).schema ?? parameter;
 
 export class InputReader {
   private readonly inputs: Inputs = { fields: [], params: [], path: '', multiSegment: [] };
@@ -94,8 +98,14 @@ export class InputReader {
   }
 
   private readSchema(parameter: JsonObject): JsonObject {
-    const schema = parameter.schema ?? mapOf(Object.values(mapOf(parameter.content))[0]).schema ?? parameter;
-    return this.simplify(schema, parameter.description);
+    return this.simplify(findSchema(parameter), parameter.description);
+  }
+
+  private keepDefault(field: Field, schema: Json): void {
+    this.inputs.defaults = {
+      ...this.inputs.defaults,
+      ...readDefaults([{ ...field, schema }], this.description.follow),
+    };
   }
 
   private readStyle(parameter: JsonObject): Pick<HttpParam, 'style' | 'explode'> {
@@ -148,6 +158,7 @@ export class InputReader {
       return;
     }
     const field = this.add({ name, schema: this.readSchema(parameter), required: parameter.required === true }, place);
+    this.keepDefault(field, findSchema(parameter));
     this.inputs.params.push({ input: field.name, in: place, name, ...this.readStyle(parameter) });
   }
 
@@ -217,6 +228,7 @@ export class InputReader {
     const twin = asFile ? undefined : this.findSameInPath(name, schema);
     if (twin) this.inputs.params.push({ input: twin.name, in: 'body', name });
     const added = this.add({ name, schema, required: field.required && !twin }, 'body');
+    if (!twin) this.keepDefault(added, field.schema);
     this.inputs.params.push({ input: added.name, in: asFile ? 'file' : 'body', name, ...style });
   }
 

@@ -62,6 +62,7 @@ function readOperation(
     description: plainText(operation.description ?? operation.summary, 300),
     effect,
     ...splitEncodings(objectSchema(inputs.fields)),
+    defaults: inputs.defaults,
     http: { method: verb, url: inputs.path, params: params as JsonObject[], ...(hasBody && { bodyType }) },
     request: { accept, contentType, ...(multiSegment.length > 0 && { multiSegment }) },
     server: findServer(description.root, item, operation),

@@ -15,6 +15,8 @@ export interface Operation {
   input?: JsonObject;
   /** `input` with each `contentEncoding`, if it has any. */
   encodedInput?: JsonObject;
+  /** What the provider takes for each optional input that is left out, where it says so. */
+  defaults?: JsonObject;
   /** Route keys of `http`. Its `url` is only the path. */
   http?: JsonObject & { url: string };
   request?: DescribedRequest;

@@ -5,6 +5,7 @@ import { type JsonObject, own } from '../../base/json.js';
 import type { Source } from '../../language/catalog.js';
 import { withDescribedRequest } from '../../language/described-request.js';
 import { withEncodedInputs } from '../../language/encoded-inputs.js';
+import { withNarrowingDefaults } from '../../language/input-defaults.js';
 import { phraseKey } from '../../language/phrase.js';
 import { withReadOnlyHint } from '../../language/read-only-hint.js';
 import { type Route, routeSchema } from '../../language/route.js';
@@ -14,6 +15,7 @@ import { Findings } from '../../load/findings.js';
 import { applyOverride } from '../../load/overrides.js';
 import { buildSegment, rank, type Segment } from '../search/rank.js';
 import { listLimitingInputs } from './limiting-inputs.js';
+import { selectNarrowingDefaults } from './narrowing-defaults.js';
 import type { Operation } from './operation.js';
 import type { OperationIndex } from './operation-index.js';
 
@@ -65,7 +67,8 @@ export function buildRoute(source: Source, operation: Operation): Route {
   const [problem] = found.problems;
   if (!data || problem) throw new BywayError('bad_input', `${problem?.path.join('.')}: ${problem?.cause}`);
   const described = withDescribedRequest(withEncodedInputs(data, operation.encodedInput), operation.request);
-  return withReadOnlyHint(described, operation.readOnlyHint);
+  const hinted = withReadOnlyHint(described, operation.readOnlyHint);
+  return withNarrowingDefaults(hinted, selectNarrowingDefaults(data, operation.defaults));
 }
 
 /** All that is known of a tool whose server has not answered. An attempt reads the rest, or fails like any other. */

@@ -7,7 +7,15 @@ import type { Route } from '../../language/route.js';
 import { resolveReference } from '../../language/shape/json-schema.js';
 import { givesPassword } from '../../language/shape/passwords.js';
 import { conform, fieldNames, toJsonSchema } from '../../language/shape/shape.js';
-import { createSimplifier, type Follow, flatten, listFields, objectSchema, readEncoding } from './input-schema.js';
+import {
+  createSimplifier,
+  type Follow,
+  flatten,
+  listFields,
+  objectSchema,
+  readDefaults,
+  readEncoding,
+} from './input-schema.js';
 
 function createReferenceFollower(root: JsonObject): Follow {
   return (start) => {
@@ -27,6 +35,11 @@ export function inputOfTool({ inputSchema }: McpTool, keep?: typeof readEncoding
   const fields = listFields(schema, follow).map((field) => ({ ...field, schema: simplify(field.schema) }));
   const isOpen = schema.additionalProperties ?? schema.properties === undefined;
   return fields.length === 0 && isOpen ? undefined : objectSchema(fields);
+}
+
+export function readToolDefaults({ inputSchema }: McpTool): JsonObject {
+  const follow = createReferenceFollower(inputSchema);
+  return readDefaults(listFields(flatten(inputSchema, follow), follow), follow);
 }
 
 /** A copy of the route that knows which inputs hold a file's content, from its own schema or the tool's. */

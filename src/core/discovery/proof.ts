@@ -1,9 +1,11 @@
 // What counts as proof that a route does the same as the one that worked, and how far such a proof reaches.
 import { type Json, type JsonObject, mapValues, own } from '../../base/json.js';
-import { readsOf } from '../../language/expression/evaluate.js';
+import { listInputsRead, readsOf } from '../../language/expression/evaluate.js';
+import { listNarrowingDefaults } from '../../language/input-defaults.js';
 import { inputNames, type Route, traitsOf } from '../../language/route.js';
 import type { Contract } from '../ledger/contract.js';
 import type { Mapping, Match, Proof } from '../ledger/match.js';
+import { show } from '../steps/scope.js';
 import { digest, digestFilter, type Evidence, listRecords, summarizeOutput } from './evidence.js';
 import type { FieldMatch } from './fields.js';
 import { listFilters } from './filters.js';
@@ -76,21 +78,53 @@ function isInAddress({ route, mapping }: Result, name: string): boolean {
   return listTargets(mapping, name).every((target) => path.includes(`{${target}}`));
 }
 
+function isSet({ route, mapping, contract }: Result, name: string): boolean {
+  const isGiven = (input: string) => (own(contract.input, input) ?? null) !== null;
+  if (listFilters(route).some(([filter]) => filter === name)) return true;
+  const source = own(mapping.map, name);
+  if (source === undefined) return isGiven(name);
+  const read = listInputsRead(source);
+  return read.length === 0 || read.some(isGiven);
+}
+
+/** The defaults that choose this request's records. They are filters that the provider has built in. */
+function listAppliedDefaults(result: Result): [name: string, value: Json][] {
+  return listNarrowingDefaults(result.route)
+    .filter(({ name }) => !isSet(result, name))
+    .filter(({ positions }) => positions === undefined || positions.some((position) => isSet(result, position)))
+    .map(({ name, value }) => [name, value]);
+}
+
+function isSameFilter(phrase: string, [filter, hash]: [string, string], [name, value]: [string, Json]): boolean {
+  return isSameInput(filter, name, phrase) && hash === digestFilter(value);
+}
+
+/** Whether the step's `do` says this value, or its own route has it among its `filters`. */
+function isMeant(phrase: string, filters: Evidence['filters'], input: [string, Json]): boolean {
+  return isImplied(phrase, ...input) || Object.entries(filters).some((filter) => isSameFilter(phrase, filter, input));
+}
+
+/** While every issue is open, a route whose `state` defaults to `open` gives the same as one that lists them all. */
+function doubtDefaults(result: Result, filters: Evidence['filters'] = {}): string[] {
+  return listAppliedDefaults(result)
+    .filter((input) => !isMeant(result.contract.do, filters, input))
+    .map(([name, value]) => `its ${name} defaults to ${show(value, 80)}, and nothing in the step says so`);
+}
+
 function doubtInputs(result: Result, evidence: Evidence | undefined): string[] {
   const { route, mapping, contract } = result;
   const doubts = listGivenInputs(contract)
     .filter(([name]) => !isNamedAlike(result, name) && !isInAddress(result, name))
     .map(([name]) => `nothing shows that the input ${name} is its ${listTargets(mapping, name).join(' and ')}`);
-  const filters = Object.entries(evidence?.filters ?? {});
+  const filters = evidence?.filters ?? {};
   const fixed = [...listFixedInputs(route, mapping), ...listFilters(route)];
-  const isSame = ([filter, hash]: [string, string], [name, value]: [string, Json]) =>
-    isSameInput(filter, name, contract.do) && hash === digestFilter(value);
   for (const [name, value] of fixed) {
-    if (!isImplied(contract.do, name, value) && !filters.some((filter) => isSame(filter, [name, value])))
+    if (!isMeant(contract.do, filters, [name, value]))
       doubts.push(`nothing in the step says that ${name} is ${JSON.stringify(value)}`);
   }
-  for (const filter of filters) {
-    if (!fixed.some((input) => isSame(filter, input)))
+  const applied = [...fixed, ...listAppliedDefaults(result)];
+  for (const filter of Object.entries(filters)) {
+    if (!applied.some((input) => isSameFilter(contract.do, filter, input)))
       doubts.push(`${evidence?.route} has a fixed \`${filter[0]}\`, which may choose other records on another day`);
   }
   return doubts;
@@ -148,7 +182,11 @@ export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidenc
   doubts.push(...doubtWords(result, listWholeRecords(result)));
   // Rule: a route whose records contradict a filter is not proven.
   doubts.push(...doubtFilters(result));
-  doubts.push(...doubtInputs(result, evidence), ...doubtParts(result, evidence));
+  doubts.push(
+    ...doubtInputs(result, evidence),
+    ...doubtDefaults(result, evidence?.filters),
+    ...doubtParts(result, evidence),
+  );
   if (doubts.length > 0 || !evidence) return { mapping, agreement, doubts };
   const inputs = mapValues(Object.fromEntries(listSentInputs(result)), (value, name) => ({
     value: digest(value),
@@ -178,5 +216,5 @@ export function findUncovered(result: Result, proof: Proof): string[] {
     const { field } = own(proof.inputs, name) ?? {};
     return field === undefined || showsInput(records, field, value) ? [] : `not every record has ${field} ${value}`;
   });
-  return [...ignoredInputs, ...ignoredFilters];
+  return [...ignoredInputs, ...ignoredFilters, ...doubtDefaults(result, proof.beside.filters)];
 }
