@@ -10,13 +10,25 @@ import { notSent } from '../../replies/outcomes.js';
 import { isWrite } from '../../replies/reply.js';
 import { within } from '../../system/waiting.js';
 import { findInterruption } from '../failures.js';
-import { fillAction } from './action.js';
+import { fillAction, findVerb } from './action.js';
 import { BrowserError, summarizeError } from './error.js';
 import { addNetworkEvidence } from './network-evidence.js';
-import type { BrowserAction } from './schema.js';
+import type { BrowserAction, BrowserVerb } from './schema.js';
 import { BrowserSession } from './session.js';
 import type { SignInRequest } from './sign-in/sign-in.js';
 import { requireWhole } from './whole-list.js';
+
+/** After the last commit, one of these may send a further part of the write although it is not marked. */
+const CHANGING_VERBS: BrowserVerb[] = [
+  'click',
+  'doubleClick',
+  'rightClick',
+  'drag',
+  'fill',
+  'select',
+  'press',
+  'upload',
+];
 
 async function followRecipe(session: BrowserSession, request: AttemptRequest, recipe: BrowserAction[]) {
   // All are filled first, so that a bad input is found before anything is sent.
@@ -28,7 +40,7 @@ async function followRecipe(session: BrowserSession, request: AttemptRequest, re
     const commit = action.commit && isWrite(request);
     const rest = actions.slice(index + 1);
     const expects = rest.flatMap(({ expect }) => expect ?? []);
-    session.browser.rules.commits.mayGoOn = rest.some(({ click, press, select }) => click ?? press ?? select);
+    session.browser.rules.commits.mayGoOn = rest.some((later) => CHANGING_VERBS.includes(findVerb(later)));
     body = (await session.act({ ...action, commit }, expects)) ?? body;
     if (commit) await session.keepScreenshot();
   }
