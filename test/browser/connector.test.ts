@@ -1,5 +1,7 @@
+import dns from 'node:dns';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { syncBuiltinESMExports } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Connector } from '../../src/transports/browser/connector.js';
@@ -47,6 +49,15 @@ test('a private address is reached only by a name in `hosts`, whose pages then f
   await connect('http://wiki.test');
   expect(await admit('http://cdn.test')).toContain('private network');
   expect(dialled).toEqual(['wiki.test 127.0.0.1']);
+});
+
+test('a named host counts as private if any of its addresses is, since that may be the one that answers', async () => {
+  const { admit, connect } = await connectorFor({ 'wiki.test': undefined, 'cdn.test': undefined }, ['wiki.test']);
+  const both = [PUBLIC_ADDRESS, '127.0.0.1'].map((address) => ({ address, family: 4 }));
+  vi.spyOn(dns.promises, 'lookup').mockResolvedValueOnce(both as never);
+  syncBuiltinESMExports();
+  await connect('http://wiki.test');
+  expect(await admit('http://cdn.test')).toContain('private network');
 });
 
 test('HTTPS_PROXY is given a named host by its name and any other by the address that was checked', async () => {

@@ -21,7 +21,7 @@ const readPort = ({ port, protocol }: URL): number => Number(port || (protocol =
 const keepPublic = (addresses: LookupAddress[]) => addresses.filter(({ address }) => isPublicAddress(address));
 
 export class Connector {
-  /** A named host had no public address. Its pages are for those inside that network, like an account's. */
+  /** A named host had an address that is not public, or none. Its pages are for those inside that network, like an account's. */
   hasReachedPrivateHost = false;
   /** Each name is looked up once, so that it cannot pass a check with one address and then lead to another. */
   readonly #addresses = new Map<string, Promise<LookupAddress[]>>();
@@ -48,7 +48,8 @@ export class Connector {
     if (!isNamed && !this.#publicOrigins.has(url.origin)) throw new Error("it is outside the route's hosts");
     const found = await this.#resolve(url);
     const socket = await this.#dial(url, isNamed ? found : keepPublic(found), isNamed);
-    if (keepPublic(found).length === 0) this.hasReachedPrivateHost = true;
+    const isPublic = found.length > 0 && keepPublic(found).length === found.length;
+    if (isNamed && !isPublic) this.hasReachedPrivateHost = true;
     return socket;
   }
 
