@@ -106,6 +106,8 @@ async function attemptWith(admission: Admission, request: SignInRequest, { withB
       if (!isWrite(request) && !(await holds(witness))) throw ended;
       return outcome;
     } catch (error) {
+      // The failure below says that nothing was applied. The engine takes a write that throws for unknown.
+      if (session.committed) throw error;
       return { ...classifyError(error, request), sent: outcome !== undefined };
     }
   };
