@@ -25,7 +25,12 @@ interface OpenModels extends Models {
 }
 
 const TIMING: Timing = { timeoutMs: 300_000, firstWaitMs: 500 };
-const PROBE: Prompt = { system: '', tools: [], messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }] };
+const PROBE_TEXT = 'This only checks that you can be reached. Reply OK.';
+const PROBE: Prompt = {
+  system: '',
+  tools: [],
+  messages: [{ role: 'user', content: [{ type: 'text', text: PROBE_TEXT }] }],
+};
 /** With no `maxTokens`, a call reserves the first. Only a model whose thinking outgrows that is given the second. */
 const USUAL_MAX_TOKENS = 4096;
 const RAISED_MAX_TOKENS = 16_384;

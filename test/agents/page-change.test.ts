@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeChange } from '../../src/agents/sandboxes/page-change.js';
+import { describeChange, foldEditorToolbars } from '../../src/agents/sandboxes/page-change.js';
 
 const rest = Array.from({ length: 40 }, (_, n) => `[e${n + 10} Link number ${n}]`);
 const page = (...lines: string[]) => ['http://site/ Title', ...lines, ...rest].join('\n');
@@ -28,4 +28,10 @@ test('a note is shown each time that it comes, and its going is no change', () =
 test('a first page, and one whose references are new, are shown whole', () => {
   expect(describeChange('', page())).toBeUndefined();
   expect(describeChange(page(), page().replaceAll('[e', '[e1'))).toBeUndefined();
+});
+
+test('a long toolbar is folded only above an editor', () => {
+  const toolbar = `Toolbar: ${Array.from({ length: 9 }, (_, n) => `[e${n} button Tool]`).join(' ')}`;
+  expect(foldEditorToolbars(page(toolbar, '[e9 textbox Comment]'))).not.toContain('button Tool');
+  expect(foldEditorToolbars(page(toolbar))).toBe(page(toolbar));
 });

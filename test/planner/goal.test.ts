@@ -6,7 +6,7 @@ import { serve } from '../support/server.js';
 
 const TOKEN = 'bank-token-7c1e90';
 
-async function withPlanner(script: Script) {
+async function withPlanner(script: Script, only?: string) {
   const model = await startConverse(script);
   onTestFinished(async () => {
     vi.unstubAllEnvs();
@@ -36,12 +36,13 @@ async function withPlanner(script: Script) {
     route('flaky-pay', 'make flaky payment', payment),
     route('vault', 'empty vault', { ...payment, account: 'vault' }),
   ];
+  const offered = routes.filter(({ id }) => id === (only ?? id));
   const paths = () => provider.requests.map(({ path }) => path);
   return {
     model,
     provider,
     paths,
-    ...(await embedded({ accounts: { bank: account, vault: account }, routes, models: { planner: {} } })),
+    ...(await embedded({ accounts: { bank: account, vault: account }, routes: offered, models: { planner: {} } })),
   };
 }
 
@@ -337,4 +338,28 @@ test('the planner is not asked to get round a refused credential', async () => {
   vi.stubEnv('BANK_TOKEN', '');
   expect((await answer(id, 'retry')).failure?.class).toBe('authentication');
   expect(paths()).toEqual(['/locked']);
+});
+
+test('a job that may use no route is told so, and is offered no tool for routes', async () => {
+  const { run, model } = await withPlanner(() => finish, 'pay');
+  await run({ goal: 'Nothing' });
+  await run(mayPay);
+  const [without, withOne] = model.requests;
+  expect(without?.tools).toEqual(['save_file', 'ask_person', 'finish', 'give_up']);
+  expect(without?.last).toContain('This job has no API or connector routes.');
+  expect(withOne?.tools).toContain('search_routes');
+});
+
+test('save_file takes a result by reference, and is told of one that leads nowhere', async () => {
+  const save = ($step: string) =>
+    call('save_file', { name: 'a.csv', content: [{ $step, fields: { Where: 'url', Number: 'id' } }] });
+  const { run, model } = await withPlanner(
+    inTurn(step('fetch exchange table'), save('other'), save('run_step_1'), finish),
+  );
+  const receipt = await run({
+    goal: 'Save it',
+    files: [{ name: 'a.csv', checks: ['$rows[0] = ["Where", "Number"] and $string($rows[1][1]) = "1"'] }],
+  });
+  expect(model.requests[2]?.last).toContain('no step other gave a result');
+  expect(receipt.status).toBe('succeeded');
 });

@@ -9,7 +9,7 @@ import { addUser, listIssues, prepareIssueGoal } from './gitea.js';
 import { readAll } from './support.js';
 
 const SLOW_MS = 400_000;
-const MOST_BYTES = 65_000;
+const MOST_BYTES = 55_000;
 
 let gitea: Gitea;
 let goal: Awaited<ReturnType<typeof prepareIssueGoal>>;
@@ -36,7 +36,7 @@ function playModel(asked: Asked) {
       call('fill', { ref: ref(asked, 'textbox Title'), value: title }),
       call('click', { ref: ref(asked, 'clickable Labels') }),
     ],
-    () => [call('click', { ref: ref(asked, label) }), call('press', { key: 'Escape' })],
+    () => [call('click', { ref: ref(asked, label) }), call('click', { ref: ref(asked, 'textbox Title') })],
     () => call('click', { ref: ref(asked, 'button Create Issue'), commit: true }),
     () => [call('expect', { text: 'Close Issue' }), done({ output: null })],
   );
@@ -61,6 +61,11 @@ test(
     const sent = model.requests.map(({ body }) => JSON.stringify(body)).join('');
     console.log(`The requests to the model took ${Buffer.byteLength(sent)} bytes`);
     expect(Buffer.byteLength(sent)).toBeLessThanOrEqual(MOST_BYTES);
+    const [, form, opened, closed, , reported] = model.requests;
+    expect(form?.last).not.toContain('Add bold text');
+    expect(opened?.last).toMatch(/\+ \[e\d+ combobox \(expanded\)\]/);
+    expect(closed?.last).toMatch(/\+ \[e\d+ combobox\]/);
+    expect(reported?.last).toContain(`"lastUrl":"${gitea.url}/demo/site/issues/4"`);
 
     await run('export', id, '--out', 'out');
     const calls = model.requests.length;

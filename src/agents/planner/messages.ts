@@ -15,17 +15,24 @@ const MOST_PHRASES = 3;
 
 const show = (value: unknown, length = VIEW_LENGTH): string => asData(JSON.stringify(value ?? null), length);
 
-const describeAllow = ({ created }: JobState): string =>
-  `Allowed: ${JSON.stringify(created.job.allow)}. Routes that need no account are allowed too.`;
+function describeAllow({ created }: JobState, hasRoutes = true): string {
+  const { writes, ...places } = created.job.allow;
+  const routes = hasRoutes
+    ? 'Routes that need no account are allowed too.'
+    : 'This job has no API or connector routes.';
+  const which = Object.keys(writes).length > 0 ? `a write beyond these counts: ${JSON.stringify(writes)}` : 'a write';
+  const approval = `Byway itself asks a person to approve ${which}. Just make the call, and do not ask first.`;
+  return `Allowed: ${JSON.stringify(places)}. "hosts" is where browse may go. ${routes}\n${approval}`;
+}
 
-export async function describeGoal({ state, files }: PlannerView): Promise<string> {
+export async function describeGoal({ state, files, hasRoutes }: PlannerView): Promise<string> {
   const { job, params, budget } = state.created;
   const contract = { output: job.output, checks: job.checks, files: (await files()) ?? job.files };
   return [
     `Goal: ${job.goal}`,
     ...(Object.keys(params).length > 0 ? [`Params:\n${show(params, 100_000)}`] : []),
     `The contract that finish is tested against (checks are JSONata; $rows is a sheet's rows, header included; $text is a document's text; $writes lists the writes that were applied): ${JSON.stringify(contract)}`,
-    `${describeAllow(state)} "hosts" is where browse may go.`,
+    describeAllow(state, hasRoutes),
     `Budget: $${budget.usd}, ${budget.turns} turns, ${budget.recoveries} recoveries.`,
   ].join('\n\n');
 }
@@ -92,7 +99,10 @@ function describeSuccess({ id, contract, attempts, output }: StepState): string 
     const count = Array.isArray(output) ? `It has ${output.length} items. ` : '';
     lines.push(`${count}Ask for fewer fields or records to see all of it.`);
   }
-  if (report) lines.push(`Report:\n${show({ summary: report.stopped, inTheWay: report.inTheWay })}`);
+  if (report) {
+    const { stopped: summary, inTheWay, seen } = report;
+    lines.push(`Report:\n${show({ summary, inTheWay, lastUrl: seen?.url })}`);
+  }
   return lines.join('\n');
 }
 

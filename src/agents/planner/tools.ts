@@ -10,11 +10,9 @@ const effect = z
   .optional()
   .describe('write if it changes, sends or buys anything. Default: read');
 const account = words.optional().describe("One of the job's accounts");
-const output = jsonSchema
-  .optional()
-  .describe(
-    'The shape you want back; other fields are dropped. E.g. [{"name":"string","rating":"number","note?":"string"}]. Types: string, integer, number, boolean, any',
-  );
+const SHAPE =
+  'The shape you want back; other fields are dropped. E.g. [{"name":"string","rating":"number","note?":"string"}]. Types: string, integer, number, boolean, any';
+const output = jsonSchema.optional().describe(SHAPE);
 const files = z.array(words).optional().describe('Plain names of the files it must produce. Only these are kept');
 const instruction = words.describe(
   'Self-contained: the sub-agent knows nothing else. Include all data and what done looks like',
@@ -47,7 +45,9 @@ export const toolInputs = {
       .describe('For a write: the most forms or buttons that each send a part, as cart, address, order. Default: 1'),
     account,
     effect,
-    output,
+    output: output.describe(
+      `${SHAPE}. Ask only for whole texts or numbers that the page shows, as one flat record or a list of them: anything else is unverified and cannot be replayed. For a write, leave it out unless a later call or the job's output needs it`,
+    ),
     files,
     fresh: z.boolean().optional(),
   }),
@@ -55,7 +55,7 @@ export const toolInputs = {
   save_file: z.strictObject({
     name: words,
     content: jsonSchema.describe(
-      'For .ods, .xlsx and .csv: a list of rows, each a list of cells, header first. Else text, or JSON for .json',
+      'For .ods, .xlsx and .csv: a list of records, or of rows of cells with the header first. Else text, or JSON for .json. Never retype a result: refer to it as in finish, e.g. {"$step":"browse_1","fields":{"Name":"name"}}',
     ),
   }),
   ask_person: z.object({ question: words }),
@@ -90,10 +90,12 @@ export const toolInputs = {
 } satisfies { [Name in RequestName]: z.ZodType<RequestArguments[Name]> };
 
 const DESCRIPTIONS: Record<RequestName, string> = {
-  search_routes: 'Find API and connector routes by what they do. Gives ids and one line each. Runs nothing.',
+  search_routes:
+    'Find API and connector routes by what they do. Gives ids and one line each, for inspect_route. Runs nothing.',
   inspect_route: "Show one route's inputs, effect, account and price. Runs nothing.",
   run_step: 'Do one operation through the catalog. Byway picks among the routes that do it, and fails over by itself.',
-  browse: 'Send a sub-agent to a fresh browser. It returns a result in your `output` shape and a short report.',
+  browse:
+    'Send a sub-agent to a fresh browser. It returns a result in your `output` shape, a short report and its last URL. Byway signs in to the account, and checks that a write happened.',
   desktop:
     "Send a sub-agent to a fresh Linux desktop with LibreOffice Calc and Writer (for .docx, .odt and PDF), a terminal and no network. The job's files so far are in its working folder.",
   save_file:
@@ -117,7 +119,7 @@ function defineTools(inputs: Record<RequestName, z.ZodType>, names: RequestName[
 
 const RULES = `You see text only. Sub-agents and routes do the work, and Byway gates and checks all of it.
 
-Of the tools that you have, prefer in this order: an API or connector route (search_routes, then inspect_route), the browser, the desktop, a person.
+Of the tools that you have, prefer in this order: an API or connector route, the browser, the desktop, a person.
 
 When a call fails, read why, and write a different call that gets round that cause: another route, or a new instruction that avoids what was in the way. A call equal to one that failed is refused. Each try after a failure uses one of a few recoveries. Never redo what succeeded.
 
@@ -130,7 +132,7 @@ export const GOAL_PROMPT = {
 
 ${RULES}
 
-Give a step an \`output\` shape with just the fields you need; if you do not know a route's fields, leave it out and see them all. Mark every call that changes, sends or buys anything as a write; a write beyond the job's allowance waits for a person's approval. Use only facts that calls returned: never invent data to pass a check. Call finish when the contract holds, and give_up when it cannot.`,
+Give a step an \`output\` shape with just the fields you need; if you do not know a route's fields, leave it out and see them all. Mark every call that changes, sends or buys anything as a write. Use only facts that calls returned: never invent data to pass a check. Call finish when the contract holds, and give_up when it cannot.`,
   tools: defineTools(toolInputs, [
     'search_routes',
     'inspect_route',
@@ -151,11 +153,18 @@ ${RULES}`,
   tools: defineTools(recoveryInputs, ['search_routes', 'inspect_route', 'use_route', 'browse', 'desktop', 'give_up']),
 };
 
-/** The prompt without the tools that the job forbids. The core refuses such a call all the same. */
-export function limitTools({ system, tools }: typeof GOAL_PROMPT, { state, step }: PlannerView): typeof GOAL_PROMPT {
+/** The prompt without the tools that the job forbids or has no use for. The core refuses such a call all the same. */
+export function limitTools(
+  { system, tools }: typeof GOAL_PROMPT,
+  { state, step, hasRoutes }: PlannerView,
+): typeof GOAL_PROMPT {
   const { allow, ask } = state.created.job;
   const { only, effect } = step?.contract ?? {};
   const offers: Record<string, boolean> = {
+    search_routes: hasRoutes,
+    inspect_route: hasRoutes,
+    run_step: hasRoutes,
+    use_route: hasRoutes,
     browse: allow.hosts.length > 0 && !only,
     desktop: allow.desktop && !only && effect !== 'write',
     ask_person: ask,

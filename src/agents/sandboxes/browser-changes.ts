@@ -61,7 +61,7 @@ export function defineChanges(session: BrowserSession, request: AttemptRequest, 
     action(
       'scroll',
       'reading',
-      'Scrolls the page, or a ref. Reads scroll by themselves.',
+      'Scrolls the page, or a ref.',
       { ref: ref.optional(), direction: z.enum(DIRECTIONS) },
       (scroll) => change({ scroll }),
     ),

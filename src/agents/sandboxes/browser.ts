@@ -20,16 +20,18 @@ import { type Action, action, type ToolOutcome, type View } from '../sub-agent/s
 import { COMMON_RULES } from '../sub-agent/task.js';
 import type { Sandbox } from '../transport.js';
 import { defineChanges } from './browser-changes.js';
-import { describeChange } from './page-change.js';
+import { describeChange, foldEditorToolbars } from './page-change.js';
 
 const PART_LENGTH = 7500;
 const VIEW_PARTS = 3;
+const ROW_TOOLS = ['read_table', 'read_list', 'outline'];
 
 const SYSTEM = `You carry out one task in a web browser.
 ${COMMON_RULES}
 - You are shown the page as text, and then what your actions change in it. [e7 button Save] is a control with the ref e7; with no role it is a link; {a|*b} lists options. A ref lasts until another page loads.
-- Take the result from the page: call read_table, read_list or read_text, then finish with pick. Both may be in one reply. What you do is recorded and replayed another day, which works only if you do not copy values by hand.
 - Only the task's own sites can be reached. Do not try to get round a block, a sign-in that you have no secret for, or a captcha.`;
+const RESULT_RULES =
+  '- Take the result from the page: call read_table, read_list or read_text, then finish with pick. Both may be in one reply. What you do is recorded and replayed another day, which works only if you do not copy values by hand.';
 const READ_RULES = '- This task only reads. Forms that would change something are blocked.';
 
 function describeWriteRules(commits: number): string {
@@ -38,7 +40,12 @@ function describeWriteRules(commits: number): string {
       ? 'Fill in everything, look that it is right, then set commit: true on the one action that sends it. Before that, nothing can be sent; after it, you can only look and read.'
       : `It is sent in parts, such as a comment and then a close. Set commit: true on each action that sends a part, on at most ${commits}. No other action can send anything, and no part can be taken back, so look that each is right first.`;
   return `- This task changes something, exactly once. ${sending}
-- After the last commit, call expect with words that show success and were not there before. Leave out order numbers and the like.`;
+- After the last commit, call expect with words that show success and were not there before, so not what you typed. Leave out order numbers and the like. finish may follow in the same reply.`;
+}
+
+/** A goal's planner is told to give a shape for any result that it needs from a write. */
+function needsNoResult(request: AttemptRequest): boolean {
+  return isWrite(request) && request.subAgent?.author === 'goal' && request.contract.output === undefined;
 }
 
 const ref = z.string();
@@ -46,10 +53,14 @@ const ref = z.string();
 class BrowserSandbox implements RecordingSandboxSession {
   readonly system: string;
   readonly actions: Action[];
+  readonly lacksRows: boolean;
   readonly moves: RecordedAction[] = [];
   changedTab = false;
   private body: Json | undefined;
   private page = '';
+  /** The page as the model was last shown it. */
+  private shown = '';
+  private movesAtLastLook = 0;
   /** The fingerprint of the page as the model last saw it. It is unset once an action may have changed the page. */
   private currentFingerprint: string | undefined;
 
@@ -57,26 +68,28 @@ class BrowserSandbox implements RecordingSandboxSession {
     private readonly session: BrowserSession,
     private readonly request: AttemptRequest,
   ) {
-    this.system = `${SYSTEM}\n${isWrite(request) ? describeWriteRules(session.commits.limit) : READ_RULES}`;
+    this.lacksRows = needsNoResult(request);
+    const effectRules = isWrite(request) ? describeWriteRules(session.commits.limit) : READ_RULES;
+    this.system = [SYSTEM, ...(this.lacksRows ? [] : [RESULT_RULES]), effectRules].join('\n');
     const actions = [
       ...defineChanges(session, request, (...given) => this.change(...given)),
       ...this.defineReads(),
       ...this.defineLooks(),
-    ];
+    ].filter(({ tool }) => !(this.lacksRows && ROW_TOOLS.includes(tool.name)));
     this.actions = actions.map((each) => ({ ...each, run: (input) => this.catchErrors(() => each.run(input)) }));
   }
 
   async look(): Promise<View> {
-    const shown = this.page;
     this.page = await this.session.snapshot();
+    const change = this.takeChange();
     this.currentFingerprint = sha256(this.page.replace(/\[e\d+/g, '[').replace(/^Note: .*\n/gm, ''));
     const parts = Math.ceil(this.page.length / PART_LENGTH);
     const more = parts > VIEW_PARTS ? `\n… This was parts 1 to ${VIEW_PARTS} of ${parts}.` : '';
     // A page that was loaded again looks the same but has new refs, so the model must be shown it again.
     const version = sha256(this.page);
     return {
-      text: this.page.slice(0, VIEW_PARTS * PART_LENGTH) + more,
-      change: describeChange(shown, this.page),
+      text: foldEditorToolbars(this.page.slice(0, VIEW_PARTS * PART_LENGTH)) + more,
+      change,
       fingerprint: this.currentFingerprint,
       version,
     };
@@ -93,6 +106,19 @@ class BrowserSandbox implements RecordingSandboxSession {
   mayHaveApplied = (): boolean => this.session.committed;
   doubt = async (): Promise<string | undefined> => (isWrite(this.request) ? this.session.doubt() : undefined);
   seen = async () => ({ url: this.session.url });
+
+  /** What to show in place of the whole page. Rows that a read has just given are not shown a second time. */
+  private takeChange(): string | undefined {
+    const change = describeChange(this.shown, this.page);
+    const moves = this.moves.slice(this.movesAtLastLook);
+    this.movesAtLastLook = this.moves.length;
+    const onlyReadRows = moves.length > 0 && moves.every(({ action }) => action.readList ?? action.readTable);
+    const wentWell = this.currentFingerprint !== undefined && this.body !== undefined && !/^Note: /m.test(this.page);
+    if (change === undefined && onlyReadRows && wentWell && !this.changedTab)
+      return 'The read moved through the list. To see the page as it is now, call page_part with 1.';
+    this.shown = this.page;
+    return change;
+  }
 
   private defineReads(): Action[] {
     const field = z.strictObject({ css: z.string().optional(), attribute: z.string().optional() });
@@ -111,7 +137,7 @@ class BrowserSandbox implements RecordingSandboxSession {
       action(
         'read_table',
         'reading',
-        "Reads all of a table's rows, by column heading.",
+        "Reads all of a table's rows, by column heading. It scrolls to the end by itself.",
         { ref, ...paging },
         async ({ ref: table, next, first }) => {
           // A ref would not outlast the turning of a page.
@@ -123,7 +149,7 @@ class BrowserSandbox implements RecordingSandboxSession {
       action(
         'read_list',
         'reading',
-        'Reads records by CSS (see outline), or several values of one page.',
+        'Reads records by CSS (see outline), or several values of one page. It scrolls to the end by itself.',
         list,
         async ({ next, ...readList }) => this.read({ readList: { ...readList, next: await this.findNext(next) } }),
       ),
@@ -189,14 +215,15 @@ class BrowserSandbox implements RecordingSandboxSession {
 
   private async read(reading: PageAction): Promise<ToolOutcome> {
     const body = (await this.act(reading)) ?? null;
-    const { partial } = this.session.extent;
+    const { partial, cutAt } = this.session.extent;
     // A part serves a write that is done, and a `confirm` that finds its write in it.
     if (partial && !isWrite(this.request) && !this.request.holdsWrite) {
       this.body = undefined;
       return { error: `${describePart(partial)}. Read it from its start with next, or with first.` };
     }
     this.body = body;
-    return { data: JSON.stringify(body), ...(Array.isArray(body) && { said: `Rows: ${body.length}.` }) };
+    const end = partial === undefined && cutAt === undefined ? ' The end was reached.' : '';
+    return { data: JSON.stringify(body), ...(Array.isArray(body) && { said: `Rows: ${body.length}.${end}` }) };
   }
 
   /** `recorded` stands in for an action that holds the secret. */

@@ -8,6 +8,12 @@ const HEADING = 'Changes to the page (+ new, - gone, the rest is as it was):';
 /** Enough of a line to know it by. Its references are left out, since they may be stale. */
 const recall = (line = ''): string => clip(line.replace(/\[e\d+ ?/g, '['), 50);
 
+/** The buttons above a text editor are many and seldom wanted. */
+export function foldEditorToolbars(page: string): string {
+  const folded = 'Toolbar: (for formatting; page_part shows its buttons)';
+  return page.replace(/^Toolbar:(?: \[e\d+ button [^\]\n]*\]){8,}$(?=\n\[e\d+ textbox)/gm, folded);
+}
+
 /** For each pair of places, how many lines the two lists have in common, in order, from there on. */
 function countCommonLines(before: string[], after: string[]): (x: number, y: number) => number {
   const width = after.length + 1;

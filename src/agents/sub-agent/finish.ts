@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { clip, type Json, jsonSchema } from '../../base/json.js';
+import type { Tool } from '../../core/ledger/model.js';
 import type { AttemptRequest } from '../../engine/transport.js';
 import type { Failure } from '../../language/failure.js';
 import { conform } from '../../language/shape/shape.js';
@@ -10,7 +11,7 @@ import { bodyOf } from '../../replies/body.js';
 import { judgeReply } from '../../replies/judge-reply.js';
 import { defineTool } from '../tool.js';
 import { pickExpression, pickSchema } from './pick.js';
-import { describeBadArguments, type SandboxSession } from './sandbox.js';
+import { describeBadArguments, type SandboxSession, type SandboxTools } from './sandbox.js';
 
 const finishSchema = z.strictObject({
   status: z.enum(['done', 'failed']),
@@ -19,7 +20,9 @@ const finishSchema = z.strictObject({
   pick: pickSchema
     .optional()
     .describe('Takes the output from your last read: filters, sorts, limits and renames it, and parses numbers'),
-  output: jsonSchema.optional().describe('The output itself. Only where pick cannot give it.'),
+  output: jsonSchema
+    .optional()
+    .describe('A last resort: a value typed here is unverified, and the task cannot be replayed'),
   choseByData: z
     .boolean()
     .optional()
@@ -34,11 +37,10 @@ export interface Finished {
   failure?: Failure;
 }
 
-export const finishTool = defineTool(
-  'finish',
-  'Ends the task. With neither pick nor output, your last read is the output.',
-  finishSchema,
-);
+export function defineFinish({ lacksRows }: SandboxTools): Tool {
+  const schema = lacksRows ? finishSchema.omit({ pick: true }) : finishSchema;
+  return defineTool('finish', 'Ends the task. By default your last read is the output.', schema);
+}
 
 /** Evaluates a `result` expression exactly as a replay will. */
 export async function evaluateResult(request: AttemptRequest, result: string, body: Json) {

@@ -11,7 +11,7 @@ import { asData } from '../data.js';
 import { withoutNulls } from '../tool.js';
 import { textBlock, type UserBlock } from '../transcript.js';
 import { Conversation } from './conversation.js';
-import { type Finished, type FinishJudge, finishTool } from './finish.js';
+import { defineFinish, type Finished, type FinishJudge } from './finish.js';
 import type { SandboxTools, ToolOutcome, View } from './sandbox.js';
 
 const MAX_UNCHANGED_TURNS = 4;
@@ -57,7 +57,7 @@ class Loop {
     private readonly limits: Limits,
     private view: View,
   ) {
-    const tools = [...sandbox.actions.map(({ tool }) => tool), finishTool];
+    const tools = [...sandbox.actions.map(({ tool }) => tool), defineFinish(sandbox)];
     this.conversation = new Conversation(model, { system: sandbox.system, tools }, limits);
   }
 

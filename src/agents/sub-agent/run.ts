@@ -48,7 +48,7 @@ export async function runSubAgent(
   const maxTurns = traitsOf(route).sandbox?.maxTurns ?? DEFAULT_MAX_TURNS;
   const assignment = { task: await describeTask(request), maxTurns, judgeFinish: createFinishJudge(sandbox, request) };
   const actions = sandbox.actions.map((action) => refuseRedactedInput(action, request));
-  const tools = { system: sandbox.system, actions, look: () => sandbox.look() };
+  const tools = { system: sandbox.system, actions, lacksRows: sandbox.lacksRows, look: () => sandbox.look() };
   const ending = await runLoop(model, tools, assignment, request);
   const outcome = await judgeEnding(ending, sandbox, request);
   const finished = 'result' in ending ? ending.result : undefined;

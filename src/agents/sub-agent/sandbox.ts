@@ -42,6 +42,8 @@ export interface View {
 export interface SandboxTools {
   system: string;
   actions: Action[];
+  /** It has no action that reads rows, so `finish` offers no `pick`. */
+  lacksRows?: boolean;
   look(): Promise<View>;
 }
 
@@ -60,7 +62,7 @@ export interface SandboxSession extends SandboxTools {
 
 /** The argument that marks the action which sends a write. Only a write is offered it, and its rules explain it. */
 export function commitArgument(isOffered: boolean) {
-  const marked = { commit: z.boolean().optional() };
+  const marked = { commit: z.boolean().optional().describe('true if it sends the write') };
   return (isOffered ? marked : {}) as typeof marked;
 }
 

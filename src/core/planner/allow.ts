@@ -20,6 +20,12 @@ export function refuseAccount(state: JobState, account: string | undefined): Cal
     : refused(`the account ${account} is not in the job's allow.accounts.`);
 }
 
+/** A source counts as having some, since only asking it would tell. */
+export function hasAllowedRoutes(state: JobState, { catalog }: World): boolean {
+  const { written, settings } = catalog;
+  return !written || settings.sources.length > 0 || written.some(({ account }) => mayUse(state, account, true));
+}
+
 export async function findAllowedRoute(state: JobState, { catalog }: World, id: string): Promise<Route | undefined> {
   const route = await catalog.route(id);
   return route && mayUse(state, route.account, true) ? route : undefined;

@@ -10,7 +10,7 @@ import type { FrozenStep, JobState } from '../ledger/state.js';
 import { type FailMove, fail, type RecordMove, record, type Turn } from '../move.js';
 import { outOfTime } from '../routing/budget.js';
 import type { World } from '../world.js';
-import { findShownRoute, invalid, refused, searchAllowedRoutes } from './allow.js';
+import { findShownRoute, hasAllowedRoutes, invalid, refused, searchAllowedRoutes } from './allow.js';
 import { askedFiles } from './contracts.js';
 import type { CallOutcome, Planner, PlannerView, Request } from './port.js';
 
@@ -21,7 +21,14 @@ export interface Planning extends PlannerView {
 
 export async function startPlanning(state: JobState, world: World, step?: FrozenStep): Promise<Planning> {
   const planner = state.planner ?? newPlannerState();
-  return { state, world, planner, step, agent: await world.planner(), files: () => askedFiles(state, world) };
+  const view = {
+    state,
+    planner,
+    step,
+    hasRoutes: hasAllowedRoutes(state, world),
+    files: () => askedFiles(state, world),
+  };
+  return { ...view, world, agent: await world.planner() };
 }
 
 /** `perform` takes the requests that differ between a goal and a recovery, and gives nothing for one that it lacks. */

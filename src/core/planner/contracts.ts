@@ -19,6 +19,7 @@ import { jobFiles } from '../steps/judge.js';
 import { catchExpressionError, createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
 import { findAllowedRoute, invalid, proposeSandbox, refuseAccount, refused } from './allow.js';
+import { buildOutput } from './output.js';
 import type { CallRefusal, Request, RequestArguments } from './port.js';
 
 export type StepRequest = Extract<Request, { name: 'run_step' | 'browse' | 'desktop' | 'save_file' }>;
@@ -26,7 +27,7 @@ type WantedStep = RequestArguments['run_step'];
 type Plan = { contract: Contract; proposal?: Proposal } | { done: FrozenStep } | CallRefusal;
 
 export async function planStep(state: JobState, world: World, { name, args }: StepRequest): Promise<Plan> {
-  if (name === 'save_file') return planSave(args);
+  if (name === 'save_file') return planSave(state, args);
   return name === 'run_step' ? planCatalogStep(state, world, args) : planSandbox(state, world, args);
 }
 
@@ -89,8 +90,11 @@ async function planSandbox(state: JobState, world: World, args: RequestArguments
   return { contract: { ...contract, attempts: 1 }, proposal };
 }
 
-function planSave({ name, content }: RequestArguments['save_file']): Plan {
+function planSave(state: JobState, { name, content: written }: RequestArguments['save_file']): Plan {
   if (!isPlainFileName(name)) return invalid(`${JSON.stringify(name)} is not a plain file name.`);
+  const built = buildOutput(state, written);
+  if ('problem' in built) return invalid(`${built.problem}.`);
+  const content = built.output;
   const isSheet = /\.(ods|xlsx|csv)$/i.test(name);
   // Text is saved byte for byte, and only rows can be kept from becoming formulas.
   if (isSheet && typeof content === 'string') return invalid(`give the content of ${name} as a list of rows.`);

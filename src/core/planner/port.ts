@@ -49,6 +49,8 @@ export interface PlannerView {
   planner: PlannerState;
   /** The declared step under recovery. Without one, the planner works on the goal. */
   step?: FrozenStep;
+  /** False if the catalog is known to have no route that the job may use. */
+  hasRoutes: boolean;
   /** The files that the job must make, with their names filled in. */
   files(): Promise<FileSpec[] | undefined>;
 }

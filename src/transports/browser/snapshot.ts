@@ -40,6 +40,7 @@ const REGIONS = /^(main|table|grid|treegrid|dialog|alertdialog|alert|status|ifra
 const INLINE =
   /^(text|strong|emphasis|code|time|mark|superscript|subscript|insertion|deletion|img|cell|gridcell|columnheader|rowheader)$/;
 const CELLS = /^(cell|gridcell|columnheader|rowheader)$/;
+const POPUPS = /^(listbox|option|menuitem\w*|tree|grid|dialog)$/;
 const STATES = ['checked', 'disabled', 'expanded', 'invalid', 'pressed', 'selected'] as const;
 
 const listChildren = (node: AriaNode): AriaNode[] =>
@@ -48,6 +49,8 @@ const isControl = (node: AriaNode): boolean =>
   node.ref !== undefined && (FIELDS.test(node.role) || CONTROLS.test(node.role) || node.cursor === 'pointer');
 const holdsControl = (node: AriaNode): boolean =>
   listChildren(node).some((child) => isControl(child) || holdsControl(child));
+const showsPopup = (node: AriaNode): boolean =>
+  (node.ref !== undefined && POPUPS.test(node.role)) || listChildren(node).some(showsPopup);
 
 function joinWords(node: AriaNode): string {
   return node.text ?? (listChildren(node).map(joinWords).filter(Boolean).join(' ') || node.name || '');
@@ -74,6 +77,7 @@ class Rendering {
   constructor(
     private readonly refer: (node: AriaNode) => string,
     private readonly passwords: ReadonlySet<string>,
+    private readonly hasPopup: boolean,
   ) {}
 
   /** Line breaks stand where the page has a block; blank lines are removed afterwards. */
@@ -92,6 +96,7 @@ class Rendering {
     if (role === 'heading')
       return `\n${'#'.repeat(node.level ?? 2)} ${this.#tag(node, '')}${holdsControl(node) ? inner : (name ?? inner)}\n`;
     if (role === 'img') return `${name ? `(image ${name})` : ''} ${holdsControl(node) ? inner : ''}`;
+    if (role === 'toolbar' && inner.trim()) return `\nToolbar: ${inner.replace(/\s+/g, ' ')}\n`;
     if (INLINE.test(role)) return inner || name || '';
     if (REGIONS.test(role) && inner.trim())
       return `\n${this.#tag(node, name ? ` ${role} ${name}` : ` ${role}`)}\n${inner}\n`;
@@ -135,7 +140,9 @@ class Rendering {
     const words = hasWords ? joinWords(node) : '';
     const label = [name || words || placeholder || url, hint && `(${hint})`].filter(Boolean).join(' ');
     const more = name && words && !name.includes(words) ? `: ${words}` : '';
-    const states = STATES.filter((state) => node[state]).map((state) => (node[state] === 'mixed' ? 'mixed' : state));
+    // Some dropdowns still call themselves expanded after they have closed.
+    const actual = role === 'combobox' && !this.hasPopup ? { ...node, expanded: false } : node;
+    const states = STATES.filter((state) => actual[state]).map((state) => (node[state] === 'mixed' ? 'mixed' : state));
     const choices = options.map((option) => `${option.selected ? '*' : ''}${option.name ?? option.text ?? ''}`);
     const value = choices.length > 0 ? ` {${choices.join('|')}}` : this.#value(node);
     // Links are the commonest control, so their role is left out.
@@ -169,7 +176,10 @@ export class Snapshots {
       known.push([ref, { page, key, role, name, text, locator: page.locator(`aria-ref=${key}`) }]);
       return ref;
     };
-    const text = new Rendering(refer, await passwords()).node({ role: 'document', children: tree });
+    const text = new Rendering(refer, await passwords(), tree.some(showsPopup)).node({
+      role: 'document',
+      children: tree,
+    });
     this.#known = new Map(known);
     return text
       .replace(/[\p{Co}\u200b\u2063]/gu, '')
