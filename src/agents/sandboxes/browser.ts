@@ -187,7 +187,7 @@ class BrowserSandbox implements RecordingSandboxSession {
       action(
         'outline',
         'nothing',
-        'Shows the markup of an element, or of the page, for writing CSS.',
+        'Shows markup, for writing CSS. A long one is cut, so give the ref of the smallest part that holds your data.',
         { ref: ref.optional() },
         async (aim) => ({ data: await this.session.outline(aim.ref) }),
       ),
