@@ -112,10 +112,12 @@ class BrowserSandbox implements RecordingSandboxSession {
     const change = describeChange(this.shown, this.page);
     const moves = this.moves.slice(this.movesAtLastLook);
     this.movesAtLastLook = this.moves.length;
-    const onlyReadRows = moves.length > 0 && moves.every(({ action }) => action.readList ?? action.readTable);
+    // A read with `next` may end on another page, whose refs are new.
+    const reads = moves.map(({ action }) => action.readList ?? action.readTable);
+    const onlyScrolled = reads.length > 0 && reads.every((read) => read !== undefined && read.next === undefined);
     const wentWell = this.currentFingerprint !== undefined && this.body !== undefined && !/^Note: /m.test(this.page);
-    if (change === undefined && onlyReadRows && wentWell && !this.changedTab)
-      return 'The read moved through the list. To see the page as it is now, call page_part with 1.';
+    if (change === undefined && onlyScrolled && wentWell && !this.changedTab)
+      return 'The read scrolled through the list. To see the page as it is now, call page_part with 1.';
     this.shown = this.page;
     return change;
   }
