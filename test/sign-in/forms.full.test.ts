@@ -81,3 +81,23 @@ test('a page that is no ordinary form is sent nothing until it has a recipe', as
   expect((await run(LIST, shop.catalog({ recipe, totp: 'env:SITE_TOTP' }))).output).toContain('tea');
   expect(shop.countPosts()).toBe(1);
 });
+
+test.each<[string, Parameters<typeof site>[0]]>([
+  [
+    'a page that repeats a request after a 401',
+    {
+      'GET /login': `<input type="password" id=pw><button onclick="send().then(send)">Log in</button>
+        <script>var send = () => fetch('/login', { method: 'POST', body: pw.value })</script>`,
+      'POST /login': (_, response) => response.writeHead(401).end(),
+    },
+  ],
+  [
+    'a refusal that has no form and sets a cookie',
+    { 'POST /login': (_, response) => response.setHeader('set-cookie', 'visit=1').end('Wrong password.') },
+  ],
+])('a refused password goes out once, despite %s', async (_, pages) => {
+  const shop = await startShop(() => pages);
+  const { run } = await withModel(shop.catalog(), noModel);
+  for (const job of [LIST, orderJob('jam')]) expect((await run(job)).status).toBe('waiting');
+  expect(shop.countPosts()).toBe(1);
+});

@@ -1,4 +1,5 @@
 // A request of a page, before it leaves.
+import type { Request } from 'playwright-core';
 import { sha256 } from '../../base/json.js';
 import { describePlace } from './error.js';
 
@@ -10,6 +11,13 @@ export interface Outgoing {
   body: Buffer | undefined;
   /** CDP's resource type, such as Document, XHR or Ping. */
   type: string;
+}
+
+/** Undefined unless a script made it. */
+export function readScriptRequest(request: Request): Outgoing | undefined {
+  if (!['xhr', 'fetch'].includes(request.resourceType())) return undefined;
+  const body = request.postDataBuffer() ?? undefined;
+  return { method: request.method(), url: request.url(), headers: request.headers(), body, type: 'Fetch' };
 }
 
 export function readHeader({ headers }: Outgoing, wanted: string): string | undefined {

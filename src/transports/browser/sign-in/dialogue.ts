@@ -6,6 +6,7 @@ import { hostAllowed, secretMayGo } from '../../../base/hosts.js';
 import { placeholdersIn } from '../../../language/placeholders.js';
 import { fillAction } from '../action.js';
 import { BrowserError, describePlace } from '../error.js';
+import type { Outgoing } from '../outgoing.js';
 import type { BrowserAction } from '../schema.js';
 import type { BrowserSession } from '../session.js';
 import { Exchange } from './exchange.js';
@@ -48,9 +49,10 @@ export class Dialogue {
   }
 
   /** Whether a request that could write may leave. The page that a sign-in leads to may not send what it likes. */
-  needs({ url, type }: { url: string; type: string }): boolean {
+  needs(request: Outgoing): boolean {
     const isOver = this.exchange.hasArrived && !this.#awaitsCode;
-    return !isOver || type === 'Document' || !hostAllowed(url, this.places.site);
+    const isNeeded = !isOver || request.type === 'Document' || !hostAllowed(request.url, this.places.site);
+    return isNeeded && this.exchange.admit(request);
   }
 
   async follow(recipe: BrowserAction[]): Promise<void> {

@@ -3,6 +3,7 @@ import type { Request, Response } from 'playwright-core';
 import { hostAllowed } from '../../../base/hosts.js';
 import { classifyStatus } from '../../../replies/http-status.js';
 import { BrowserError, describePlace } from '../error.js';
+import { identifyRequest, type Outgoing } from '../outgoing.js';
 import type { BrowserSession } from '../session.js';
 
 /** A page that a single sign-on returns to, and that may still have to trade this for a session. */
@@ -17,6 +18,8 @@ export class Exchange {
   failure: BrowserError | undefined;
   #request: Request | undefined;
   #holdsSecret = false;
+  /** The requests that have taken the password or a code out. */
+  readonly #tries = new Set<string>();
 
   constructor(
     private readonly session: BrowserSession,
@@ -41,12 +44,24 @@ export class Exchange {
     this.hasArrived = false;
   }
 
+  /** Many a page repeats a request that got a 401, and a site counts each as a wrong password. */
+  admit(request: Outgoing): boolean {
+    const body = request.body?.toString() ?? '';
+    if (this.session.privacy.clean(body) === body) return true;
+    const identity = identifyRequest(request);
+    if (this.#tries.has(identity)) return false;
+    this.#tries.add(identity);
+    return true;
+  }
+
   /** The form's request is the one that is seen to hold the secret or the code, or else the first. */
   #noteRequest(request: Request): void {
     const isSending = request.method() !== 'GET' || request.isNavigationRequest();
     if (!isSending || request.resourceType() === 'ping' || !hostAllowed(request.url(), this.allHosts)) return;
     const body = request.postData() ?? '';
     if (this.#request && this.session.privacy.clean(body) === body) return;
+    // A repeat is not admitted, so the answer to the first one stands.
+    if (this.#request?.url() === request.url() && this.#request.postData() === body) return;
     this.#request = request;
     this.failure = undefined;
     this.hasTried ||= this.#holdsSecret;

@@ -65,7 +65,9 @@ async function enter(session: BrowserSession, dialogue: Dialogue, request: SignI
   if (survey.witness) return survey;
   // The sign-in page of some sites shows its form to everyone.
   const isShutOut = survey.isShutOut && ![signIn.url, landing].includes(start);
-  if (isShutOut || (complains && !gotCookie)) throw new BrowserError(`${describePlace(landing)} did not let it in`);
+  // A refusal may set a cookie too.
+  const isUnmoved = !gotCookie || survey.looksOut || describePlace(landing) === describePlace(signIn.url);
+  if (isShutOut || (complains && isUnmoved)) throw new BrowserError(`${describePlace(landing)} did not let it in`);
   return survey;
 }
 

@@ -56,7 +56,9 @@ export async function looksSignedIn(browser: GuardedBrowser, url: string, hosts:
 export interface Survey {
   state: SiteState;
   witness?: string;
-  /** No page looked signed in, and the last one asked for a password. */
+  /** No page looked signed in. */
+  looksOut?: boolean;
+  /** Besides, the last one asked for a password. */
   isShutOut?: boolean;
 }
 
@@ -77,7 +79,8 @@ export async function findWitness(
     if (url === knownOut) return { state, witness: url };
     candidates.push(url);
   }
-  if (candidates.length === 0) return { state, isShutOut: (await findForm(page, hosts))?.password !== undefined };
+  if (candidates.length === 0)
+    return { state, looksOut: true, isShutOut: (await findForm(page, hosts))?.password !== undefined };
   await clearState(page);
   for (const url of candidates) if (!(await looksSignedIn(browser, url, hosts))) return { state, witness: url };
   return { state };
