@@ -1,11 +1,12 @@
 // Writes of several requests, and requests that are blocked on the way to one.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { byTurn, done, giveUp, ref, withModel } from '../agents/support.js';
 import { byway, startByway } from '../support/command.js';
 import { call, type Script } from '../support/converse.js';
 import { embedded } from '../support/engine.js';
 import { folder } from '../support/folder.js';
-import { site } from './support.js';
+import { attemptOf, site } from './support.js';
 
 const PAGE = `<p id=state></p>${['Comment', 'Close', 'Lock'].map((name) => `<button onclick="change('${name}')">${name}</button>`).join('')}
 <script>
@@ -126,4 +127,32 @@ test("the approval of a goal's write says how many requests it covers, and no mo
   expect((await run(goal)).status).toBe('succeeded');
   expect(changes).toEqual(['Comment', 'Close']);
   expect(model.requests.find(({ turn, role }) => role === 'browser' && turn === 3)?.last).toContain('can only look');
+});
+
+const SEND = `const send = (signal) => fetch('/graphql', {
+  method: 'POST', signal, body: JSON.stringify({ query: 'mutation { order(nonce: ' + Math.random() + ') }' }),
+}).then((reply) => reply.json());`;
+
+async function orderBy(script: string, answer: () => unknown) {
+  const web = await site({
+    '/': `<button onclick="order()">Order</button><p id=state></p><script>${SEND} async function order() { ${script} }</script>`,
+    '/graphql': answer,
+    '/events': 'ok',
+  });
+  const recipe = [press('Order', true), { expect: { text: 'Thanks' } }];
+  const outcome = await attemptOf({ url: web.url, recipe }, { effect: 'write' });
+  return { outcome, orders: web.writes().filter(({ path }) => path === '/graphql').length };
+}
+
+test.each([
+  ['its own timeout', 'AbortSignal.timeout(1000)', () => sleep(2500, {})],
+  ['GraphQL errors', 'undefined', () => ({ errors: [{ message: 'Upstream timeout' }] })],
+])('a page that tries again with a new nonce after %s writes once', async (_, signal, answer) => {
+  const script = `await send(${signal}).catch(() => {}); await send().catch(() => {}); state.textContent = 'Thanks'`;
+  expect(await orderBy(script, answer)).toMatchObject({ outcome: { ok: false, mayHaveApplied: true }, orders: 1 });
+});
+
+test('a write that the page shows at once and sends later is waited for', async () => {
+  const script = `state.textContent = 'Thanks'; fetch('/events', { method: 'POST' }); setTimeout(send, 2500)`;
+  expect(await orderBy(script, () => ({}))).toMatchObject({ outcome: { ok: true }, orders: 1 });
 });

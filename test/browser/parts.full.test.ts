@@ -41,6 +41,10 @@ const SIGNS: [page: string, partial: string | undefined][] = [
   [`${OURS}<a rel=next href=/2>2</a>`, 'has "2"'],
   [`<link rel=next href=/2>${OURS}`, 'rel=next'],
   [`${OURS}<span style="cursor:pointer">Load more</span>`, 'has "Load more"'],
+  [`${OURS}<button>Show 15 remaining orders</button>`, 'has "Show 15 remaining orders"'],
+  [`${OURS}<button><svg class="lucide-chevron-right"></svg></button>`, 'has "Next"'],
+  [`${OURS}<form><input><button><svg class="arrow-right"></svg></button></form>`, undefined],
+  [OURS.replace('rice', 'rice <button><svg class="chevron-right"></svg></button>'), undefined],
   [`${OURS}<a href=/all>View all</a>`, 'has "View all"'],
   [`${OURS}<nav><b>1</b> <a href=/2>2</a> <a href=/3>3</a></nav>`, 'a page 2'],
   [`${OURS}<nav><a href=/1>1</a> <b>2</b></nav>`, 'did not begin on its first page'],
@@ -132,6 +136,26 @@ test('virtual grids and endless lists are read to their end, or say why not', as
   expect(await read('/endless?total=1e9', { first: 25 })).toEqual({ texts: upTo(25), cutAt: 25 });
   expect((await read('/endless?total=30&breaks=10')).partial).toMatch(/GET .*rows was answered with HTTP 500/);
   expect((await read('/huge')).partial).toBe('it has more than 5000 rows');
+});
+
+test('a list that GraphQL answered with errors is neither whole nor empty', async () => {
+  const web = await site({
+    '/': `<div id=list></div><div id=end style="height:1px"></div><script>
+      new IntersectionObserver(async ([{ isIntersecting }]) => {
+        if (!isIntersecting) return;
+        const body = JSON.stringify({ query: '{ rows(from: ' + list.children.length + ') }' });
+        const { data } = await (await fetch('/graphql' + location.search, { method: 'POST', body })).json();
+        list.innerHTML += '<p style="height:100px">row'.repeat(data?.rows ?? 0);
+      }).observe(end)</script>`,
+    '/graphql': ({ url, body }) =>
+      body.includes(`from: ${url.split('=')[1]})`) ? { errors: [{ message: 'Slow down' }] } : { data: { rows: 20 } },
+  });
+  const session = await sessionAt(`${web.url}/?breaks=20`);
+  const read = { readList: { css: 'p', fields: { text: {} } } };
+  await session.act(read);
+  expect(session.extent.partial).toMatch(/scrolled.*GraphQL errors/);
+  await session.act({ goto: '/?breaks=0' });
+  await expect(session.act(read)).rejects.toThrow(/nothing was found.*GraphQL errors/);
 });
 
 test.each([

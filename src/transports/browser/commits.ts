@@ -18,6 +18,8 @@ export class Commits {
   /** By which commit each request was sent. */
   readonly #sent = new Map<string, number>();
   readonly #unknown = new Set<string>();
+  /** Where the page has given up waiting for a request, since the latest commit. */
+  readonly #abandoned = new Set<string>();
   #writes = 0;
 
   /** `limit` is how many the write may make. */
@@ -31,6 +33,7 @@ export class Commits {
     if (commits) {
       this.made += 1;
       this.started = 0;
+      this.#abandoned.clear();
     }
     this.isOpen = commits || (maySend && this.made > 0 && this.made === this.limit);
   }
@@ -38,7 +41,17 @@ export class Commits {
   /** Why a request that could write may not leave, although a commit is open. */
   findRepeat(request: Outgoing): string | undefined {
     if (this.#sent.has(identifyRequest(request))) return 'it was sent once already';
-    return this.#unknown.has(describePlace(request.url)) ? 'the last one there may have been applied' : undefined;
+    const isUnknown = this.#unknown.has(describePlace(request.url)) || this.followsAbandoned(request);
+    return isUnknown ? 'the last one there may have been applied' : undefined;
+  }
+
+  /** The site still gets a request that a script has timed out, and the script may try again with a new nonce. */
+  noteAbandoned({ url }: Outgoing): void {
+    this.#abandoned.add(describePlace(url));
+  }
+
+  followsAbandoned({ url }: Outgoing): boolean {
+    return this.#abandoned.has(describePlace(url));
   }
 
   /** A later commit that meant to send it again has not done its part. */

@@ -120,8 +120,9 @@ export function classifyGraphql(request: Outgoing): Operation | undefined {
   return inBody === 'query' && (!isRun || namesAnother) ? 'opaque' : inBody;
 }
 
-/** GraphQL answers a mutation that failed with status 200. */
+/** GraphQL answers an operation that failed with status 200. One that the server asks to be sent in full has not run. */
 export function hasGraphqlErrors(body: Buffer): boolean {
   const replies = [parseJson(body.toString())].flat();
-  return replies.some((reply) => isObject(reply) && Array.isArray(reply.errors) && reply.errors.length > 0);
+  const errors = replies.flatMap((reply) => (isObject(reply) && Array.isArray(reply.errors) ? reply.errors : []));
+  return errors.some((error) => !isObject(error) || error.message !== 'PersistedQueryNotFound');
 }

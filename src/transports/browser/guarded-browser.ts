@@ -86,6 +86,7 @@ async function prepare(backend: Backend, limits: Omit<Guards, 'traffic' | 'tabs'
     note(message);
     if (failedUrl && rules.isNamed(failedUrl) && rules.commits.made > 0) rules.commits.doubts.push(message);
   };
+  traffic.onAbandoned = (request) => rules.noteAbandoned(request);
   traffic.onPage = () => rules.blockedWrites.notePageArrived();
   context.on('page', (page) => page.on('download', (download) => downloads.push(download)));
   const prompt: GuardedBrowser['prompt'] = {};

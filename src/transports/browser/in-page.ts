@@ -52,6 +52,8 @@ interface Watched {
   mayNoticeScrolling: boolean;
   /** The timers that were set just after a scroll, and have yet to fire. */
   timers: Set<number>;
+  /** Those that were set just after a click, a key or a drop. */
+  inputTimers: Set<number>;
   /** A number for an element, the same each time. */
   identify(element: PageElement): number;
 }
@@ -81,7 +83,7 @@ export const PREPARE_PAGE = `{
   const ids = new WeakMap();
   let lastId = 0;
   const identify = (element) => ids.get(element) ?? ids.set(element, ++lastId).get(element);
-  const watched = { listeners: new WeakSet(), mayNoticeScrolling: false, timers: new Set(), identify };
+  const watched = { listeners: new WeakSet(), mayNoticeScrolling: false, timers: new Set(), inputTimers: new Set(), identify };
   Object.defineProperty(window, '__byway', { value: watched });
   const addEventListener = EventTarget.prototype.addEventListener;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
@@ -103,16 +105,22 @@ export const PREPARE_PAGE = `{
       watched.mayNoticeScrolling = true;
     }
   };
+  let touchedAt = -Infinity;
+  for (const type of ['click', 'dblclick', 'pointerup', 'drop', 'keydown', 'change'])
+    addEventListener.call(window, type, () => { touchedAt = performance.now(); }, true);
   const { setTimeout, clearTimeout, setInterval } = window;
+  const keepUntilFired = (timers, id, ms) => {
+    if (!(ms > 0 && ms <= 10000)) return;
+    timers.add(id);
+    setTimeout(() => timers.delete(id), ms);
+  };
   window.setTimeout = (callback, ms, ...rest) => {
     const id = setTimeout(callback, ms, ...rest);
-    if (performance.now() - scrolledAt < 400 && ms > 0 && ms <= 10000) {
-      watched.timers.add(id);
-      setTimeout(() => watched.timers.delete(id), ms);
-    }
+    if (performance.now() - scrolledAt < 400) keepUntilFired(watched.timers, id, ms);
+    if (performance.now() - touchedAt < 100) keepUntilFired(watched.inputTimers, id, ms);
     return id;
   };
-  window.clearTimeout = (id) => { watched.timers.delete(id); clearTimeout(id); };
+  window.clearTimeout = (id) => { watched.timers.delete(id); watched.inputTimers.delete(id); clearTimeout(id); };
   // Some pages look at the scroll position at intervals.
   window.setInterval = (...given) => { watched.mayNoticeScrolling = true; return setInterval(...given); };
 }`;

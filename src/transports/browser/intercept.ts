@@ -30,6 +30,9 @@ interface Paused {
   };
 }
 
+/** A gateway may give these for a request that it has passed on. */
+const TIMED_OUT = new Set([408, 499]);
+
 function toOutgoing({ request, resourceType }: Paused): Outgoing {
   const { method, url, headers, hasPostData, postDataEntries } = request;
   const parts = postDataEntries ?? (hasPostData ? [{}] : []);
@@ -80,9 +83,9 @@ async function decide(cdp: CDPSession, paused: Paused, guards: Guards) {
   const reply = await sendOnce(outgoing, verdict === 'write', guards, () =>
     relay(outgoing, connector, deadline, signal),
   );
-  if (!reply || reply.status >= 500) rules.commits.markUnknown(outgoing);
+  const hasErrors = reply && classifyGraphql(outgoing) !== undefined && hasGraphqlErrors(reply.body);
+  if (!reply || hasErrors || reply.status >= 500 || TIMED_OUT.has(reply.status)) rules.commits.markUnknown(outgoing);
   if (!reply) return cdp.send('Fetch.failRequest', { requestId, errorReason: 'ConnectionReset' });
-  const hasErrors = classifyGraphql(outgoing) !== undefined && hasGraphqlErrors(reply.body);
   const failure = reply.status >= 400 ? `HTTP ${reply.status}` : hasErrors && 'GraphQL errors';
   if (failure) rules.commits.doubts.push(`${describeRequest(outgoing)} was answered with ${failure}`);
   return cdp.send('Fetch.fulfillRequest', {

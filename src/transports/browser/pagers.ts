@@ -90,18 +90,28 @@ function belongsTo(list: PageElement[], control: PageElement, areRecords: boolea
   return true;
 }
 
+/** An arrow in a form sends it, and one beside the page's content leads elsewhere. */
+function hasNextIcon(control: PageElement): boolean {
+  if (control.closest('footer, aside') || (control.type === 'submit' && control.form)) return false;
+  const labels = [control, ...control.querySelectorAll('*')].flatMap((part) =>
+    ['class', 'data-icon', 'data-testid', 'alt'].map((name) => part.getAttribute(name) ?? ''),
+  );
+  return labels.some((label) => /(chevron|angle|caret|arrow)[-_]?right|(^|[\s_-])next($|\s)/i.test(label));
+}
+
 /** Whether a control says that it leads to more. Vague words count only right below the list. */
 function leadsToMore(control: PageElement, list: PageElement[]): boolean {
   const PLAIN =
-    /^(next|(go to (the )?)?next page|next \d+|older( \p{L}+)?|(load|show|view|see)( \d+)? more( \p{L}+)?|more results)$/iu;
-  const VAGUE = /^(more|(show|view|see) all( \d+)?( \p{L}+)?|retry|try again)$/iu;
+    /^(next|(go to (the )?)?next page|next \d+|older( \p{L}+)?|(load|show|view|see)( the)?( \d+)? (more|older|remaining)( \d+)?( \p{L}+)?|(load|show) next \d+( \p{L}+)?|more results)$/iu;
+  const VAGUE = /^(more|\d+ more( \p{L}+)?|(show|view|see) all( \d+)?( \p{L}+)?|retry|try again)$/iu;
   if (control.matches('[rel~=next i][href]')) return true;
   const names = [control.getAttribute('aria-label'), control.getAttribute('title'), readWords(control)];
   const words = names.map((name) => (name ?? '').replace(/[^\p{L}\p{N}]+/gu, ' ').trim());
   if (words.some((name) => PLAIN.test(name))) return true;
   const last = list.at(-1) ?? control;
   const isVague = words.some((name) => VAGUE.test(name)) && !control.closest('nav, footer, aside');
-  const isArrow = /^[›»>→❯]$/.test(words.find(Boolean) ?? readWords(control));
+  const isArrow =
+    /^[›»>→❯]$/.test(words.find(Boolean) ?? readWords(control)) || (!names.some(Boolean) && hasNextIcon(control));
   if (!(isVague || isArrow) || control.matches('[aria-haspopup]')) return false;
   return follows(control, last) && findHeading(control, list) === findHeading(last, list);
 }
@@ -143,11 +153,11 @@ function countsMore(words: string, count: number, hasTurned: boolean): boolean {
   );
 }
 
-function describeNext(control: PageElement): string {
+function describeNext(control: PageElement): string | undefined {
   if (control.matches('[rel~=next i]')) return '{ css: "a[rel~=next]" }';
-  const name = JSON.stringify(
-    control.getAttribute('aria-label') ?? (readWords(control) || control.getAttribute('title')),
-  );
+  const words = control.getAttribute('aria-label') ?? (readWords(control) || control.getAttribute('title'));
+  if (!words) return undefined;
+  const name = JSON.stringify(words);
   const implied = control.matches('a[href]') ? 'link' : control.matches('button, input') && 'button';
   const role = control.getAttribute('role') ?? implied;
   return role ? `{ role: ${role}, name: ${name} }` : `{ text: ${name} }`;
@@ -210,6 +220,7 @@ const HELPERS = [
   findHeading,
   isOtherList,
   belongsTo,
+  hasNextIcon,
   leadsToMore,
   leadsBack,
   findCurrentPage,

@@ -64,6 +64,10 @@ function onlyFetches(request: Outgoing): boolean {
   return meant === 'GET' && FETCHED.has(type) && parseWebUrl(url) !== undefined;
 }
 
+function onlyReads({ method }: Outgoing, operation: Operation | undefined): boolean {
+  return operation ? operation === 'query' : SAFE_METHODS.has(method);
+}
+
 function percentDecode(text: string): string {
   return new URLSearchParams(`=${text.replaceAll('&', '%26')}`).get('') ?? '';
 }
@@ -88,7 +92,7 @@ export class Rules {
   judge(request: Outgoing): Decision {
     const { commits } = this;
     const operation = classifyGraphql(request);
-    const reads = operation ? operation === 'query' : SAFE_METHODS.has(request.method);
+    const reads = onlyReads(request, operation);
     const isPublic = this.limits.fetchesPublic && reads && onlyFetches(request) && !this.isNamed(request.url);
     const blockReason = this.findBlockReason(request, isPublic);
     if (blockReason) {
@@ -110,8 +114,9 @@ export class Rules {
     const repeat = commits.findRepeat(request);
     if (repeat) {
       const refusal = this.refuse(request, repeat, false);
-      if (!isHarmless && commits.started === 0 && commits.wasSentByEarlierCommit(request))
-        commits.doubts.push(refusal.refused);
+      const isUndone = commits.started === 0 && commits.wasSentByEarlierCommit(request);
+      // What follows an abandoned request may be no second try, but a further part.
+      if (!isHarmless && (isUndone || commits.followsAbandoned(request))) commits.doubts.push(refusal.refused);
       return refusal;
     }
     commits.noteSent(request, isHarmless);
@@ -128,6 +133,10 @@ export class Rules {
       if (!reads) this.blockedWrites.add(request, refused);
     }
     return { refused };
+  }
+
+  noteAbandoned(request: Outgoing): void {
+    if (!onlyReads(request, classifyGraphql(request))) this.commits.noteAbandoned(request);
   }
 
   isNamed(url: string): boolean {

@@ -133,13 +133,15 @@ class Scrolling {
     if (this.view.rows.length === 0) return 'its rows went away as it was scrolled';
     if (this.view.isLoading) return 'it was still loading';
     for (const { request, at } of this.requests) {
+      const what = `when it was scrolled, ${request.method()} ${describePlace(request.url())}`;
+      if (this.browser.traffic.answeredWithErrors.has(request)) return `${what} was answered with GraphQL errors`;
       const status = request.existingResponse()?.status();
       // One that was only just made, and was not waited for, is a poll.
       if (status === undefined && !request.failure() && Date.now() - at < QUIET_MS.growing) continue;
       // Some lists end with a page that is not there.
       if (status !== undefined && (status < 400 || (status === 404 && this.grew))) continue;
       const fate = status ? `was answered with HTTP ${status}` : 'was blocked or got no answer';
-      return `when it was scrolled, ${request.method()} ${describePlace(request.url())} ${fate}`;
+      return `${what} ${fate}`;
     }
     return undefined;
   }

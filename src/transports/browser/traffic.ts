@@ -4,6 +4,8 @@ import type { BrowserContext, CDPSession, Frame, Page, Request, Response } from 
 import { classifyStatus } from '../../replies/http-status.js';
 import type { Headers } from '../../replies/reply.js';
 import { BrowserError, describePlace } from './error.js';
+import { classifyGraphql, hasGraphqlErrors } from './graphql.js';
+import { describeRequest, type Outgoing, readScriptRequest } from './outgoing.js';
 
 const QUIET_MS = 80;
 /** A URL that a page has fetched this often since the last action is being polled, and is no longer waited for. */
@@ -40,6 +42,10 @@ export class Traffic {
   onProblem: (message: string, failedUrl?: string) => void = () => {};
   /** Told when the answer to a top-level navigation arrives. */
   onPage: () => void = () => {};
+  /** Told when a script gives up a request before its answer. */
+  onAbandoned: (request: Outgoing) => void = () => {};
+  /** The GraphQL requests that were answered with `errors`. */
+  readonly answeredWithErrors = new WeakSet<Request>();
   readonly #open = new Set<Request | Promise<unknown>>();
   readonly #unwatched = new Set<string>();
   /** What was open when a tab's new page arrived. The old page's requests may never report their end. */
@@ -69,7 +75,7 @@ export class Traffic {
       else if (isAwaited && !isIgnored(url)) this.#open.add(request);
     });
     context.on('response', (response) => this.#answered(response));
-    context.on('requestfinished', (request) => this.#ended(request));
+    context.on('requestfinished', (request) => this.#finished(request));
     context.on('requestfailed', (request) => this.#failed(request));
     context.on('page', (page) => {
       page.on('websocket', (socket) => this.refused(socket.url(), "a worker's WebSocket was blocked"));
@@ -162,6 +168,22 @@ export class Traffic {
     if (wasOpen && request.method() === 'GET') this.#fetched.set(url, (this.#fetched.get(url) ?? 0) + 1);
   }
 
+  #finished(request: Request): void {
+    const outgoing = readScriptRequest(request);
+    if (this.#open.has(request) && outgoing && classifyGraphql(outgoing))
+      // The reply is gone once its page is.
+      this.during(this.#noteGraphqlErrors(request, outgoing)).catch(() => {});
+    this.#ended(request);
+  }
+
+  async #noteGraphqlErrors(request: Request, outgoing: Outgoing): Promise<void> {
+    const body = await request.existingResponse()?.body();
+    if (!body || !hasGraphqlErrors(body)) return;
+    this.answeredWithErrors.add(request);
+    this.lastProblem = `${describeRequest(outgoing)} was answered with GraphQL errors`;
+    this.onProblem(this.lastProblem);
+  }
+
   #answered(response: Response): void {
     const request = response.request();
     const reply = { status: response.status(), headers: response.headers() };
@@ -192,6 +214,8 @@ export class Traffic {
       // A download, an empty reply and leaving a page all end like this. So does a script that gives up.
       if (this.#navigations.size === 0 && !tab && !request.existingResponse() && !this.isIgnored(request.url()))
         this.lastProblem = message;
+      const abandoned = !request.existingResponse() && readScriptRequest(request);
+      if (abandoned) this.onAbandoned(abandoned);
     } else if (tab) {
       const isLasting = /REDIRECT|UNSAFE_PORT|INVALID|UNKNOWN_URL_SCHEME/.test(code) && !/CERT/.test(code);
       this.#failure ??= new BrowserError(message, isLasting ? {} : { class: 'transient' });
