@@ -49,7 +49,7 @@ export const toolInputs = {
       `${SHAPE}. Ask only for whole texts or numbers that the page shows, as one flat record or a list of them: anything else is unverified and cannot be replayed. For a write, leave it out unless a later call or the job's output needs it`,
     ),
     files,
-    fresh: z.boolean().optional(),
+    fresh: z.boolean().optional().describe('Read again instead of returning the stored result'),
   }),
   desktop: z.strictObject({ instruction, output, files }),
   save_file: z.strictObject({

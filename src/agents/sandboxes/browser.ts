@@ -40,7 +40,7 @@ function describeWriteRules(commits: number): string {
       ? 'Fill in everything, look that it is right, then set commit: true on the one action that sends it. Before that, nothing can be sent; after it, you can only look and read.'
       : `It is sent in parts, such as a comment and then a close. Set commit: true on each action that sends a part, on at most ${commits}. No other action can send anything, and no part can be taken back, so look that each is right first.`;
   return `- This task changes something, exactly once. ${sending}
-- After the last commit, call expect with words that show success and were not there before, so not what you typed. Leave out order numbers and the like. finish may follow in the same reply.`;
+- A commit ends its reply. After the last one, call expect with words that show success and were not there before, so not what you typed. Leave out order numbers and the like. finish may follow expect in one reply.`;
 }
 
 /** A goal's planner is told to give a shape for any result that it needs from a write. */
