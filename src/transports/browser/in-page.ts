@@ -79,6 +79,8 @@ export const PREPARE_PAGE = `{
   const attachShadow = Element.prototype.attachShadow;
   Element.prototype.attachShadow = function (options) { return attachShadow.call(this, { ...options, mode: 'open' }); };
   for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport', 'WebSocketStream']) delete window[name];
+  // tsx, and a bundler that keeps names, put calls of this helper into the functions that are sent to a page.
+  window.__name ??= (named) => named;
 
   const ids = new WeakMap();
   let lastId = 0;
