@@ -33,6 +33,7 @@ function rulesFor(limits: Partial<ConstructorParameters<typeof Rules>[0]> = {}):
     signal: new AbortController().signal,
     hasSecret: false,
     holdsSecret: (text) => text.includes('hunter2'),
+    holdsPassword: (text) => text.includes('hunter2'),
     ...limits,
   });
 }

@@ -1,7 +1,7 @@
 // Parts of a write that no `commit` marks.
 import { expect, test } from 'vitest';
 import { embedded } from '../support/engine.js';
-import { site } from './support.js';
+import { attemptOf, site } from './support.js';
 
 const post = (url: string) => `fetch('${url}', { method: 'POST', mode: 'no-cors' })`;
 const COMMIT = { click: { role: 'button', name: 'Add' }, commit: true };
@@ -25,4 +25,34 @@ test('a write that breaks off before an unmarked double click is partly applied'
   const { question, sent } = await writeOn(`<button onclick="${post('/cart')}">Add</button>`, [COMMIT, rest]);
   expect(sent).toEqual(['/cart']);
   expect(question).toContain('partly applied');
+});
+
+test("between two commits, turning a list's page sends nothing", async () => {
+  const shop = await site({
+    '/': `<button onclick="${post('/cart')}">Add</button><ul><li id=row>One</li></ul>
+      <button onclick="${post('/order')}; row.textContent = 'Two'; this.remove()">Next</button>`,
+    '/cart': 'Added',
+    '/order': 'Ordered',
+  });
+  const readList = { css: 'li', fields: { name: {} }, next: { role: 'button', name: 'Next' } };
+  await attemptOf({ url: shop.url, recipe: [COMMIT, { readList }, COMMIT] }, { effect: 'write' });
+  expect(shop.writes().map(({ path }) => path)).toEqual(['/cart']);
+});
+
+test('a click whose first request was taken is not made again because its script broke off before the second', async () => {
+  const page = `<button onclick="${post('/cart')}.then((reply) => reply.json()).then(() => ${post('/order')})">Add</button>`;
+  const { question, sent } = await writeOn(page, [COMMIT, { expect: { text: 'Thank you' }, timeoutSeconds: 0.1 }]);
+  expect(sent).toEqual(['/cart']);
+  expect(question).toContain('never sent again without a person');
+});
+
+test('a link that writes is not asked for again after it got a 5xx', async () => {
+  const shop = await site({
+    '/': `<button onclick="fetch('/vote').then(() => fetch('/vote'))">Add</button>`,
+    '/vote': (_, response) => response.writeHead(502).end(),
+  });
+  expect(await attemptOf({ url: shop.url, recipe: [COMMIT] }, { effect: 'write' })).toMatchObject({
+    mayHaveApplied: true,
+  });
+  expect(shop.requests.filter(({ path }) => path === '/vote')).toHaveLength(1);
 });

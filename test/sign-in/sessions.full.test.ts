@@ -158,3 +158,13 @@ test('a route with {$secret} and allowPost signs in by itself', async () => {
   expect((await run(LIST, shop.catalog({}, own))).failure?.message).toContain('the secret cannot be typed');
   expect(shop.countPosts()).toBe(1);
 });
+
+test("a mutation that holds the session's token is not taken for a sign-in", async () => {
+  const shop = await startShop(({ isIn }) => ({
+    '/inbox': (request) => `<p>Inbox</p><script>fetch('/graphql', { method: 'POST', body: JSON.stringify({
+      query: 'mutation { markAllRead }', variables: { token: '${isIn(request) && request.headers.cookie}' } }) })</script>`,
+  }));
+  const { run } = await withModel(shop.catalog({}, { url: `${shop.url}/inbox`, allowPost: ['/graphql'] }), noModel);
+  expect((await run(LIST)).output).toBe('Inbox');
+  expect(shop.countPosts('/graphql')).toBe(0);
+});

@@ -2,6 +2,8 @@
 import { describePlace } from './error.js';
 import { identifyRequest, type Outgoing } from './outgoing.js';
 
+export const MAY_BE_APPLIED = 'the last one there may have been applied';
+
 export class Commits {
   /** How many have begun. */
   made = 0;
@@ -13,6 +15,8 @@ export class Commits {
   isOpen = false;
   /** How many requests that could be the write have left since the latest commit. */
   started = 0;
+  /** The site has taken a request of the write, whatever became of the rest. */
+  wasAnswered = false;
   /** Why the write cannot be called done: what was refused, cut, or answered with an error since `commit`. */
   readonly doubts: string[] = [];
   /** By which commit each request was sent. */
@@ -41,8 +45,11 @@ export class Commits {
   /** Why a request that could write may not leave, although a commit is open. */
   findRepeat(request: Outgoing): string | undefined {
     if (this.#sent.has(identifyRequest(request))) return 'it was sent once already';
-    const isUnknown = this.#unknown.has(describePlace(request.url)) || this.followsAbandoned(request);
-    return isUnknown ? 'the last one there may have been applied' : undefined;
+    return this.isUnknown(request) || this.followsAbandoned(request) ? MAY_BE_APPLIED : undefined;
+  }
+
+  isUnknown({ url }: Outgoing): boolean {
+    return this.#unknown.has(describePlace(url));
   }
 
   /** The site still gets a request that a script has timed out, and the script may try again with a new nonce. */

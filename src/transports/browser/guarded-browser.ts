@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Download } from 'playwright-core';
+import { Redactor } from '../../base/redact.js';
 import type { AttemptRequest } from '../../engine/transport.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import { type Backend, type BackendOptions, VIEWPORT } from './backend.js';
@@ -122,6 +123,8 @@ export async function openGuardedBrowser(request: AttemptRequest, destinations: 
   setMaxListeners(0, signal);
   const secretHosts = request.account?.hosts ?? [];
   const hosts = destinations.hosts ?? [toHostEntry(destinations.url), ...secretHosts];
+  const password = new Redactor();
+  if (destinations.secret) password.add(destinations.secret);
   const rules = new Rules({
     hosts,
     secretHosts,
@@ -134,6 +137,7 @@ export async function openGuardedBrowser(request: AttemptRequest, destinations: 
     signal,
     hasSecret: destinations.secret !== undefined,
     holdsSecret: (text) => request.redact(text) !== text,
+    holdsPassword: (text) => password.text(text) !== text,
   });
   const connector = new Connector(hosts, signal);
   const recordWrite = async (what: string): Promise<void> =>

@@ -88,6 +88,7 @@ async function decide(cdp: CDPSession, paused: Paused, guards: Guards) {
   if (!reply) return cdp.send('Fetch.failRequest', { requestId, errorReason: 'ConnectionReset' });
   const failure = reply.status >= 400 ? `HTTP ${reply.status}` : hasErrors && 'GraphQL errors';
   if (failure) rules.commits.doubts.push(`${describeRequest(outgoing)} was answered with ${failure}`);
+  else if (verdict === 'write') rules.commits.wasAnswered = true;
   return cdp.send('Fetch.fulfillRequest', {
     requestId,
     responseCode: reply.status,

@@ -157,10 +157,12 @@ async function findNextButton(rows: Rows, { next }: Paging, { browser }: ReadCon
 }
 
 async function turnPage(button: Locator, rows: Rows, context: ReadContext): Promise<void> {
-  const { traffic } = context.browser;
+  const { traffic, rules } = context.browser;
   const ms = context.timeoutMs ?? TURN_MS;
   await button.scrollIntoViewIfNeeded({ timeout: ms });
   const before = JSON.stringify(await glance(rows, context));
+  // It is a click like any other that is not marked, so between two commits it may send nothing.
+  rules.commits.noteAction(false);
   await button.click({ timeout: ms, noWaitAfter: true });
   traffic.acted();
   for (const until = Date.now() + ms; JSON.stringify(await glance(rows, context)) === before; await sleep(100)) {

@@ -1,7 +1,7 @@
 // Which of a page's requests may leave.
 import { hostAllowed, parseWebUrl, secretMayGo } from '../../base/hosts.js';
 import { BlockedWrites } from './blocked-writes.js';
-import { Commits } from './commits.js';
+import { Commits, MAY_BE_APPLIED } from './commits.js';
 import { classifyGraphql, type Operation } from './graphql.js';
 import { describeRequest, type Outgoing, readHeader } from './outgoing.js';
 import { isSiteItself, isTracker } from './parties.js';
@@ -24,7 +24,10 @@ interface Limits {
   allowPost: readonly string[];
   deadline: number;
   signal: AbortSignal;
+  /** Any secret that is known, a session's tokens included. */
   holdsSecret(text: string): boolean;
+  /** The account's own secret. */
+  holdsPassword(text: string): boolean;
   hasSecret: boolean;
 }
 
@@ -72,6 +75,11 @@ function percentDecode(text: string): string {
   return new URLSearchParams(`=${text.replaceAll('&', '%26')}`).get('') ?? '';
 }
 
+function listDecodings(text: string): string[] {
+  const once = percentDecode(text);
+  return [text, once, percentDecode(once)];
+}
+
 export class Rules {
   /** Given while Byway signs in. No step acts in such a browser. */
   isPartOfSignIn: ((request: Outgoing) => boolean) | undefined;
@@ -105,6 +113,7 @@ export class Rules {
     if (reads) {
       // Some sites write by a link.
       const isLink = !operation && request.method === 'GET' && ASKED_FOR.has(request.type);
+      if (isLink && commits.isUnknown(request)) return this.refuse(request, MAY_BE_APPLIED, true);
       if (!commits.isOpen || commits.started > 0 || !isLink) return 'pass';
       commits.started += 1;
       return 'write';
@@ -155,14 +164,10 @@ export class Rules {
     if (!isPublic && !this.isNamed(url)) return "it is outside the route's hosts";
     const isGuarded = isPublic || (hasSecret && !secretMayGo(url, secretHosts));
     if (!body) return isGuarded || this.commits.made > 0 ? 'its body is a stream, which Byway cannot check' : undefined;
-    return isGuarded && this.#holdsSecret([url, ...Object.values(headers), body.toString()].join('\n'))
+    return isGuarded &&
+      listDecodings([url, ...Object.values(headers), body.toString()].join('\n')).some(this.limits.holdsSecret)
       ? "it would take the secret outside the account's hosts"
       : undefined;
-  }
-
-  #holdsSecret(text: string): boolean {
-    const once = percentDecode(text);
-    return [text, once, percentDecode(once)].some(this.limits.holdsSecret);
   }
 
   /** Whether `allowPost` vouches for it. One GraphQL endpoint takes every operation, so its path vouches for none. */
@@ -171,7 +176,8 @@ export class Rules {
     if (!operation || entries.length === 0) return entries.length > 0;
     if (operation === 'opaque' && entries.some((entry) => /\?.+=/.test(entry))) return true;
     // A route that signs in by itself may have to do so by a mutation.
-    const signsIn = !this.#hasSignedInByMutation && this.commits.made === 0 && this.#holdsSecret(String(body));
+    const holdsPassword = listDecodings(String(body)).some(this.limits.holdsPassword);
+    const signsIn = holdsPassword && !this.#hasSignedInByMutation && this.commits.made === 0;
     this.#hasSignedInByMutation ||= signsIn;
     return signsIn;
   }

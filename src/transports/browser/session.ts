@@ -75,7 +75,7 @@ export class BrowserSession {
     return this.commits.made > 0;
   }
 
-  get commits(): Readonly<Pick<Commits, 'made' | 'limit'>> {
+  get commits(): Readonly<Pick<Commits, 'made' | 'limit' | 'wasAnswered'>> {
     return this.#browser.rules.commits;
   }
 

@@ -72,7 +72,8 @@ async function applyWriteRules(outcome: Outcome, request: AttemptRequest, sessio
     const { response: _page, ...rest } = outcome;
     if (!session.committed) return { ...rest, mayHaveApplied: false };
     const failureClass = outcome.failure.class === 'wrong_output' ? 'wrong_output' : 'ambiguous_completion';
-    return { ...outcome, failure: { ...outcome.failure, class: failureClass }, sent: true, mayHaveApplied: true };
+    const failure = { ...outcome.failure, class: failureClass } as const;
+    return { ...outcome, failure, sent: true, mayHaveApplied: true, answered: session.commits.wasAnswered };
   }
   const doubt = isWrite(request) ? await session.doubt().catch(summarizeError) : undefined;
   if (doubt === undefined) return outcome;
@@ -80,7 +81,8 @@ async function applyWriteRules(outcome: Outcome, request: AttemptRequest, sessio
   const { report, response, notes } = outcome;
   const failure = { class: committed ? 'ambiguous_completion' : 'route_unavailable', message: doubt } as const;
   const corrected = report && { ...report, status: 'failed' as const, stopped: doubt };
-  return { ok: false, failure, sent: true, mayHaveApplied: committed, report: corrected, response, notes };
+  const answered = session.commits.wasAnswered;
+  return { ok: false, failure, sent: true, mayHaveApplied: committed, answered, report: corrected, response, notes };
 }
 
 /** The report of a recipe that failed. The engine cuts it down to 2 KB. */
