@@ -179,3 +179,36 @@ test.each([
   const receipt = await run({ steps: [step] });
   expect([receipt.status, web.writes().length]).toEqual([status, sends]);
 });
+
+test('after a commit, a list that scrolling could lengthen is not verified', async () => {
+  const web = await site({
+    '/': ({ url }) => `<form method=post action="/done${url.slice(1)}"><button>Order</button></form>`,
+    '/done': ({ url }) => {
+      const grows = `<script>onscroll = () => document.body.insertAdjacentHTML('beforeend', '<p>more')</script>`;
+      return `<h1>Thanks</h1>${'<p style="height:500px">row'.repeat(3)}${url.includes('endless') ? grows : ''}`;
+    },
+  });
+  const recipe = [
+    { click: { role: 'button' }, commit: true },
+    { expect: { text: 'Thanks' } },
+    { readList: { css: 'p', fields: { text: {} } } },
+  ];
+  const order = (kind: string, route = {}) =>
+    attemptOf({ url: `${web.url}/?${kind}`, recipe }, { effect: 'write', route });
+  const doubted = { ok: true, unverified: expect.stringContaining('not scrolled') };
+  expect(await order('endless')).toMatchObject(doubted);
+  expect(await order('endless', { result: '{ "orders": $body }' })).toMatchObject(doubted);
+  const plain = await order('plain');
+  expect(plain).toMatchObject({ ok: true, result: { length: 3 } });
+  expect(plain).not.toHaveProperty('unverified');
+});
+
+test('the rows of a later page are not the first rows', async () => {
+  const url = (await site({ '/': `${table('tea', 'jam')}<nav><a href=/1>1</a> <b>2</b></nav>` })).url;
+  const read = (more: object, input = {}) =>
+    attemptOf({ url, recipe: [{ readTable: { role: 'table', ...more } }] }, { input });
+  const failure = { class: 'wrong_output', message: expect.stringContaining('did not begin on its first page') };
+  expect(await read({ first: 2 })).toMatchObject({ failure });
+  expect(await read({}, { limit: 2 })).toMatchObject({ failure });
+  expect(await read({ first: 1 }, { page: 2 })).toMatchObject({ result: [{ item: 'tea' }] });
+});

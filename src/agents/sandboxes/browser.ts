@@ -218,8 +218,9 @@ class BrowserSandbox implements RecordingSandboxSession {
   private async read(reading: PageAction): Promise<ToolOutcome> {
     const body = (await this.act(reading)) ?? null;
     const { partial, cutAt } = this.session.extent;
-    // A part serves a write that is done, and a `confirm` that finds its write in it.
-    if (partial && !isWrite(this.request) && !this.request.holdsWrite) {
+    // A part serves a write that is done, and a `confirm` that finds its write in it. The first rows of a later page
+    // may be what the task wants, so they only leave the job unverified.
+    if (partial && cutAt === undefined && !isWrite(this.request) && !this.request.holdsWrite) {
       this.body = undefined;
       return { error: `${describePart(partial)}. Read it from its start with next, or with first.` };
     }

@@ -15,6 +15,7 @@ import { describeTarget, findMatches, findMatchesByFrame } from './targets.js';
 /** How long an empty page is given to ask for its rows, unless the action has `timeoutSeconds`. */
 const GRACE_MS = 2000;
 const TURN_MS = 5000;
+const UNSCROLLED = 'it may grow as it is scrolled, and a list is not scrolled after a commit';
 
 /** How much of its list a read holds. */
 export interface Extent {
@@ -24,6 +25,8 @@ export interface Extent {
   next?: string;
   /** The number of rows at which its `first` ended it. */
   cutAt?: number;
+  /** It began on a later page, so its rows are not the list's first. */
+  beganLate?: boolean;
   /** Its `next` ran out, and nothing shows that there is more. */
   whole?: boolean;
 }
@@ -109,19 +112,27 @@ function glance({ findSources, toRecords }: Rows, context: ReadContext): Promise
 }
 
 async function readPage(rows: Rows, context: ReadContext) {
-  const page = { records: [] as JsonObject[], total: 0, grew: false, partial: undefined as string | undefined };
+  const page = {
+    records: [] as JsonObject[],
+    total: 0,
+    grew: false,
+    isUnscrolled: false,
+    partial: undefined as string | undefined,
+  };
   for (const source of await rows.findSources()) {
     const isEnough = (gathered: GatheredRows) => context.isEnough([...page.records, ...rows.toRecords(gathered)]);
     const {
       gathered,
       total = 0,
       grew,
+      isUnscrolled,
       partial,
     } = await scrollThrough(context.browser, source, { ...context, isEnough });
     page.records.push(...rows.toRecords(gathered));
     // A first row that serves as the heading is counted, but is no record.
     page.total += total - (gathered.rows.length - rows.toRecords(gathered).length);
     page.grew ||= grew;
+    page.isUnscrolled ||= isUnscrolled;
     page.partial ??= partial;
   }
   return page;
@@ -186,22 +197,25 @@ async function readPages(rows: Rows, paging: Paging, context: ReadContext): Prom
     pages.flat().length + records.length >= wanted || (!next && (await context.isEnough(records)));
   await glance(rows, context);
   const { earlier } = isOnePage ? {} : await findAllSigns(rows, context, { count: 0, hasTurned: false });
+  const lateStart = earlier && !context.isOnePage ? { partial: earlier, beganLate: true } : undefined;
   let hasGrown = false;
+  let unscrolled: string | undefined;
   for (let count = 1, url = ''; ; count += 1) {
     const page = await readPage(rows, { ...context, isEnough });
     if (count > 1 && extend(pages.at(-1) ?? [], page.records, url === context.browser.tabs.current.url())) pages.pop();
     pages.push(page.records);
     hasGrown ||= page.grew;
+    if (page.isUnscrolled) unscrolled = UNSCROLLED;
     const body = pages.flat();
-    if (body.length >= wanted) return { body: body.slice(0, wanted), cutAt: wanted };
-    if (page.partial || isOnePage) return { body, partial: page.partial };
+    if (body.length >= wanted) return { body: body.slice(0, wanted), cutAt: wanted, ...lateStart };
+    if (page.partial || isOnePage) return { body, partial: page.partial ?? unscrolled, ...lateStart };
     const button = await findNextButton(rows, paging, context);
     if (!button) {
       // A `next` that no longer names the page's control also runs out, so the page is asked either way.
       const signs = await findAllSigns(rows, context, { count: body.length, hasTurned: count > 1 });
       const missing = page.total > body.length ? `${body.length} of its ${page.total} rows were read` : undefined;
-      const partial = signs.more ?? missing ?? earlier;
-      return { body, partial, next: signs.next, whole: next !== undefined && !partial && !hasGrown };
+      const partial = signs.more ?? missing ?? earlier ?? unscrolled;
+      return { body, partial, next: signs.next, whole: next !== undefined && !partial && !hasGrown, ...lateStart };
     }
     if (count >= max) throw wrongOutput(`the list has more than ${max} pages`);
     url = context.browser.tabs.current.url();

@@ -48,6 +48,8 @@ export interface Scrolled {
   grew: boolean;
   /** Why there may be more. */
   partial: string | undefined;
+  /** Scrolling could have brought more, but a commit had been made. */
+  isUnscrolled: boolean;
 }
 
 /** Equal for two views between which no row or cell was drawn, although a price may have ticked. */
@@ -153,13 +155,15 @@ export async function scrollThrough(browser: GuardedBrowser, source: RowSource, 
     const isForData = /^(xhr|fetch)$/.test(request.resourceType()) && !browser.rules.isTracker(request.url());
     if (isForData) scrolling.requests.push({ request, at: Date.now() });
   };
-  const { isScripted, rows } = scrolling.view;
+  const { isScripted, rows, total, lacksColumns } = scrolling.view;
+  const mayGrow = isScripted && rows.length > 0;
+  // After a commit a page may send writes, and a list that never ends would put the write in doubt.
+  const mayScroll = browser.rules.commits.made === 0;
+  const isUnscrolled = mayGrow && !mayScroll && (rows.length !== total || lacksColumns);
   browser.context.on('request', noteRequest);
   try {
-    // After a commit a page may send writes, and a list that never ends would put the write in doubt.
-    const partial =
-      isScripted && rows.length > 0 && browser.rules.commits.made === 0 ? await scrolling.run() : undefined;
-    return { gathered: scrolling.gathered, total: scrolling.view.total, grew: scrolling.grew, partial };
+    const partial = mayGrow && mayScroll ? await scrolling.run() : undefined;
+    return { gathered: scrolling.gathered, total: scrolling.view.total, grew: scrolling.grew, partial, isUnscrolled };
   } finally {
     browser.context.off('request', noteRequest);
   }

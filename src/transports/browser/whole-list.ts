@@ -23,7 +23,13 @@ export async function isEnoughFor(request: AttemptRequest, body: Json): Promise<
 
 export const describePart = (why: string): string => `only a part of the list was read: ${why}`;
 
-function advise({ next }: Extent): string {
+function holdsList(value: Json): boolean {
+  return Array.isArray(value) || (typeof value === 'object' && value !== null && Object.values(value).some(holdsList));
+}
+
+function advise({ next, beganLate }: Extent): string {
+  if (beganLate)
+    return 'Open its first page before the read. If this page is the one that is wanted, use `first: page`';
   const fewer = '`first: 20` for so many rows, or `first: page`';
   return next
     ? `Add \`next: ${next}\` to the read. If a part is enough, add ${fewer}`
@@ -32,15 +38,15 @@ function advise({ next }: Extent): string {
 
 /** Holds a recipe's outcome to what its last read saw of the list. */
 export function requireWhole(outcome: Outcome, extent: Extent, request: AttemptRequest): Outcome {
-  const { partial, whole } = extent;
+  const { partial, whole, beganLate } = extent;
   if (partial === undefined) return outcome.ok ? { ...outcome, whole } : outcome;
   const message = describePart(partial);
   if (outcome.ok) {
     // A part can show that a write is there, though never that it is absent.
     if (request.holdsWrite) return { ...outcome, partial: message };
-    if (reachesLimit(request, outcome.result)) return outcome;
+    if (!beganLate && reachesLimit(request, outcome.result)) return outcome;
     // The write is done, and failing now would put it in doubt.
-    if (isWrite(request)) return Array.isArray(outcome.result) ? { ...outcome, unverified: message } : outcome;
+    if (isWrite(request)) return holdsList(outcome.result) ? { ...outcome, unverified: message } : outcome;
   } else if (outcome.failure.class !== 'wrong_output') return outcome;
   const failure = { class: 'wrong_output', message: `${message}. ${advise(extent)}` } as const;
   return { ok: false, failure, sent: true, mayHaveApplied: false };
