@@ -138,8 +138,10 @@ export class Rules {
     const isMissed = !this.isNamed(url) && !DECORATION.has(type) && type !== 'Ping' && !this.isTracker(url);
     if (isMissed && this.missingHosts.size < MOST_LISTED) this.missingHosts.add(toHostEntry(url));
     if (!this.commits.isOpen && isSiteItself(url, this.#named)) {
-      if (this.blockedOnSite.size < MOST_LISTED && !(reads && DECORATION.has(type))) this.blockedOnSite.add(refused);
-      if (!reads) this.blockedWrites.add(request, refused);
+      const matters = !(reads && DECORATION.has(type));
+      if (matters && this.blockedOnSite.size < MOST_LISTED) this.blockedOnSite.add(refused);
+      // To stop for a read after the first commit would leave the write partly applied.
+      if (matters && (!reads || this.commits.made === 0)) this.blockedWrites.add(request, { message: refused, reads });
     }
     return { refused };
   }

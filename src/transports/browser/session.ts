@@ -264,8 +264,14 @@ export class BrowserSession {
 
   /** A write may not go on as if a request that one of its actions caused had been sent. */
   #stopIfBlocked(cause?: Action): void {
-    const message = this.#browser.rules.blockedWrites.takeCaused();
-    if (message === undefined || this.#request.contract.effect !== 'write') return;
+    const blocked = this.#browser.rules.blockedWrites.takeCaused();
+    if (!blocked || this.#request.contract.effect !== 'write') return;
+    const { message, reads } = blocked;
+    if (reads) {
+      // As a commit, the same action would be blocked again.
+      this.#unsent = { action: undefined, message };
+      throw new BrowserError(message);
+    }
     const action = canonical({ ...cause, commit: true });
     // After two such actions, doing one again as the commit would leave the other out.
     this.#unsent = { action: (this.#unsent?.action ?? action) === action ? action : undefined, message };
