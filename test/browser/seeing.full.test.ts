@@ -49,3 +49,8 @@ test('everything that a person can click has a reference, its words, and a targe
   await session.act({ click: { ref: refOf(snapshot, 'clickable Order') }, commit: true });
   expect(web.writes()).toHaveLength(1);
 });
+
+test("an outline keeps an element's own text beside its children", async () => {
+  const web = await site({ '/': '<h1>The sky <span>#7</span> is falling</h1>' });
+  expect(await (await sessionAt(web.url)).outline()).toBe('<body>\n <h1>The sky is falling\n  <span>#7');
+});

@@ -18,6 +18,7 @@ export interface PageElement {
   shadowRoot: PageElement | null;
   host?: PageElement;
   children: Iterable<PageElement>;
+  childNodes: Iterable<{ nodeName: string; nodeValue: string | null }>;
   getRootNode(): PageElement;
   getAttribute(name: string): string | null;
   getAttributeNames(): string[];
@@ -177,7 +178,9 @@ export function readOutline(root: PageElement): string[] {
       const isShown = child.checkVisibility() || window.getComputedStyle(child).display === 'contents';
       return !isRepeat && child.localName !== 'svg' && isShown;
     });
-    const text = children.length === 0 ? (element.innerText ?? '').replace(/\s+/g, ' ').trim() : '';
+    const ownTexts = [...element.childNodes].map((node) => (node.nodeName === '#text' ? node.nodeValue : ''));
+    const words = children.length === 0 ? (element.innerText ?? '') : ownTexts.join(' ');
+    const text = words.replace(/\s+/g, ' ').trim();
     lines.push(`${' '.repeat(depth)}<${element.localName}${attributes}>${text}`);
     stack.push(...children.reverse().map((child) => ({ element: child, depth: depth + 1 })));
   }
