@@ -97,6 +97,8 @@ async function countCalls(job: object): Promise<Record<string, number>> {
     // A store is searched for jobs of format 1 only once, by whichever test first has a key.
     if (principal === ADMIN || JSON.stringify(input).includes('entry#format-1')) return undefined;
     count(operation);
+    // An account's pace is read at most once a second, so whether this job reads it depends on the test before.
+    if (input?.Key?.pk.S === 'entry#pace') return undefined;
     if (input?.Key?.pk.S.startsWith('entry#')) count('entry reads');
     // A write in a transaction takes two units for each kilobyte begun. The request is larger than the item.
     for (const write of input.TransactItems ?? [])
