@@ -94,7 +94,7 @@ interface Evidence {
   notes?: string[];
   /** What the user can change if the attempt turns out to have failed. It ends the failure's message. */
   remedy?: string;
-  /** A browser read pages on a private network. */
+  /** A page or a reply came from an address that is not known to be public. */
   fromPrivateHost?: boolean;
   /** The provider said that the work is still under way, as with a 202. */
   notReady?: boolean;

@@ -1,7 +1,9 @@
 // Which attempts the core lets fetch from hosts that are not named.
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Transport } from '../../src/engine/transport.js';
 import { embedded } from '../support/engine.js';
+import { pretendPublic } from '../support/public-hosts.mjs';
+import { serve } from '../support/server.js';
 
 const read = { effect: 'read', priceUsd: 0, input: { 'text?': 'string' } };
 const recipe = [{ fill: { label: 'Text', value: '{text}' } }];
@@ -41,4 +43,28 @@ test.each([
   ];
   expect((await run({ steps })).status).toBe('succeeded');
   expect(told[1]).toBe(allowed);
+});
+
+test.each([
+  ['a public address', 'http://open.test/', true],
+  ['loopback', 'LOOPBACK/', false],
+  ['a name with a private address', 'http://inside.test/', false],
+  ['a proxy, which hides the address', 'http://proxied.test/', false],
+])('after an http route with no account has read from %s', async (_, url, allowed) => {
+  const api = await serve(() => ({ name: 'Ada' }));
+  const port = Number(new URL(api.url).port);
+  const hosts = { 'open.test': { port }, 'proxy.test': { port }, 'inside.test': { port, answers: ['10.0.0.7'] } };
+  onTestFinished(pretendPublic(hosts).restore);
+  vi.stubEnv('http_proxy', url.includes('proxied') ? 'http://proxy.test' : '');
+  const first = { ...read, id: 'api', does: 'api', http: { url: url.replace('LOOPBACK', api.url) } };
+  const { service, run } = await embedded({ routes: [first, { ...read, id: 'site', does: 'site', browser }] });
+  const { ports } = service.engine;
+  const findTransport = ports.transport.bind(ports);
+  const tell: Transport = async ({ mayFetchPublic }) => ({ ok: true, result: { allowed: mayFetchPublic === true } });
+  ports.transport = async (kind) => (kind === 'http' ? findTransport(kind) : tell);
+  const steps = [
+    { id: 'first', do: 'api' },
+    { id: 'second', do: 'site', input: { text: '{% $steps.first.name %}' } },
+  ];
+  expect(await run({ steps })).toMatchObject({ status: 'succeeded', output: { allowed } });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isPublicAddress } from '../../src/transports/browser/connector.js';
+import { isPublicAddress } from '../../src/system/addresses.js';
 import { classifyGraphql } from '../../src/transports/browser/graphql.js';
 import type { Outgoing } from '../../src/transports/browser/outgoing.js';
 import { Rules } from '../../src/transports/browser/rules.js';

@@ -31,7 +31,8 @@ export async function attempt(keys: object, options: Options = {}) {
   const route = routeOf(keys);
   const hidden = [SECRET];
   const transport = route.http ? httpTransport : route.cli ? cliTransport : functionTransport;
-  const outcome = await transport({
+  // Every server here is on loopback, so that mark says nothing about the reply.
+  const { fromPrivateHost: _mark, ...outcome } = await transport({
     job: 'job',
     step: 'step',
     route,

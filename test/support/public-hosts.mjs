@@ -26,8 +26,10 @@ export function pretendPublic(hosts) {
   net.connect = (options, ...rest) => {
     if (isLocal(options.host)) return realConnect(options, ...rest);
     if (!Object.hasOwn(hosts, options.host)) throw new Error(`${options.host} is not one of the test's hosts`);
-    options.lookup(options.host, { all: true }, (_, [{ address }]) => dialled.push(`${options.host} ${address}`));
-    return realConnect({ host: '127.0.0.1', port: hosts[options.host].port }, ...rest);
+    options.lookup?.(options.host, { all: true }, (_, [{ address }]) => dialled.push(`${options.host} ${address}`));
+    const { port, answers = [PUBLIC_ADDRESS] } = hosts[options.host];
+    const socket = realConnect({ host: '127.0.0.1', port }, ...rest);
+    return Object.defineProperty(socket, 'remoteAddress', { value: answers[0] });
   };
   syncBuiltinESMExports();
   const restore = () => {

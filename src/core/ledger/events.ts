@@ -146,7 +146,7 @@ const evidence = {
   match: matchSchema.optional(),
   /** The accounts whose secrets were taken out of the output. */
   redacted: z.array(z.string()).optional(),
-  /** A browser read pages on a private network. */
+  /** A page or a reply came from an address that is not known to be public. */
   fromPrivateHost: z.literal(true).optional(),
   /** The provider said that the work is still under way, as with a 202. */
   notReady: z.literal(true).optional(),

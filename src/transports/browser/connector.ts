@@ -4,17 +4,9 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
-import ipaddr from 'ipaddr.js';
 import { hostAllowed } from '../../base/hosts.js';
+import { isPublicAddress } from '../../system/addresses.js';
 import { connectThroughProxy, findProxy } from './proxy.js';
-
-/** An IPv6 address that wraps an IPv4 one is not public, whichever it wraps. */
-export function isPublicAddress(address: string): boolean {
-  const parsed = ipaddr.parse(address);
-  // The library has no name for the ranges that are not assigned, such as that of `::127.0.0.1`.
-  const isAssigned = parsed.kind() === 'ipv4' || parsed.match(ipaddr.parseCIDR('2000::/3'));
-  return isAssigned && parsed.range() === 'unicast';
-}
 
 const readName = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
 const readPort = ({ port, protocol }: URL): number => Number(port || (protocol === 'https:' ? 443 : 80));

@@ -10,6 +10,7 @@ import { noReply, notSent } from '../../replies/outcomes.js';
 import { isWrite, type Page, type Reply } from '../../replies/reply.js';
 import { applyRules } from '../../replies/result.js';
 import { type Credentials, getCredentials } from './auth.js';
+import { isKnownPublic } from './connections.js';
 import { readDocument } from './document.js';
 import { exchange, type Message, type NoResponse, type Response } from './exchange.js';
 import { describeRedirect, redirectMessage, toGet } from './links.js';
@@ -29,6 +30,8 @@ export function readsSavedBody({ route, contract }: AttemptRequest): boolean {
 export class Call {
   /** Whether any request has left. */
   sent = false;
+  /** Whether a reply came from an address that is not known to be public. */
+  hasReachedPrivateHost = false;
   /** Those of the last request. Each request asks anew, since a long list can outlast a token. */
   private credentials?: Credentials;
 
@@ -94,7 +97,10 @@ export class Call {
     const headers = mayGo ? { ...credentials.headers, ...message.headers } : message.headers;
     const proven = (mayGo && (await credentials.sign?.(message))) || { ...message, headers };
     if ('ok' in proven) return proven;
-    return exchange(proven, { effect: contract.effect, deadline: request.deadline, signal, saveTo });
+    const response = await exchange(proven, { effect: contract.effect, deadline: request.deadline, signal, saveTo });
+    const isAnswered = !('error' in response) || response.head !== undefined;
+    if (isAnswered && !isKnownPublic(proven.url)) this.hasReachedPrivateHost = true;
+    return response;
   }
 
   private classifyNoResponse({ url }: Message, { error, sent, timedOut, head }: NoResponse): Page {

@@ -1,6 +1,8 @@
-// Which pool of connections a request uses, and through which proxy.
-import type { Dispatcher } from 'undici';
+// Which pool of connections a request uses, through which proxy, and whether they lead to a public address.
+import { subscribe } from 'node:diagnostics_channel';
+import type { DiagnosticsChannel, Dispatcher } from 'undici';
 import { isLoopback } from '../../base/hosts.js';
+import { isPublicAddress } from '../../system/addresses.js';
 import { createDispatcher } from '../../system/dispatcher.js';
 
 /** The attempt's deadline is the only limit on a reply. */
@@ -12,6 +14,14 @@ const READS = { headersTimeout: 0, bodyTimeout: 0, allowH2: false };
 const WRITES = { ...READS, keepAliveTimeout: 400, keepAliveMaxTimeout: 400 };
 
 const dispatchers = new Map<string, Dispatcher>();
+
+/** By host, whether every connection so far led to a public address. undici shows a request no socket of its own. */
+const publicHosts = new Map<string, boolean>();
+subscribe('undici:client:connected', (message) => {
+  const { connectParams, socket } = message as DiagnosticsChannel.ClientConnectedMessage;
+  const { host } = connectParams;
+  publicHosts.set(host, publicHosts.get(host) !== false && isPublicAddress(socket.remoteAddress ?? ''));
+});
 
 export function encodeBasicAuth(user: string, password: string): string {
   return Buffer.from(`${user}:${password}`).toString('base64');
@@ -32,6 +42,11 @@ export function chooseProxy(url: URL): string {
   if (!URL.canParse(address)) throw new Error('the proxy variable is not a URL');
   // A secret may go to loopback unencrypted only because it stays on this machine.
   return isLoopback(url) && !isLoopback(new URL(address)) ? '' : address;
+}
+
+/** For a URL that has answered. A proxy does not say which address it reached. */
+export function isKnownPublic(url: URL): boolean {
+  return chooseProxy(url) === '' && publicHosts.get(url.host) === true;
 }
 
 export function chooseDispatcher(url: URL, effect: 'read' | 'write'): Dispatcher {

@@ -3,7 +3,7 @@
 import { basename, join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { credentialProblem, needsSecret } from '../../core/routing/route-secret.js';
-import type { AttemptRequest, FailedOutcome, Transport } from '../../engine/transport.js';
+import type { AttemptRequest, FailedOutcome, Outcome, Transport } from '../../engine/transport.js';
 import { percentEncode } from '../../language/placeholders.js';
 import { valuesFor } from '../../language/route.js';
 import { judgeReply, type Pager } from '../../replies/judge-reply.js';
@@ -56,10 +56,7 @@ function createPager(request: AttemptRequest<'http'>, { secret, first }: Plan, c
   };
 }
 
-export const transport: Transport<'http'> = async (request) => {
-  const plan = await prepare(request);
-  if ('ok' in plan) return plan;
-  const call = new Call(request, plan.saveTo);
+async function fetchAndJudge(request: AttemptRequest<'http'>, plan: Plan, call: Call): Promise<Outcome> {
   const page = await fetchWhenReady(request, call, plan.first, await call.page(plan.first));
   if ('ok' in page) return { ...page, sent: call.sent };
   // A further page would replace the saved file.
@@ -67,6 +64,15 @@ export const transport: Transport<'http'> = async (request) => {
   const outcome = await judgeReply(request, page.reply, page.failure, pager);
   if (!outcome.ok || !plan.saveTo) return outcome;
   return { ...outcome, result: readsSavedBody(request) ? outcome.result : null, files: [basename(plan.saveTo)] };
+}
+
+export const transport: Transport<'http'> = async (request) => {
+  const plan = await prepare(request);
+  if ('ok' in plan) return plan;
+  const call = new Call(request, plan.saveTo);
+  const outcome = await fetchAndJudge(request, plan, call);
+  // What an account reads is private wherever it comes from.
+  return call.hasReachedPrivateHost && !request.account ? { ...outcome, fromPrivateHost: true } : outcome;
 };
 
 declare module '../../engine/transport.js' {
