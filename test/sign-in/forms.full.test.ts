@@ -101,3 +101,44 @@ test.each<[string, Parameters<typeof site>[0]]>([
   for (const job of [LIST, orderJob('jam')]) expect((await run(job)).status).toBe('waiting');
   expect(shop.countPosts()).toBe(1);
 });
+
+const MUTATE = `fetch('/graphql', { method: 'POST', body: JSON.stringify({ query: 'mutation { markAllRead }' }) })`;
+const appSending = (body: string) => `<input type="password" id=pw><button onclick="enter()">Log in</button><script>
+  async function enter() {
+    await fetch('/login', { method: 'POST', body: ${body} });
+    document.body.textContent = 'Hello';
+    ${MUTATE};
+  }</script>`;
+
+test.each([
+  ['a single-page app', appSending('pw.value'), {}],
+  ['an app that disguises the password', appSending('[...pw.value].reverse().join()'), {}],
+  ['a site that asks for no code', FORM, { totp: 'env:SITE_TOTP' }],
+  ['a page that submits a form by itself', FORM.replace('/login', '/login?to=/auto'), {}],
+])('on landing, %s sends no write', async (_, page, signIn) => {
+  const shop = await startShop(({ letIn }) => ({
+    'GET /login': page,
+    'POST /login': (_, response) => redirect(letIn(response), page.includes('/auto') ? '/auto' : '/home'),
+    '/auto': `${form('/accept', '')}<script>setTimeout(() => document.forms[0].submit(), 50)</script>`,
+  }));
+  const { run } = await withModel(shop.catalog(signIn), noModel);
+  const { status } = await run(LIST);
+  expect(shop.writes().filter(({ path }) => !path.startsWith('/login'))).toEqual([]);
+  if (!page.includes('/auto')) expect(status).toBe('succeeded');
+});
+
+test('on landing from a single sign-on, an app trades its ticket and sends no other write', async () => {
+  const provider = await site({
+    '/start': form('/password', '<input type="password" name="pw">'),
+    '/password': (_, response) => redirect(response, `${shop.url}/back?code=ticket-123`),
+  });
+  const shop = await startShop(({ letIn }) => ({
+    'GET /login': () => `<a href="${provider.url}/start">Sign in with Acme</a>`,
+    'GET /back': `<script>${MUTATE}.catch(() => {})
+      .then(() => fetch('/trade', { method: 'POST', body: location.search })).then(() => ${MUTATE})</script>`,
+    'POST /trade': (_, response) => letIn(response).end(),
+  }));
+  const { run } = await withModel(shop.catalog({ hosts: [provider.host] }), noModel);
+  expect((await run(LIST)).output).toContain('tea');
+  expect(shop.writes().map(({ path }) => path)).toEqual(['/trade']);
+});

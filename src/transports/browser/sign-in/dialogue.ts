@@ -6,11 +6,11 @@ import { hostAllowed, secretMayGo } from '../../../base/hosts.js';
 import { placeholdersIn } from '../../../language/placeholders.js';
 import { fillAction } from '../action.js';
 import { BrowserError, describePlace } from '../error.js';
-import type { Outgoing } from '../outgoing.js';
 import type { BrowserAction } from '../schema.js';
 import type { BrowserSession } from '../session.js';
 import { Exchange } from './exchange.js';
 import { type Form, findForm, locateSignIn, locateSingleSignOn, submit } from './form.js';
+import { Gate } from './gate.js';
 
 export interface Credentials {
   user: string | undefined;
@@ -35,6 +35,7 @@ const nameAsked = ({ password, code }: Form): Asked => (password ? 'password' : 
 
 export class Dialogue {
   readonly exchange: Exchange;
+  readonly gate: Gate;
   readonly #given = new Set<Asked>();
   readonly #hosts: string[];
   #clicks = 0;
@@ -45,14 +46,8 @@ export class Dialogue {
     private readonly places: Hosts,
   ) {
     this.#hosts = [...places.site, ...places.singleSignOn];
-    this.exchange = new Exchange(session, places.site, this.#hosts);
-  }
-
-  /** Whether a request that could write may leave. The page that a sign-in leads to may not send what it likes. */
-  needs(request: Outgoing): boolean {
-    const isOver = this.exchange.hasArrived && !this.#awaitsCode;
-    const isNeeded = !isOver || request.type === 'Document' || !hostAllowed(request.url, this.places.site);
-    return isNeeded && this.exchange.admit(request);
+    this.exchange = new Exchange(session, this.#hosts);
+    this.gate = new Gate(session, places.site);
   }
 
   async follow(recipe: BrowserAction[]): Promise<void> {
@@ -60,8 +55,7 @@ export class Dialogue {
       const typed = placeholdersIn(action.fill?.value);
       const input = { $code: typed.includes('$code') ? await this.#takeCode() : '' };
       if (typed.includes('$secret')) this.#given.add('password');
-      if (typed.length > 0) this.exchange.begin(true);
-      this.exchange.hasArrived = false;
+      if (typed.length > 0) this.#beginForm(true);
       await this.session.act(fillAction(action, { input, names: new Set(), secret: this.credentials.password }));
     }
   }
@@ -151,7 +145,7 @@ export class Dialogue {
     }
     const entries = await this.#listEntries(form);
     this.#given.add(asked);
-    this.exchange.begin(asked !== 'name');
+    this.#beginForm(asked !== 'name');
     for (const [field, text] of entries) await this.#type(field, text);
     const { browser } = this.session;
     if (asked === 'code') {
@@ -162,6 +156,11 @@ export class Dialogue {
     const [last] = entries.at(-1) ?? [];
     if (last && !this.exchange.isSent) await submit(form, last);
     browser.traffic.acted();
+  }
+
+  #beginForm(holdsSecret: boolean): void {
+    this.exchange.begin(holdsSecret);
+    if (holdsSecret) this.gate.expectForm();
   }
 
   /** What goes into which field. All is worked out first, so that nothing is sent if a part is missing. */

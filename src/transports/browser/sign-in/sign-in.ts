@@ -49,7 +49,7 @@ export function openBeside(request: SignInRequest, singleSignOn: string[]): Prom
 async function enter(session: BrowserSession, dialogue: Dialogue, request: SignInRequest): Promise<Survey> {
   const { browser } = session;
   const { hosts, signIn } = request.account;
-  browser.rules.isPartOfSignIn = (outgoing) => dialogue.needs(outgoing);
+  browser.rules.isPartOfSignIn = (outgoing) => dialogue.gate.admit(outgoing);
   await visit(browser, signIn.url);
   const knownOut = (await asksToSignIn(browser.tabs.current, hosts)) ? signIn.url : undefined;
   const cookiesBefore = canonical(await browser.context.cookies());
