@@ -74,6 +74,9 @@ export async function nextForWrite(context: RoutingContext): Promise<Move> {
     if (confirm && mayShowYet) return scheduleConfirm(context, confirm, giveUpAt);
     return askAboutWrite(step, 'a write that was answered is never sent again without a person', world.now);
   }
+  // A page that never got its reply may have had more to send. Then `confirm` finds nothing, though a part is applied.
+  if (sends.some(({ sent, hasParts }) => sent && !hasParts))
+    return askAboutWrite(step, 'what the browser sent may have been only its first part', world.now);
   const move = await resend(context, sends);
   return typeof move === 'string' ? askAboutWrite(step, move, world.now) : move;
 }
