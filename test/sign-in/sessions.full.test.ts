@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { catalogFrom } from '../../src/catalog/open.js';
 import { openEmbedded } from '../../src/runners/local/embedded.js';
 import { byTurn, done, withModel } from '../agents/support.js';
-import { byway } from '../support/command.js';
+import { byway, startByway } from '../support/command.js';
 import { call } from '../support/converse.js';
 import { folder } from '../support/folder.js';
 import { env, LIST, orderJob, PASSWORD, readAll, startShop } from './support.js';
@@ -167,4 +167,19 @@ test("a mutation that holds the session's token is not taken for a sign-in", asy
   const { run } = await withModel(shop.catalog({}, { url: `${shop.url}/inbox`, allowPost: ['/graphql'] }), noModel);
   expect((await run(LIST)).output).toBe('Inbox');
   expect(shop.countPosts('/graphql')).toBe(0);
+});
+
+test('two sign-ins in a row that are stopped before their answer count as a refusal', async () => {
+  const shop = await startShop(() => ({ 'POST /login': () => new Promise(() => {}) }));
+  const cwd = folder({ 'byway.yaml': shop.catalog(), 'list.yaml': LIST });
+  const start = () => startByway(['run', 'list.yaml', '--json', '--home', join(cwd, 'home')], { cwd, env });
+  for (const count of [1, 2]) {
+    const { child, done: stopped } = start();
+    await vi.waitUntil(() => shop.countPosts() === count, 60_000);
+    child.kill('SIGINT');
+    await stopped;
+  }
+  const { json } = await start().done;
+  expect(JSON.stringify(json.steps)).toMatch(/"class":"authentication".*may have been refused/);
+  expect(shop.countPosts()).toBe(2);
 });

@@ -82,7 +82,7 @@ function listDecodings(text: string): string[] {
 
 export class Rules {
   /** Given while Byway signs in. No step acts in such a browser. */
-  isPartOfSignIn: ((request: Outgoing) => boolean) | undefined;
+  isPartOfSignIn: ((request: Outgoing, reads: boolean) => boolean) | undefined;
   readonly commits: Commits;
   readonly blockedWrites = new BlockedWrites();
   /** For the receipt: why requests to the site itself were blocked while no commit was open. */
@@ -108,7 +108,7 @@ export class Rules {
       if (commits.isOpen && !reads && this.#couldBeTheWrite(request)) commits.doubts.push(refusal.refused);
       return refusal;
     }
-    if (this.isPartOfSignIn?.(request) && secretMayGo(request.url, this.limits.secretHosts)) return 'pass';
+    if (this.isPartOfSignIn?.(request, reads) && secretMayGo(request.url, this.limits.secretHosts)) return 'pass';
     if (isPublic) return 'public';
     if (reads) {
       // Some sites write by a link.

@@ -16,6 +16,8 @@ export interface Credentials {
   user: string | undefined;
   password: string;
   takeCode: (() => Promise<string>) | undefined;
+  /** Awaited before the password is typed. */
+  recordTry(): Promise<void>;
 }
 
 interface Hosts {
@@ -54,7 +56,10 @@ export class Dialogue {
     for (const action of recipe) {
       const typed = placeholdersIn(action.fill?.value);
       const input = { $code: typed.includes('$code') ? await this.#takeCode() : '' };
-      if (typed.includes('$secret')) this.#given.add('password');
+      if (typed.includes('$secret')) {
+        await this.credentials.recordTry();
+        this.#given.add('password');
+      }
       if (typed.length > 0) this.#beginForm(true);
       await this.session.act(fillAction(action, { input, names: new Set(), secret: this.credentials.password }));
     }
@@ -144,6 +149,7 @@ export class Dialogue {
       );
     }
     const entries = await this.#listEntries(form);
+    if (asked === 'password') await this.credentials.recordTry();
     this.#given.add(asked);
     this.#beginForm(asked !== 'name');
     for (const [field, text] of entries) await this.#type(field, text);

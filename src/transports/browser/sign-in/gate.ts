@@ -1,7 +1,6 @@
 // Which requests that could write are a part of a sign-in. Once the credentials are out, the site may take the browser
 // for signed in at any moment, with no new page to show it. From then on each write to it needs a reason.
 import { hostAllowed } from '../../../base/hosts.js';
-import { classifyGraphql } from '../graphql.js';
 import { identifyRequest, type Outgoing } from '../outgoing.js';
 import type { BrowserSession } from '../session.js';
 
@@ -27,10 +26,8 @@ export class Gate {
   }
 
   /** It is shown the reads too, since one may carry the password or bring a ticket. */
-  admit(request: Outgoing): boolean {
-    const { method, url, headers, type } = request;
-    const operation = classifyGraphql(request);
-    const reads = operation ? operation === 'query' : ['GET', 'HEAD', 'OPTIONS'].includes(method);
+  admit(request: Outgoing, reads: boolean): boolean {
+    const { url, headers, type } = request;
     const body = request.body?.toString() ?? '';
     if (type === 'Document' && this.#phase !== 'before') this.#noteTickets(url);
     // A page may disguise the password, so the first write after it is typed is taken for its form.

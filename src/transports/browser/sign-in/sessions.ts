@@ -23,6 +23,13 @@ function describeRefusal({ message, at }: NonNullable<SignInRecord['refusal']>):
   return new BrowserError(`${message}. It is not tried again until ${ways}`, { class: 'authentication' });
 }
 
+/** It is stored before the password goes out, since a process that is killed can store nothing afterwards. */
+function addUnfinishedTry({ session, refusal, isUnfinished }: SignInRecord): SignInRecord {
+  if (!refusal && !isUnfinished) return { session, isUnfinished: true };
+  const message = refusal?.message ?? 'two sign-ins in a row did not finish, so the password may have been refused';
+  return { session, refusal: { message, at: Date.now() } };
+}
+
 /** `lapsed` is the id of a session that was found to hold no more. */
 export async function getSession(request: SignInRequest, lapsed?: string): Promise<Admission> {
   const { account, signIns, retriedAt = 0 } = request;
@@ -40,8 +47,14 @@ export async function getSession(request: SignInRequest, lapsed?: string): Promi
     const renewed = findUsable(record);
     if (renewed) return renewed;
     if (record.refusal && retriedAt < record.refusal.at + PAUSE_MS) throw describeRefusal(record.refusal);
-    const { state, witness } = await signIn(request, credentials).catch(async (error) => {
-      if (!(error instanceof BrowserError) || error.class !== 'authentication') throw error;
+    const recordTry = () => vault.write(addUnfinishedTry(record));
+    const { state, witness } = await signIn(request, credentials, recordTry).catch(async (error) => {
+      if (!(error instanceof BrowserError) || error.detail.timedOut) throw error;
+      if (error.class !== 'authentication') {
+        // The site was down, or was sent no password, so this try does not count.
+        await vault.write(record);
+        throw error;
+      }
       const refusal = { message: request.redact(error.message), at: Date.now() };
       await vault.write({ session: record.session, refusal });
       throw describeRefusal(refusal);

@@ -49,7 +49,7 @@ export function openBeside(request: SignInRequest, singleSignOn: string[]): Prom
 async function enter(session: BrowserSession, dialogue: Dialogue, request: SignInRequest): Promise<Survey> {
   const { browser } = session;
   const { hosts, signIn } = request.account;
-  browser.rules.isPartOfSignIn = (outgoing) => dialogue.gate.admit(outgoing);
+  browser.rules.isPartOfSignIn = (outgoing, reads) => dialogue.gate.admit(outgoing, reads);
   await visit(browser, signIn.url);
   const knownOut = (await asksToSignIn(browser.tabs.current, hosts)) ? signIn.url : undefined;
   const cookiesBefore = canonical(await browser.context.cookies());
@@ -73,7 +73,7 @@ async function enter(session: BrowserSession, dialogue: Dialogue, request: SignI
 
 /** Whatever goes wrong once the password is sent counts as a refusal, unless the site was down. */
 function classify(error: unknown, { exchange }: Dialogue, session: BrowserSession, signal: AbortSignal): BrowserError {
-  if (signal.aborted) return new BrowserError('it did not end in time', { class: 'transient' });
+  if (signal.aborted) return new BrowserError('it did not end in time', { class: 'transient', timedOut: true });
   if (exchange.failure?.class === 'transient') return exchange.failure;
   const cause = error instanceof BrowserError ? error : new BrowserError(summarizeError(error));
   if (cause.class === 'transient') return cause;
@@ -89,6 +89,7 @@ function classify(error: unknown, { exchange }: Dialogue, session: BrowserSessio
 export async function signIn(
   attempt: SignInRequest,
   { user, password, totp }: Awaited<ReturnType<typeof readCredentials>>,
+  recordTry: Credentials['recordTry'],
 ): Promise<Survey> {
   const signal = AbortSignal.any([attempt.signal, AbortSignal.timeout(SIGN_IN_MS)]);
   const request = { ...attempt, signal };
@@ -98,7 +99,7 @@ export async function signIn(
     request.hide(code);
     return code;
   };
-  const credentials: Credentials = { user, password, takeCode: totp && (() => takeHiddenCode(totp)) };
+  const credentials: Credentials = { user, password, recordTry, takeCode: totp && (() => takeHiddenCode(totp)) };
   const session = await openBeside(request, signIn.hosts);
   const dialogue = new Dialogue(session, credentials, { site, singleSignOn: signIn.hosts });
   try {

@@ -18,6 +18,8 @@ export interface KeptSession {
 export interface SignInRecord {
   session?: KeptSession;
   refusal?: { message: string; at: number };
+  /** The latest sign-in gave the password, and did not see what became of it. */
+  isUnfinished?: boolean;
 }
 
 const GROUP = 'sign-ins';
