@@ -8,7 +8,12 @@ const COMMIT = { click: { role: 'button', name: 'Add' }, commit: true };
 
 /** Runs a write whose `confirm` finds nothing, which by itself would let it be sent again. */
 async function writeOn(page: string, recipe: object[]) {
-  const shop = await site({ '/': page, '/cart': 'Added', '/orders': () => [] });
+  const shop = await site({
+    '/': page,
+    '/cart': 'Added',
+    '/cut': (_, response) => response.socket?.destroy(),
+    '/orders': () => [],
+  });
   const { run } = await embedded({
     routes: [
       { id: 'web', does: 'place order', effect: 'write', priceUsd: 0, browser: { url: shop.url, recipe } },
@@ -46,6 +51,21 @@ test('a click whose first request was taken is not made again because its script
   expect(question).toContain('never sent again without a person');
 });
 
+test('after the last commit, an unmarked action sends nothing, and what the commit delayed still goes out', async () => {
+  const shop = await site({
+    '/': `<button onclick="setTimeout(() => ${post('/cart')}, 1500)">Add</button><button onclick="${post('/order')}">Order</button>`,
+    '/cart': 'Added',
+    '/order': 'Ordered',
+  });
+  const recipe = [COMMIT, { click: { role: 'button', name: 'Order' } }];
+  const outcome = await attemptOf({ url: shop.url, recipe }, { effect: 'write' });
+  expect(shop.writes().map(({ path }) => path)).toEqual(['/cart']);
+  expect(outcome).toMatchObject({
+    mayHaveApplied: true,
+    failure: { message: expect.stringContaining('must be a commit too') },
+  });
+});
+
 test('a link that writes is not asked for again after it got a 5xx', async () => {
   const shop = await site({
     '/': `<button onclick="fetch('/vote').then(() => fetch('/vote'))">Add</button>`,
@@ -55,4 +75,11 @@ test('a link that writes is not asked for again after it got a 5xx', async () =>
     mayHaveApplied: true,
   });
   expect(shop.requests.filter(({ path }) => path === '/vote')).toHaveLength(1);
+});
+
+test('a click whose first request was cut is not made again, although `confirm` finds no order', async () => {
+  const page = `<button onclick="${post('/cut')}.then(() => ${post('/order')})">Add</button>`;
+  const { question, sent } = await writeOn(page, [COMMIT]);
+  expect(sent).toEqual(['/cut']);
+  expect(question).toContain('may have been only its first part');
 });

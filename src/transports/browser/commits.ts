@@ -9,9 +9,9 @@ export class Commits {
   made = 0;
   /** The latest action, as the trace has it. */
   action = '';
-  /** The recipe has a further action that could send, even if it is not marked. */
+  /** The recipe has a further action that may be a part of the write, and lack its mark. */
   mayGoOn = false;
-  /** Whether a request that could write may leave now. After the last commit it stays so. */
+  /** Whether a request that could write may leave now. It stays so until an action that is not marked. */
   isOpen = false;
   /** How many requests that could be the write have left since the latest commit. */
   started = 0;
@@ -29,17 +29,14 @@ export class Commits {
   /** `limit` is how many the write may make. */
   constructor(readonly limit: number) {}
 
-  /**
-   * An action is about to touch the page. Between two commits, one that is not marked may send nothing. Nor may one
-   * that could send many times.
-   */
-  noteAction(commits: boolean, maySend = true): void {
+  /** An action is about to touch the page. One that is not marked may send nothing. */
+  noteAction(commits: boolean): void {
     if (commits) {
       this.made += 1;
       this.started = 0;
       this.#abandoned.clear();
     }
-    this.isOpen = commits || (maySend && this.made > 0 && this.made === this.limit);
+    this.isOpen = commits;
   }
 
   /** Why a request that could write may not leave, although a commit is open. */

@@ -6,6 +6,7 @@ import { readAsked } from '../../replies/signs/asked.js';
 import { type Action, type ActionContext, actingMs, findPoint } from './action.js';
 import { BrowserError, describePlace, summarizeError } from './error.js';
 import { readUpload, resolveFile, saveDownload, upload } from './files.js';
+import { awaitInputTimers } from './input-timers.js';
 import { click, drag, hover, scroll } from './mouse.js';
 import { type Read, readList, readTable, readText } from './reading.js';
 import { BACK_AFTER_COMMIT, type Target } from './schema.js';
@@ -92,6 +93,17 @@ async function change(action: Action, element: Locator | undefined, context: Act
   if (action.press !== undefined) await context.browser.tabs.current.keyboard.press(action.press);
 }
 
+/** An unmarked action that touches the page ends the commit before it, so what that has yet to send goes first. */
+async function finishCommit(action: Action, { browser }: ActionContext): Promise<void> {
+  const list = action.readList ?? action.readTable;
+  const onlyLooks = list
+    ? !list.next
+    : (action.readText ?? action.expect ?? action.wait ?? action.waitGone) !== undefined;
+  if (onlyLooks || action.commit || !browser.rules.commits.isOpen) return;
+  await awaitInputTimers(browser);
+  await browser.settle();
+}
+
 /** Gives what a read found, and undefined for any other action. */
 export async function perform(
   action: Action,
@@ -105,6 +117,7 @@ export async function perform(
     isOnePage: readAsked(request).isOnePage,
     isEnough: isEnoughFor.bind(null, request),
   };
+  await finishCommit(action, context);
   if (action.readList) return readList(action.readList, reading);
   if (element && action.readText) return readText(element, reading);
   if (element && action.readTable) return readTable(element, action.readTable, reading);

@@ -172,7 +172,7 @@ async function turnPage(button: Locator, rows: Rows, context: ReadContext): Prom
   const ms = context.timeoutMs ?? TURN_MS;
   await button.scrollIntoViewIfNeeded({ timeout: ms });
   const before = JSON.stringify(await glance(rows, context));
-  // It is a click like any other that is not marked, so between two commits it may send nothing.
+  // It is a click like any other that is not marked, so it may send nothing.
   rules.commits.noteAction(false);
   await button.click({ timeout: ms, noWaitAfter: true });
   traffic.acted();

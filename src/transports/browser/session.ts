@@ -1,6 +1,5 @@
 // One attempt's browser, as recipes and sub-agents drive it. The same rules hold for both.
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Frame, Locator } from 'playwright-core';
+import type { Locator } from 'playwright-core';
 import { canonical, clip, type Json } from '../../base/json.js';
 import type { TraceEntry } from '../../core/ledger/report.js';
 import type { AttemptRequest } from '../../engine/transport.js';
@@ -13,6 +12,7 @@ import type { Commits } from './commits.js';
 import { BrowserError, summarizeError } from './error.js';
 import { type GuardedBrowser, openGuardedBrowser } from './guarded-browser.js';
 import { readOutline } from './in-page.js';
+import { awaitInputTimers } from './input-timers.js';
 import { perform } from './perform.js';
 import { Privacy } from './privacy.js';
 import type { Extent } from './reading.js';
@@ -200,7 +200,7 @@ export class BrowserSession {
   /** Why the write cannot be called done, once its requests have ended; undefined if it can. */
   async doubt(): Promise<string | undefined> {
     if (!this.committed) return 'no action committed the write';
-    if (!this.#request.contract.confirm) await this.#guarded(this.#awaitInputTimers());
+    if (!this.#request.contract.confirm) await this.#guarded(awaitInputTimers(this.#browser));
     await this.#guarded(this.#browser.settle());
     const doubt = this.#doubtLatestCommit() ?? this.#unsent?.message;
     if (doubt) return this.#cleanAndClip(doubt, 400);
@@ -241,7 +241,7 @@ export class BrowserSession {
       }
       if ((commits && maySend) || action.goto !== undefined) this.#unsent = undefined;
       rules.commits.action = entry.action;
-      rules.commits.noteAction(commits && maySend, maySend);
+      rules.commits.noteAction(commits && maySend);
       rules.blockedWrites.noteActionBegan();
     };
     const { doubts } = rules.commits;
@@ -286,19 +286,6 @@ export class BrowserSession {
     if (this.#unsent && this.#unsent.action !== canonical(action)) {
       const remedy = 'the page may show a change that was never sent, so open it again before you commit';
       throw new BrowserError(`${this.#unsent.message}; ${remedy}`);
-    }
-  }
-
-  /** A page may show a change at once and send it later, after a debounce or the time to undo it. */
-  async #awaitInputTimers(): Promise<void> {
-    const { tabs, traffic } = this.#browser;
-    const hasTimer = (frame: Frame) => within(FIND_MS, frame.evaluate<boolean>('__byway.inputTimers.size > 0'));
-    const frames = tabs.all.flatMap((tab) => tab.frames()).filter((frame) => frame.url() !== '');
-    for (const frame of frames) {
-      while (await hasTimer(frame)) {
-        await sleep(25);
-        traffic.noteActivity();
-      }
     }
   }
 

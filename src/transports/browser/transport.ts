@@ -18,7 +18,7 @@ import { BrowserSession } from './session.js';
 import type { SignInRequest } from './sign-in/sign-in.js';
 import { requireWhole } from './whole-list.js';
 
-/** After the last commit, one of these may send a further part of the write although it is not marked. */
+/** After the last commit, one of these may be a further part of the write, which lacks its mark and is blocked. */
 const CHANGING_VERBS: BrowserVerb[] = [
   'click',
   'doubleClick',
