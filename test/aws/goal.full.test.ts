@@ -89,7 +89,7 @@ test('a goal goes through Reason, Advance and the Browser task, each within its 
   expect(exported.json?.job.steps, exported.stderr).toContainEqual(expect.objectContaining({ do: 'pay invoice' }));
 });
 
-test('a route that one Browser task learned is replayed by the next with no model, until it is forgotten', async () => {
+test('a route that one Browser task learned is replayed with no model once approved, until it is forgotten', async () => {
   const web = await reviews();
   const planner = () => call('browse', { url: web.url, instruction: 'Search, and give the best.' });
   const { model, stack, user } = await deployWith(web.host, withBrowser(planner));
@@ -99,11 +99,12 @@ test('a route that one Browser task learned is replayed by the next with no mode
   };
 
   await find('mexican');
+  const [{ id }] = (await user.request('GET', '/learned-routes')).body;
+  expect((await user.request('POST', `/learned-routes/${id}/approve`)).status).toBe(200);
   model.requests.length = 0;
   expect(await find('thai')).toMatchObject({ output: [{ name: 'Som Tam' }, { name: 'Baan' }], costUsd: 0 });
   expect(model.requests).toEqual([]);
 
-  const [{ id }] = (await user.request('GET', '/learned-routes')).body;
   const forget = async (role?: string) =>
     (await user.request('POST', `/learned-routes/${id}/forget`, undefined, role)).status;
   expect([await forget('Submitter'), await forget('Answerer'), await forget()]).toEqual([403, 403, 200]);
