@@ -27,7 +27,7 @@ const allowed = {
   api: [...inner, 'system', 'load', 'catalog', 'drill'],
   'mcp-server': [...inner, 'system', 'load', 'catalog'],
   cli: [...adapters, 'runners/shared', 'runners/local', 'api', 'mcp-server', 'drill', 'export'],
-  library: [...adapters, 'runners/shared', 'runners/local'],
+  library: [...adapters, 'runners/shared', 'runners/local', 'api'],
 };
 /** What the inner folders may take from outside: nothing that does I/O. */
 const pure = [

@@ -62,8 +62,8 @@ function segment(name: string): string {
 }
 
 /** Sends `BYWAY_TOKEN`, or signs for AWS when the host is API Gateway's or `BYWAY_AWS_REGION` is set. */
-export async function connect(address: string, env: NodeJS.ProcessEnv = process.env): Promise<Client> {
-  const { send } = await openConnection(address, env);
+export async function connect(address: string, env = process.env, label = '--url'): Promise<Client> {
+  const { send } = await openConnection(address, env, label);
 
   async function call<T>(schema: z.ZodType<T>, path: string, post?: Post) {
     const headers: Record<string, string> = post?.body ? { 'content-type': 'application/json' } : {};

@@ -25,8 +25,8 @@ interface SendOptions {
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 60_000 };
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
-export async function openConnection(address: string, env: NodeJS.ProcessEnv): Promise<Connection> {
-  const base = parseAddress(address);
+export async function openConnection(address: string, env: NodeJS.ProcessEnv, label = '--url'): Promise<Connection> {
+  const base = parseAddress(address, label);
   const authorize = await chooseAuthorization(base, env);
   const dispatchers = new Map<string, Dispatcher>();
 
@@ -71,16 +71,16 @@ export async function openConnection(address: string, env: NodeJS.ProcessEnv): P
   };
 }
 
-function parseAddress(address: string): URL {
+function parseAddress(address: string, label: string): URL {
   const url = parseWebUrl(address);
   if (!url || url.username || url.password || url.search) {
     throw new BywayError(
       'bad_input',
-      '--url: expected an address such as http://127.0.0.1:7676, with no user or query',
+      `${label}: expected an address such as http://127.0.0.1:7676, with no user or query`,
     );
   }
   if (url.protocol === 'http:' && !isLoopback(url)) {
-    throw new BywayError('bad_input', `--url: credentials go only over HTTPS or to loopback, not to ${url.origin}`);
+    throw new BywayError('bad_input', `${label}: credentials go only over HTTPS or to loopback, not to ${url.origin}`);
   }
   return new URL(url.pathname.replace(/\/*$/, '/'), url.origin);
 }

@@ -1,11 +1,10 @@
 // What every command is given: the shared flags, and the service, catalog and output that follow from them.
 
-import { existsSync, statSync } from 'node:fs';
 import type { Client, JobService } from '../api/client.js';
 import type { Catalog } from '../language/catalog.js';
 import { currentUser } from '../runners/local/defaults.js';
 import type { Embedded } from '../runners/local/embedded.js';
-import { findCatalog } from '../runners/local/find-catalog.js';
+import { findCatalog, isJobName } from '../runners/local/find-catalog.js';
 import { findHome, homeBeside } from '../runners/local/home.js';
 import { plain, quoteForShell, type Style, styleFor } from './view/style.js';
 
@@ -14,11 +13,6 @@ interface GlobalFlags {
   home?: string;
   url?: string;
   json?: boolean;
-}
-
-export function isJobName(argument: string): boolean {
-  if (/[/\\]|\.(ya?ml|json)$/i.test(argument)) return false;
-  return !existsSync(argument) || statSync(argument).isDirectory();
 }
 
 export class Context {

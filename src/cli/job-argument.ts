@@ -1,17 +1,16 @@
 // The JOB of `run`, `retry` and `check`: a file, the name of a named job, or a job made of flags.
-import { realpathSync } from 'node:fs';
-import { hostname } from 'node:os';
-import { basename, dirname, parse, resolve } from 'node:path';
 import type { Client } from '../api/client.js';
+import { readJobRequest } from '../api/job-file.js';
 import type { JobRequest } from '../api/schemas.js';
 import { BywayError } from '../base/errors.js';
-import { hashOf, isObject, type JsonObject, mapOf } from '../base/json.js';
+import { hashOf, type JsonObject, mapOf } from '../base/json.js';
 import type { Submission } from '../engine/service.js';
 import type { Catalog } from '../language/catalog.js';
-import { jobAsWritten, jobFrom, loadJob, loadNamedJob } from '../load/load-job.js';
+import { jobFrom, loadJob, loadNamedJob } from '../load/load-job.js';
 import { findWarnings } from '../load/warnings.js';
+import { isJobName } from '../runners/local/find-catalog.js';
 import { jobFileIn } from '../runners/local/home.js';
-import { type Context, isJobName } from './context.js';
+import type { Context } from './context.js';
 import { parseParams } from './params.js';
 import { line } from './view/style.js';
 
@@ -53,16 +52,11 @@ async function load(context: Context, source: Source, catalog: Catalog): Promise
   return { ...(await loadJob(source, catalog)), file: jobFileIn(await context.home(), source) };
 }
 
-/** Only the server's catalog can check the job, so it is sent as it was written. */
 export async function prepareRemoteJob(remote: Client, source: Source, pairs: string[]): Promise<JobRequest> {
   if (typeof source !== 'string') return { job: source, file: goalAsFile(source) };
   if (isJobName(source)) return namedJob(remote, source, pairs);
-  const job = await jobAsWritten(source);
-  if (!isObject(job)) throw new BywayError('bad_input', `${source}: expected a job, which is a map`);
-  const { name } = parse(source);
-  const params = parseParams(pairs, mapOf(job.params));
-  if (basename(dirname(resolve(source))) === 'jobs') return { job: name, copy: job, params };
-  return { job, params, file: { name, path: hashOf([hostname(), realpathSync(source)]) } };
+  const { request, written } = await readJobRequest(source);
+  return { ...request, params: parseParams(pairs, mapOf(written.params)) };
 }
 
 async function namedJob(remote: Client, job: string, pairs: string[]): Promise<JobRequest> {

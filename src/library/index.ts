@@ -1,36 +1,29 @@
-// Byway as a library: the embedded engine, on the same store as the command.
-import { dirname, resolve } from 'node:path';
+// Byway as a library: the embedded engine on the same store as the command, or a client of a server.
+import type { JobService } from '../api/client.js';
+import { listJobs } from '../api/list-jobs.js';
 import { BywayError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { catalogFrom } from '../catalog/open.js';
 import type { Choice, JobEvent } from '../core/ledger/events.js';
-import type { Receipt as StoredReceipt } from '../core/receipt/schema.js';
-import type { Submission } from '../engine/service.js';
-import type { Catalog } from '../language/catalog.js';
+import { type Status, statuses } from '../core/ledger/state.js';
+import type { JobSummary, Receipt as StoredReceipt } from '../core/receipt/schema.js';
 import { type Budget, budgetSchema } from '../language/job.js';
-import { jobFrom, loadJob } from '../load/load-job.js';
 import { toPlainJson } from '../load/plain.js';
-import { catalogAt } from '../runners/local/catalogs.js';
 import { currentUser } from '../runners/local/defaults.js';
-import { type Embedded, openEmbedded } from '../runners/local/embedded.js';
-import { findCatalog } from '../runners/local/find-catalog.js';
-import { findHome, jobFileIn } from '../runners/local/home.js';
+import { openEmbedded } from '../runners/local/embedded.js';
+import { findJobFile, loadLocalJob, prepareRemoteJob } from './job-argument.js';
+import { connectTo, type Opened, openService, type Place, resolveCatalog, resolveHome, withService } from './place.js';
 import type { CatalogDefinition, JobDefinition, OutputOf, Receipt } from './types.js';
 
 export { BywayError } from '../base/errors.js';
 export { RouteError } from '../replies/route-error.js';
-export type { CatalogDefinition, JobDefinition, JobEvent, Receipt };
+export type { CatalogDefinition, JobDefinition, JobEvent, JobSummary, Place, Receipt };
 
-/** What every function takes. */
-export interface Options {
-  /** A catalog, or its file. A job remembers a file; an object must be given again whenever the job goes on. */
-  catalog?: CatalogDefinition | string;
-  /** Where jobs are kept. Default: `BYWAY_HOME`, else `.byway` beside the catalog's file, or here if it has none. */
-  home?: string;
+/** What every function that runs a job takes. */
+export interface Options extends Place {
   /** Gets each event once it is stored. If it throws, the job stops cleanly and the call rejects with that error. */
   onEvent?(event: JobEvent): void;
-  /** Stops cleanly. The receipt then says `running`, and `resume` goes on. */
+  /** Stops cleanly. The receipt then says `running`, and `resume` goes on. With `url`, it only stops following. */
   signal?: AbortSignal;
 }
 
@@ -64,13 +57,23 @@ export interface AnswerOptions extends Options {
   wait?: string;
 }
 
+/** What {@link list} takes. */
+export interface ListOptions extends Place {
+  /** Only jobs with this status. */
+  status?: Status;
+  /** Only jobs with this name. */
+  name?: string;
+  /** At most so many. Default: all. */
+  limit?: number;
+}
+
 /**
  * Runs a job until it ends or waits for a person, and gives its receipt.
  *
  * A job that fails resolves with `status: 'failed'`. Only bad input or a failing store rejects, with a
  * {@link BywayError}.
  *
- * @param job The job, or the path of its file.
+ * @param job The job, the path of its file, or the name of one in `jobs/`.
  *
  * @example
  * ```ts
@@ -95,17 +98,22 @@ export async function run<const Job extends JobDefinition>(
   job: Job | string,
   options: RunOptions = {},
 ): Promise<Receipt<OutputOf<Job>>> {
-  const file = typeof job === 'string' ? job : undefined;
-  const home = await resolveHome(options, file);
-  const catalog = await resolveCatalog(options, home, file);
-  const submission = {
-    ...(await load(job, catalog, home)),
-    params: checkParams(options),
-    key: options.key,
-    catalog: catalog.file,
-  };
-  const receipt = await follow(options, home, catalog, async (service) => (await service.submit(submission)).receipt);
-  return receipt as Receipt<OutputOf<Job>>;
+  const given = { params: checkParams(options), key: options.key };
+  const remote = await connectTo(options);
+  if (remote) {
+    const { receipt } = await remote.request({ ...(await prepareRemoteJob(job)), ...given }, currentUser());
+    return (await follow(remote, receipt, options)) as Receipt<OutputOf<Job>>;
+  }
+  const home = await resolveHome(options, findJobFile(job));
+  const catalog = await resolveCatalog(options, home, findJobFile(job));
+  const submission = { ...(await loadLocalJob(job, catalog, home)), ...given, catalog: catalog.file };
+  const service = await openEmbedded({ home, catalog });
+  try {
+    const { receipt } = await service.submit(submission);
+    return (await follow(service, receipt, options)) as Receipt<OutputOf<Job>>;
+  } finally {
+    await service.close();
+  }
 }
 
 /**
@@ -120,7 +128,7 @@ export async function run<const Job extends JobDefinition>(
  * ```
  */
 export function resume(id: string, options: Options = {}): Promise<Receipt> {
-  return continueJob(options, (service) => service.resume(id));
+  return continueJob(options, ({ service }) => service.resume(id));
 }
 
 /**
@@ -141,7 +149,7 @@ export function resume(id: string, options: Options = {}): Promise<Receipt> {
  */
 export function answer(id: string, choice: Choice, options: AnswerOptions = {}): Promise<Receipt> {
   const { by = currentUser(), output, wait } = options;
-  return continueJob(options, (service) => service.answer(id, { choice, by, output, wait }));
+  return continueJob(options, ({ service }) => service.answer(id, { choice, by, output, wait }));
 }
 
 /**
@@ -161,11 +169,19 @@ export async function retry(id: string, options: RetryOptions = {}): Promise<Rec
   const { data: budget, error } = budgetSchema.safeParse(options.budget ?? {});
   if (error)
     throw new BywayError('bad_input', `budget.${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
-  const begin: Begin = async (service, home) => {
-    const corrected = job === undefined ? {} : await load(job, await service.catalogOf(id), home);
-    return service.retry(id, by, { ...corrected, params: checkParams(options), budget });
+  const params = checkParams(options);
+  const begin: Begin = async (opened) => {
+    if (!opened.isRemote) {
+      const { service, home } = opened;
+      const corrected = job === undefined ? {} : await loadLocalJob(job, await service.catalogOf(id), home);
+      return service.retry(id, by, { ...corrected, params, budget });
+    }
+    // On AWS, mending needs a wider grant than a plain retry.
+    if ((job ?? options.params ?? options.budget) === undefined) return opened.service.retry(id, by);
+    const corrected = job === undefined ? {} : await prepareRemoteJob(job);
+    return opened.service.mend(id, by, { ...corrected, params, budget });
   };
-  return continueJob(options, begin, typeof job === 'string' ? job : undefined);
+  return continueJob(options, begin, findJobFile(job));
 }
 
 /**
@@ -180,28 +196,46 @@ export async function retry(id: string, options: RetryOptions = {}): Promise<Rec
  * ```
  */
 export function cancel(id: string, options: Options = {}): Promise<Receipt> {
-  return continueJob(options, (service) => service.cancel(id, currentUser()));
+  return continueJob(options, ({ service }) => service.cancel(id, currentUser()));
 }
 
-type Begin = (service: Embedded, home: string) => Promise<StoredReceipt>;
-
-function resolveHome({ catalog, home }: Options, jobFile?: string): Promise<string> {
-  return findHome(home, () => (typeof catalog === 'object' ? undefined : findCatalog(catalog, jobFile)));
+/**
+ * Gives a job's receipt as it is now, and runs nothing.
+ *
+ * @example
+ * ```ts
+ * import { run, show } from 'byway';
+ *
+ * const url = 'http://127.0.0.1:7676';
+ * const { id } = await run('refund', { url, params: { order: '1041' } });
+ * console.log((await show(id, { url })).status);
+ * ```
+ */
+export function show(id: string, place: Place = {}): Promise<Receipt> {
+  return withService(place, (service) => service.receipt(id));
 }
 
-async function resolveCatalog({ catalog }: Options, home: string, jobFile?: string): Promise<Catalog> {
-  if (typeof catalog === 'object') return catalogFrom(catalog, resolve(jobFile ? dirname(jobFile) : '.'));
-  return catalogAt(findCatalog(catalog, jobFile), home);
+/**
+ * Lists jobs, newest first.
+ *
+ * @example
+ * ```ts
+ * import { list } from 'byway';
+ *
+ * for (const job of await list({ status: 'waiting' })) console.log(job.id, job.name);
+ * ```
+ */
+export async function list(options: ListOptions = {}): Promise<JobSummary[]> {
+  const { status, name, limit } = options;
+  if (status !== undefined && !statuses.includes(status))
+    throw new BywayError('bad_input', `status: expected one of ${statuses.join(', ')}`);
+  if (name === '') throw new BywayError('bad_input', 'name: it is empty');
+  if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
+    throw new BywayError('bad_input', 'limit: expected a whole number above 0');
+  return withService(options, async (service) => (await listJobs(service, { status, name, limit })).jobs);
 }
 
-async function load(
-  job: JobDefinition | string,
-  catalog: Catalog,
-  home: string,
-): Promise<Pick<Submission, 'job' | 'named' | 'file'>> {
-  if (typeof job !== 'string') return { job: await jobFrom(job, catalog) };
-  return { ...(await loadJob(job, catalog)), file: jobFileIn(home, job) };
-}
+type Begin = (opened: Opened) => Promise<StoredReceipt>;
 
 /** The types say JSON, but a Date or a NaN would be stored as something else silently. */
 function checkParams({ params = {} }: { params?: JsonObject }): JsonObject {
@@ -209,22 +243,16 @@ function checkParams({ params = {} }: { params?: JsonObject }): JsonObject {
 }
 
 async function continueJob(options: Options, begin: Begin, jobFile?: string): Promise<Receipt> {
-  const home = await resolveHome(options, jobFile);
-  return follow(
-    options,
-    home,
-    typeof options.catalog === 'object' ? await resolveCatalog(options, home) : undefined,
-    begin,
-  );
+  const opened = await openService(options, jobFile);
+  try {
+    return await follow(opened.service, await begin(opened), options);
+  } finally {
+    await opened.close();
+  }
 }
 
-async function follow(
-  { onEvent, signal }: Options,
-  home: string,
-  catalog: Catalog | undefined,
-  begin: Begin,
-): Promise<Receipt> {
-  const service = await openEmbedded({ home, catalog });
+async function follow(service: JobService, begun: StoredReceipt, { onEvent, signal }: Options): Promise<Receipt> {
+  if (begun.status !== 'running') return begun;
   const listener = new AbortController();
   const emit = (event: JobEvent) => {
     try {
@@ -234,14 +262,8 @@ async function follow(
       listener.abort(error);
     }
   };
-  try {
-    const begun = await begin(service, home);
-    if (begun.status !== 'running') return begun;
-    const stop = signal ? AbortSignal.any([signal, listener.signal]) : listener.signal;
-    const receipt = await service.follow(begun.id, { onEvent: emit, signal: stop });
-    listener.signal.throwIfAborted();
-    return receipt;
-  } finally {
-    await service.close();
-  }
+  const stop = signal ? AbortSignal.any([signal, listener.signal]) : listener.signal;
+  const receipt = await service.follow(begun.id, { onEvent: emit, signal: stop });
+  listener.signal.throwIfAborted();
+  return receipt;
 }

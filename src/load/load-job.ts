@@ -50,6 +50,11 @@ export async function jobAsWritten(file: string): Promise<unknown> {
   return toPlainJson(await readSource(file, LIMITS.jobBytes), LIMITS.jobBytes, slot);
 }
 
+/** The same of a job that is an object. Its zod schemas become JSON Schema. */
+export function jobAsJson(value: unknown): unknown {
+  return toPlainJson({ value, label: 'job' }, LIMITS.jobBytes, slot);
+}
+
 function listJobFiles(catalog: Pick<Catalog, 'dir'>): string[] {
   try {
     return readdirSync(join(catalog.dir, 'jobs')).filter((file) => JOB_FILE.test(file));

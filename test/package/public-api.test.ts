@@ -28,7 +28,7 @@ function readExports(file: string): Map<string, string> {
 }
 
 const members = (owner: string, names: string) => [owner, ...names.split(' ').map((name) => `${owner}.${name}`)];
-const FUNCTIONS = ['run', 'resume', 'answer', 'retry', 'cancel'];
+const FUNCTIONS = ['run', 'resume', 'answer', 'retry', 'cancel', 'show', 'list'];
 const METHODS = 'grantSubmit grantAnswer grantManageLearnedRoutes jobTarget';
 const library = readExports('src/library/index.ts');
 const construct = new Map(['byway', 'props', 'events'].flatMap((name) => [...readExports(`cdk/${name}.ts`)]));
@@ -37,7 +37,9 @@ test('`byway` exports the names that it did', () => {
   const expected = [
     ...FUNCTIONS,
     ...['BywayError', 'RouteError', 'CatalogDefinition', 'JobDefinition', 'JobEvent', 'Receipt'],
-    ...members('Options', 'catalog home onEvent signal'),
+    ...['JobSummary', 'Place'],
+    ...members('Options', 'onEvent signal'),
+    ...members('ListOptions', 'status name limit'),
     ...members('RunOptions', 'params key'),
     ...members('RetryOptions', 'job params budget by'),
     ...members('AnswerOptions', 'by output wait'),

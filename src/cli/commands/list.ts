@@ -1,6 +1,7 @@
 // `byway list` lists jobs, newest first.
 import { type Command, Option } from 'commander';
 import { describeDelay, findCurrentDelay, shownStatus } from '../../api/job-status.js';
+import { listJobs } from '../../api/list-jobs.js';
 import { formatUsd } from '../../base/money.js';
 import { type Status, statuses } from '../../core/ledger/state.js';
 import type { JobSummary } from '../../core/receipt/schema.js';
@@ -17,7 +18,6 @@ interface Flags {
 }
 
 const SCREENFUL = 30;
-const PAGE = 500;
 
 export function define(command: Command, context: Context): void {
   command
@@ -27,17 +27,10 @@ export function define(command: Command, context: Context): void {
     .option('--limit <n>', `at most so many (default: ${SCREENFUL}; with --json, all)`, wholeNumber(1))
     .addHelpText('after', examples('list --status waiting', 'list --name refund --limit 5 --json'))
     .action(async ({ limit = context.flags.json ? Number.POSITIVE_INFINITY : SCREENFUL, ...filter }: Flags) => {
-      const service = await context.service();
-      const jobs: JobSummary[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await service.list({ ...filter, cursor, limit: Math.min(PAGE, limit - jobs.length) });
-        jobs.push(...page.jobs);
-        cursor = page.cursor;
-      } while (cursor !== undefined && jobs.length < limit);
+      const { jobs, hasMore } = await listJobs(await context.service(), { ...filter, limit });
       const place = context.flags.url ?? (await context.home());
       const none = `No ${filter.status || filter.name ? 'such ' : ''}jobs in ${line(place)}.`;
-      context.print(jobs, (style) => (jobs.length === 0 ? none : render(jobs, cursor !== undefined, style)));
+      context.print(jobs, (style) => (jobs.length === 0 ? none : render(jobs, hasMore, style)));
     });
 }
 

@@ -5,6 +5,11 @@ import { BywayError } from '../../base/errors.js';
 
 const NAMES = ['byway.yaml', 'byway.yml', 'byway.json'];
 
+export function isJobName(argument: string): boolean {
+  if (/[/\\]|\.(ya?ml|json)$/i.test(argument)) return false;
+  return !existsSync(argument) || statSync(argument).isDirectory();
+}
+
 export function catalogIn(dir: string): string | undefined {
   return NAMES.map((name) => join(dir, name)).find((file) => existsSync(file));
 }
