@@ -2,6 +2,7 @@
 
 import { clip, isObject, type Json, type JsonObject } from '../base/json.js';
 import { whole } from '../base/patterns.js';
+import { quote, quoteKey } from '../language/template.js';
 import { isSameValue, listParts, member, type Origin, splitWords } from './origins.js';
 import { inferProjection } from './projection.js';
 
@@ -72,16 +73,15 @@ export class Flow {
     const pieces = typeof value === 'string' ? this.pieces(value) : [];
     if (pieces.every((piece) => typeof piece === 'string')) {
       this.constant(value);
-      return typeof value === 'string' && value.includes('{%') ? markExpression(JSON.stringify(value)) : value;
+      return quote(value);
     }
     this.wording(pieces);
     return joinedText(pieces);
   }
 
-  /** A template for each field. A name that ends in `?` gets a second, as a job takes one off. */
+  /** A template for each field. */
   fields(map: JsonObject): JsonObject {
-    const key = (name: string) => (name.endsWith('?') ? `${name}?` : name);
-    return Object.fromEntries(Object.entries(map).map(([name, part]) => [key(name), this.template(part, name)]));
+    return Object.fromEntries(Object.entries(map).map(([name, part]) => [quoteKey(name), this.template(part, name)]));
   }
 
   /** Where the whole value came from, if from anywhere. */

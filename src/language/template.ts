@@ -1,6 +1,6 @@
 // A value in which each string that is wholly `{% … %}` is an expression.
 
-import { isObject, type Json } from '../base/json.js';
+import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { at, type Path } from '../base/place.js';
 import { ExpressionError, evaluate, expressionError, isExpression, type Vars } from './expression/evaluate.js';
 import { fieldShape, isList, itemShape } from './shape/shape.js';
@@ -41,6 +41,19 @@ export async function fill(template: Json, vars: Vars, wanted?: Json, path: Path
   }
   return Object.fromEntries(entries);
 }
+
+/** The template that `fill` turns into exactly this value, whatever its texts and keys look like. */
+export function quote(value: JsonObject): JsonObject;
+export function quote(value: Json): Json;
+export function quote(value: Json): Json {
+  if (typeof value === 'string') return value.includes('{%') ? `{% ${JSON.stringify(value)} %}` : value;
+  if (Array.isArray(value)) return value.map((item) => quote(item));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, part]) => [quoteKey(name), quote(part)]));
+}
+
+/** A name that ends in `?` gets a second, as `fill` takes one off. */
+export const quoteKey = (name: string): string => (name.endsWith('?') ? `${name}?` : name);
 
 /** Each expression as it is written, marks included. */
 export function expressionsIn(template: Json): string[] {

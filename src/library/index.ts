@@ -16,6 +16,7 @@ import { connectTo, type Opened, openService, type Place, resolveCatalog, resolv
 import type { CatalogDefinition, JobDefinition, OutputOf, Receipt } from './types.js';
 
 export { BywayError } from '../base/errors.js';
+export { data } from '../load/data.js';
 export { RouteError } from '../replies/route-error.js';
 export type { CatalogDefinition, JobDefinition, JobEvent, JobSummary, Place, Receipt };
 

@@ -6,6 +6,7 @@ import type { Receipt as StoredReceipt } from '../core/receipt/schema.js';
 import type { catalogSchema } from '../language/catalog.js';
 import type { jobSchema, stepSchema } from '../language/job.js';
 import type { routeSchema } from '../language/route.js';
+import type { Data } from '../load/data.js';
 
 /** A zod 4 schema, from whichever copy of zod the program has. */
 interface Schema<Value = unknown> {
@@ -15,7 +16,15 @@ interface Schema<Value = unknown> {
 type Shape = Schema | string | readonly unknown[] | { readonly [key: string]: unknown };
 type Shaped<Base, Key extends string> = Omit<Base, Key> & { [Name in Key]?: Shape };
 
-type StepDefinition = Shaped<z.input<typeof stepSchema>, 'output'>;
+/** A value in which any part may be marked with `data`. */
+type Markable<Value> = Data | (Json extends Value ? AnyMarkable : MarkableParts<Value>);
+type MarkableParts<Value> = Value extends object ? { [Name in keyof Value]: Markable<Value[Name]> } : Value;
+type AnyMarkable = Json | Data | readonly AnyMarkable[] | { readonly [key: string]: AnyMarkable };
+type MarkableAt<Base, Key extends keyof Base> = Omit<Base, Key> & MarkableParts<Pick<Base, Key>>;
+
+type StepValues = 'input' | 'key' | 'each' | 'if' | 'approve' | 'save' | 'files' | 'confirm';
+export type StepDefinition = Shaped<MarkableAt<z.input<typeof stepSchema>, StepValues>, 'output'>;
+type JobFields = MarkableAt<Omit<z.input<typeof jobSchema>, 'steps'>, 'name' | 'key' | 'params' | 'goal' | 'files'>;
 type AnyRoute = Shaped<z.input<typeof routeSchema>, 'input'>;
 type ModelRoute = Omit<AnyRoute, 'effect' | 'priceUsd'> & Required<Pick<AnyRoute, 'model'>>;
 type RouteDefinition = AnyRoute | ModelRoute;
@@ -33,7 +42,7 @@ type RouteDefinition = AnyRoute | ModelRoute;
  * } satisfies JobDefinition;
  * ```
  */
-export type JobDefinition = Shaped<Omit<z.input<typeof jobSchema>, 'steps'>, 'output'> & {
+export type JobDefinition = Shaped<JobFields, 'output'> & {
   steps?: readonly StepDefinition[];
 };
 /**

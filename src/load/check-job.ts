@@ -52,7 +52,8 @@ function checkFiles(files: Job['files'], visible: Visibility, more: string[], fo
 function checkInput(path: Path, input: object, variables: VisibleVariables, found: Findings): void {
   found.template(path, input, variables);
   for (const name of Object.keys(input)) {
-    if (Object.hasOwn(input, `${name}?`)) found.add([...path, `${name}?`], `duplicate key "${name}"`);
+    if (!name.endsWith('?') && Object.hasOwn(input, `${name}?`))
+      found.add([...path, `${name}?`], `duplicate key "${name}"`);
   }
 }
 

@@ -1,9 +1,10 @@
 // Makes plain JSON of what a file or a caller gave, within the limits, changing no value without a word.
 import * as z from 'zod';
 import { type ErrorCode, messageOf } from '../base/errors.js';
-import { clip } from '../base/json.js';
+import { clip, type Json } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { Path } from '../base/place.js';
+import { Data, placeData } from './data.js';
 import { refusal, type Source } from './document.js';
 import { TOO_DEEP } from './parse.js';
 import { DATA, type Slot } from './slots.js';
@@ -57,6 +58,7 @@ export function toPlainJson(
   const path: (string | number)[] = [];
   const fail = (cause: string, code?: ErrorCode) => refusal(source, [{ path, cause }], code);
   let left = maxBytes;
+  let isInData = root.isData;
 
   function copyPart(value: unknown, key: string | number, slot: Slot): unknown {
     path.push(key);
@@ -72,7 +74,20 @@ export function toPlainJson(
     return Object.fromEntries(fields.map(([key, field]) => [key, copyPart(field, key, slot)]));
   }
 
+  function copyData(marked: Data): unknown {
+    if (isInData) return copy(Data.unwrap(marked), DATA);
+    isInData = true;
+    const value = copy(Data.unwrap(marked), DATA) as Json;
+    isInData = false;
+    try {
+      return placeData(value, path);
+    } catch (error) {
+      throw fail(messageOf(error));
+    }
+  }
+
   function copy(value: unknown, slot: Slot): unknown {
+    if (value instanceof Data) return copyData(value);
     left -= typeof value === 'string' ? Buffer.byteLength(value) + 1 : 2;
     if (left < 0) throw refusal(source, [{ path: [], cause: describeTooLarge(maxBytes) }], 'too_large');
     if (typeof value === 'string') return change(value, path, slot);

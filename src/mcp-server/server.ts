@@ -2,8 +2,9 @@
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
-import { BywayError, messageOf } from '../base/errors.js';
+import { messageOf } from '../base/errors.js';
 import { clip, type JsonObject } from '../base/json.js';
+import { quote } from '../language/template.js';
 import type { Backend, ModelRequest } from './backend.js';
 import { ConnectionJobs } from './connection-jobs.js';
 import { limitSize, receiptView } from './views.js';
@@ -36,16 +37,6 @@ const stepSchema = z.strictObject({
   key,
   waitSeconds,
 });
-
-/** A step's input is data. What a job would take for an expression, or for an optional key, is quoted as a literal. */
-function quoteExpressions(input: Record<string, unknown>): JsonObject {
-  const entries = Object.entries(input).map(([name, value]) => {
-    if (name.endsWith('?')) throw new BywayError('bad_input', `input: a name cannot end in "?", as ${name} does`);
-    const text = JSON.stringify(value);
-    return [name, /\{%|\?":/.test(text) ? `{% ${text} %}` : value];
-  });
-  return Object.fromEntries(entries);
-}
 
 async function answer(work: () => Promise<Record<string, unknown>>): Promise<CallToolResult> {
   try {
@@ -100,7 +91,8 @@ function addJobTools(server: McpServer, jobs: ConnectionJobs): void {
     { description: 'Do one step through whichever route works, and get its receipt.', inputSchema: stepSchema },
     ({ key, waitSeconds, ...step }, { mcpReq }) =>
       answer(() => {
-        const job = { name: clip(step.do, 100), steps: [{ id: 'step', ...step, input: quoteExpressions(step.input) }] };
+        const input = quote(step.input as JsonObject);
+        const job = { name: clip(step.do, 100), steps: [{ id: 'step', ...step, input }] };
         return run({ job: job as JsonObject, key }, waitSeconds, mcpReq.signal);
       }),
   );

@@ -36,7 +36,7 @@ const construct = new Map(['byway', 'props', 'events'].flatMap((name) => [...rea
 test('`byway` exports the names that it did', () => {
   const expected = [
     ...FUNCTIONS,
-    ...['BywayError', 'RouteError', 'CatalogDefinition', 'JobDefinition', 'JobEvent', 'Receipt'],
+    ...['data', 'BywayError', 'RouteError', 'CatalogDefinition', 'JobDefinition', 'JobEvent', 'Receipt'],
     ...['JobSummary', 'Place'],
     ...members('Options', 'onEvent signal'),
     ...members('ListOptions', 'status name limit'),
