@@ -36,6 +36,17 @@ install_conda_packages() {
   echo "$*" >"$prefix/.specs"
 }
 
+# Usage: install_npm_packages FOLDER
+install_npm_packages() {
+  cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
+  (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund)
+  cp "$1/package-lock.json" "$1/node_modules/.installed"
+}
+
+# Lambda and the container images run Node 24, and Strands does not run on Node 20.
+install_conda_packages node24 nodejs=24
+[ "${1:-}" != --only-node24 ] || exit 0
+PATH="$tools/node24/bin:$PATH" install_npm_packages test/strands
 install_conda_packages gitea gitea=1.25.5 tea=0.12.0 gh
 install_debian_packages openssl $(cat containers/*/packages.txt | grep -v '^#' | sort -u)
 install_conda_packages moto python=3.12 moto=5.1.22 antlr4-python3-runtime=4.13.2 jsonpath-ng
