@@ -26,7 +26,7 @@ import {
 } from './schemas.js';
 
 /** What a server and the embedded engine do alike. It leaves out the calls that take a job, whose form differs. */
-export type JobService = Omit<Service, 'submit' | 'retry'>;
+export type JobService = Omit<Service, 'submit' | 'retry' | 'signal'>;
 
 export interface Client extends JobService, Connection {
   /** Submits a job as it was written, or by its name. Only the server's catalog can check it. */
@@ -153,10 +153,17 @@ const resumesJob = ({ type }: JobEvent) =>
   type === 'wait.answered' || type === 'wait.reopened' || type === 'job.retried';
 const stops = ({ type }: JobEvent) => type === 'wait.opened' || type === 'job.ended';
 
+/** Whether the job may be waiting for a signal after this event. A `retry` can take it back to a step that is frozen. */
+function mayAwaitAfter(before: boolean, event: JobEvent): boolean {
+  if (event.type === 'step.frozen') return event.contract.wait?.signal !== undefined;
+  return event.type === 'job.retried' || (before && event.type !== 'attempt.started');
+}
+
 /** Polls the events, which are small, and gets the receipt only when they say that the job may have stopped. */
 async function follow(client: Client, id: string, { onEvent, signal }: FollowOptions): Promise<Receipt> {
   let from: number | undefined;
   let mayHaveStopped = false;
+  let mayAwait = false;
   let lastReplyAt = Date.now();
   for (let pause = POLL_MS.first; !signal?.aborted; pause = Math.min(pause * 1.5, POLL_MS.longest)) {
     try {
@@ -167,8 +174,9 @@ async function follow(client: Client, id: string, { onEvent, signal }: FollowOpt
       for (const event of fresh) onEvent?.(event);
       if (events.length > 0) pause = POLL_MS.first;
       mayHaveStopped ||= fresh.some(stops);
-      const receipt = mayHaveStopped ? await client.receipt(id) : undefined;
-      if (receipt && receipt.status !== 'running') return receipt;
+      mayAwait = fresh.reduce(mayAwaitAfter, mayAwait);
+      const receipt = mayHaveStopped || mayAwait ? await client.receipt(id) : undefined;
+      if (receipt && (receipt.status !== 'running' || receipt.awaiting?.signal !== undefined)) return receipt;
       lastReplyAt = Date.now();
     } catch (error) {
       if (!(error instanceof BywayError) || error.code === 'not_found') throw error;

@@ -16,6 +16,12 @@ export function shownStatus<Of extends Status | 'skipped'>(status: Of, { paused 
 export const describeDelay = ({ step, reason }: { step?: string; reason: string }): string =>
   `${step ?? 'planner'}: waiting for ${reason}, until`;
 
+/** The `until` of the wait, if it has one, follows these words. */
+export function describeAwaiting({ step, signal, until }: NonNullable<JobSummary['awaiting']>): string {
+  if (signal === undefined) return `${step}: waiting until`;
+  return `${step}: waiting for the signal "${signal}"${until === undefined ? '' : ', until'}`;
+}
+
 /** A summary is stored with a job's last event, so its delay may have passed since. */
 export const findCurrentDelay = ({ delay }: Pick<JobSummary, 'delay'>) =>
   delay && Date.parse(delay.until) > Date.now() ? delay : undefined;

@@ -13,6 +13,11 @@ export const LIMITS = {
   openApiBytes: 64 * MB,
   responseBytes: 64 * MB,
   artifactBytes: 1024 * MB,
+  signalBytes: MB,
+  /** Of the signals that have not counted, a job keeps so many, and so many more for each item of its longest list. */
+  keptSignals: 1000,
+  keptSignalsPerItem: 10,
+  keptSignalBytes: 16 * MB,
   expressionMs: 2000,
   /** A longer delay makes a timer fire at once. */
   timerMs: 2 ** 31 - 1,

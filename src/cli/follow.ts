@@ -34,6 +34,10 @@ export async function follow(
   context.hasRun = true;
   if (receipt.status === 'running') receipt = await watch(context, service, receipt.id, interruption.signal);
   printReceipt(context, receipt);
+  if (receipt.awaiting?.signal !== undefined && !receipt.paused) {
+    context.status = EXIT_STATUS.waiting;
+    return;
+  }
   if (receipt.status === 'running') {
     const fate = isRemote ? 'The job goes on. To follow it' : 'Stopped. To go on';
     process.stderr.write(`${fate}: ${context.formatCommand('resume', receipt.id)}\n`);

@@ -29,7 +29,7 @@ const commands: Record<string, () => Promise<{ define(command: Command, context:
 
 const EXIT_STATUS = `
 Exit status of run, resume, retry and answer:
-  0 succeeded, 1 failed or cancelled, 2 bad input, 3 waiting for a person`;
+  0 succeeded, 1 failed or cancelled, 2 bad input, 3 waiting for a person or a signal`;
 
 export async function createProgram(args: string[]): Promise<{ program: Command; context: Context }> {
   const program = new Command('byway')

@@ -1,11 +1,14 @@
 // The one function that reads a job's state and says what happens next. It does nothing itself.
 
+import { findWaitStep, isQuestionOverdue } from './ledger/awaiting.js';
 import { isNewDelay } from './ledger/delays.js';
 import { getStep, type JobState, openAttempt, type StepState } from './ledger/state.js';
 import { type Ask, type Decision, record, type Sleep, sleep } from './move.js';
 import { plannedSteps } from './planner/goal.js';
+import { expiryEvents } from './requests.js';
 import type { StepSource } from './step-source.js';
 import { declaredSteps } from './steps/declared-steps.js';
+import { decideWait } from './steps/wait-step.js';
 import { failureWithoutPerson, openWait } from './waits.js';
 import { isFailing, stepFailed, windDown } from './wind-down.js';
 import type { World } from './world.js';
@@ -32,11 +35,14 @@ function findQueuedSleep({ delay }: StepState): Sleep | undefined {
 
 export async function decide(state: JobState, world: World, inFlight: InFlight): Promise<Decision> {
   const isAttempting = inFlight.attempts.size > 0;
+  if (isQuestionOverdue(state, world.now)) return record(...expiryEvents(state));
   if (state.status !== 'running') return HALT;
   if (isFailing(state)) return isAttempting || inFlight.turn ? HALT : windDown(state);
   if (inFlight.turn) return IDLE;
 
   const source = chooseSource(state);
+  const waitStep = findWaitStep(state);
+  if (waitStep) return (await source.nextAlongside?.(state, world)) ?? decideWait(state, world, waitStep);
   let shortest: Sleep | undefined;
   let question: Ask | undefined;
   for (const id of state.active) {
@@ -64,7 +70,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
   if (shortest) return shortest;
   if (isAttempting) return IDLE;
   // A wait stops the whole job, so it opens only when nothing else can move.
-  return question ? openWait(state, question) : source.next(state, world);
+  return question ? openWait(state, question, world.now) : source.next(state, world);
 }
 
 function failForLackOfPerson(step: StepState, question: Ask): Decision {

@@ -57,6 +57,13 @@ export interface Sleep {
   reason: string;
 }
 
+/** The job is at a `wait` step, and has nothing to do until a signal comes or it is `until`. */
+export interface Await {
+  kind: 'await';
+  forSignal: boolean;
+  until?: number;
+}
+
 export interface Ask {
   kind: 'ask';
   wait: Omit<Wait, 'id'>;
@@ -77,7 +84,7 @@ export interface FailMove {
 export type Move = RecordMove | PlannedAttempt | Sleep | Ask | FailMove;
 
 /** What a driver does next. `idle` waits for work in flight; `halt` starts nothing, and gives up reads in flight. */
-export type Decision = RecordMove | PlannedAttempt | Turn | Sleep | { kind: 'idle' } | { kind: 'halt' };
+export type Decision = RecordMove | PlannedAttempt | Turn | Sleep | Await | { kind: 'idle' } | { kind: 'halt' };
 
 export const record = (...events: NewEvent[]): RecordMove => ({ kind: 'record', events });
 export const sleep = (until: number, reason: string): Sleep => ({ kind: 'sleep', until, reason });

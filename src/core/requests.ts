@@ -3,6 +3,7 @@
 import { BywayError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isoTime } from '../base/time.js';
+import { isQuestionOverdue } from './ledger/awaiting.js';
 import type { Choice, NewEvent, Verdict, Wait } from './ledger/events.js';
 import { mayHaveWritten, writeState } from './ledger/results.js';
 import { type FrozenStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
@@ -62,6 +63,29 @@ export async function answerEvents(state: JobState, reader: FileReader, answer: 
   return [{ ...answered, output }, ...endAsking(step, { outcome: 'ok', output })];
 }
 
+/** A question that is past its `askSeconds` counts as `deny`, which sends nothing and settles no write. */
+export function expiryEvents(state: JobState): NewEvent[] {
+  const { waiting } = state;
+  if (!waiting) return [];
+  const answered = { type: 'wait.answered', wait: waiting.id, choice: 'deny', by: 'askSeconds' } as const;
+  const failure = { class: waiting.cause, message: "nobody answered within the step's askSeconds" };
+  const denial = { ...failure, message: `${failure.message}. ${waiting.question}` };
+  if (waiting.about === 'question') return [answered, { type: 'planner.failed', failure: denial }];
+  const step = getStep(state, waiting.step) as FrozenStep;
+  // Whoever was asked to make a write may have made it, and not said so.
+  const verdict: Verdict =
+    step.contract.effect === 'write' ? { outcome: 'unknown', failure } : { outcome: 'failed', failure, unsent: true };
+  return [answered, ...endAsking(step, verdict), stepFailed(step, denial, true)];
+}
+
+/** The limit holds whether or not a process was there to see it pass. */
+export function refuseIfOverdue(state: JobState, now: number): void {
+  if (!isQuestionOverdue(state, now)) return;
+  const cause = `the question's askSeconds ran out at ${isoTime(state.waiting?.until ?? now)}, so it counts as "deny"`;
+  const remedy = `\`byway resume ${state.created.id}\` ends the job, and \`retry\` then asks again`;
+  throw new BywayError('conflict', `${cause}; this answer changed nothing. ${remedy}`);
+}
+
 /** Ends the attempt of a `human` route, if that is what the step waits on. */
 function endAsking(step: FrozenStep, verdict: Verdict): NewEvent[] {
   const open = openAttempt(step);
@@ -115,8 +139,9 @@ export function suggestNextCommand(state: JobState): string {
 }
 
 /** Lets a paused job be driven, and has a wait decided anew if its cause may have passed. */
-export function resumeEvents(state: JobState): NewEvent[] {
+export function resumeEvents(state: JobState, now: number): NewEvent[] {
   const { waiting, paused } = state;
   if (!waiting) return paused ? [{ type: 'job.resumed' }] : [];
+  if (isQuestionOverdue(state, now)) return expiryEvents(state);
   return mayReopen(state) ? [{ type: 'wait.reopened', wait: waiting.id }] : [];
 }

@@ -2,18 +2,21 @@
 
 import { hashOf } from '../base/json.js';
 import type { Failure } from '../language/failure.js';
-import { findStep, type JobState } from './ledger/state.js';
+import { currentStep, findStep, type JobState } from './ledger/state.js';
 import { type Ask, type RecordMove, record } from './move.js';
 
 /** The same question has the same id until it is answered, so a `resume` in between does not outdate an answer. */
-export function openWait(state: JobState, { wait }: Ask): RecordMove {
+export function openWait(state: JobState, { wait }: Ask, now: number): RecordMove {
   const step = findStep(state, wait.step);
   const subject: unknown[] = [wait.step, wait.about, wait.grant, step?.attempts.length];
   // An answer that was meant for one contract, or for one destination, must not count for another.
   if (state.rewinds > 0 || step?.write?.generation !== undefined) subject.push(step?.hash);
   if (wait.variables) subject.push(wait.variables);
   const id = `w${state.answers.length + 1}-${hashOf(subject).slice(0, 6)}`;
-  return record({ type: 'wait.opened', wait: { id, ...wait } });
+  const seconds = currentStep(state)?.askSeconds;
+  const limit = seconds === undefined ? undefined : now + Math.ceil(seconds * 1000);
+  const until = state.lastQuestion?.id === id ? state.lastQuestion.until : limit;
+  return record({ type: 'wait.opened', wait: { id, ...wait, until } });
 }
 
 export function failureWithoutPerson({ wait }: Ask): Failure {

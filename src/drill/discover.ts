@@ -123,6 +123,7 @@ async function compareRoutes(
 async function runStep(reader: Reader, declared: Step, assumed: Assumed): Promise<FrozenStep | string> {
   const { state } = reader;
   if (declared.effect === 'write' || declared.save) return 'it writes';
+  if (declared.wait) return 'it waits';
   if (declared.approve !== false) return 'it needs a person to approve it';
   const begun = await catchExpressionError(() => freeze(state, reader.now(), declared, assumed));
   if ('problem' in begun) return `it cannot begin: ${begun.problem}`;

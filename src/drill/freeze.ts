@@ -59,13 +59,20 @@ async function withSampleInput(state: JobState, world: World, step: Step, id: st
   }
   const files = step.files.map((file, index) => ({ ...file, name: `drill-${index}` }));
   const save = step.save && { name: 'drill.txt', text: '' };
-  return { ...step, input: Object.fromEntries(entries), key: step.key && 'drill', files, save };
+  const wait = step.wait && { seconds: 0 };
+  return { ...step, wait, input: Object.fromEntries(entries), key: step.key && 'drill', files, save };
 }
 
 /** Throws `ExpressionError` if a real run could not begin the step either. */
 export async function freeze(state: JobState, world: World, declared: Step, assumed: Assumed): Promise<FrozenInfo> {
   const { each, input, key = null, save, files } = declared;
-  const sources = expressionsIn([input, key, (save ?? null) as Json, files.map(({ name }) => name), each ?? null]);
+  const sources = expressionsIn([
+    input,
+    key,
+    (save ?? declared.wait ?? null) as Json,
+    files.map(({ name }) => name),
+    each ?? null,
+  ]);
   const conditions = [each, declared.if].filter((source) => typeof source === 'string');
   let isReal = !readsAssumed([...sources, ...conditions], assumed);
   let isSkipped = false;

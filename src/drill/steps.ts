@@ -134,6 +134,12 @@ export async function drillSteps(base: DrillContext, start: JobState, offline: b
       continue;
     }
     const frozen = begun.value;
+    if (declared.wait) {
+      // No route can break here. A timer is taken as over, and a signal as having come with data of the step's shape.
+      if (declared.wait.signal !== undefined || declared.each !== undefined) assumed.steps.add(declared.id);
+      finishStep(state, frozen, declared.wait.signal === undefined);
+      continue;
+    }
     const context = frozen.isReal ? base : await makeLenient(base, state, frozen.id);
     const baseline = new Baseline(context, createWithholdCheck(declared, frozen, assumed, offline), afterWrite);
     const faultless = new Trial(context, baseline, state, frozen.id);

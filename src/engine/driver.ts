@@ -3,6 +3,7 @@
 import { StoreBusyError } from '../base/errors.js';
 import { Redactor } from '../base/redact.js';
 import { decide, type InFlight } from '../core/decide.js';
+import { findWaitStep } from '../core/ledger/awaiting.js';
 import { isNewDelay, measureIdleTime } from '../core/ledger/delays.js';
 import { findStep, getStep, type StepState } from '../core/ledger/state.js';
 import { type Decision, type PlannedAttempt, sleep, type Turn } from '../core/move.js';
@@ -10,7 +11,7 @@ import type { World } from '../core/world.js';
 import { performAttempt } from './attempt.js';
 import type { AttemptContext } from './attempt-context.js';
 import { createRedactionGuard } from './changed-values.js';
-import { type DriveOptions, PAUSE, type Stop } from './driving.js';
+import { type DriveOptions, explainStop, PAUSE, type Stop } from './driving.js';
 import { findPayingAttempt, grantRequest, type WorkRequest } from './grants.js';
 import { type Fact, Inbox, type Payer } from './inbox.js';
 import { loadSecrets } from './known-secrets.js';
@@ -133,6 +134,10 @@ export class Driver {
       if (this.#ledger.isFull) await this.#commit();
       return undefined;
     }
+    if (decision.kind === 'await') {
+      const { until, forSignal } = decision;
+      return this.#stopOrWait(until, forSignal ? { reason: 'awaiting', until } : undefined);
+    }
     if (decision.kind === 'halt') this.#abortWork('the job has ended', false);
     if (decision.kind !== 'attempt' && decision.kind !== 'turn')
       return this.#stopOrWait(decision.kind === 'sleep' ? decision.until : undefined);
@@ -219,13 +224,14 @@ export class Driver {
   async #stopOrWait(until: number | undefined, instead?: Stop): Promise<Stop | undefined> {
     if (!(await this.#commit()) || this.#inbox.takeNews()) return undefined;
     if (this.#inFlight.size === 0) {
-      const { status } = this.#ledger.state;
-      if (status !== 'running') return { reason: status === 'waiting' ? 'waiting' : 'ended' };
+      const { state } = this.#ledger;
+      if (state.status !== 'running') return explainStop(state);
       const stop = this.#stopping ?? instead;
       if (stop) return stop;
       if (until === undefined) throw new Error(`job ${this.#ledger.id} is running with nothing to do`);
       const mayLeave = !this.#slots?.hasOneAfter(until);
-      if (mayLeave && this.#options.sleepsUntil?.(until) === false) return { reason: 'sleeping', until };
+      if (mayLeave && this.#options.sleepsUntil?.(until) === false)
+        return { reason: 'sleeping', until, ...(findWaitStep(state) && { isTimer: true }) };
     }
     // Nothing is decided again until something has changed, so that a long sleep costs only these looks.
     for (;;) {

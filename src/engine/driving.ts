@@ -1,5 +1,6 @@
 // How a driver is asked to run a job, and why it stops.
 import type { JobEvent } from '../core/ledger/events.js';
+import type { JobState } from '../core/ledger/state.js';
 import type { Route, TransportKind } from '../language/route.js';
 
 /** Something that takes time: an attempt, or a turn of the planner. */
@@ -27,11 +28,18 @@ export interface DriveOptions {
 }
 
 export type Stop =
-  | { reason: 'ended' | 'waiting' | 'stopped' }
+  | { reason: 'ended' | 'stopped' }
+  /** It is `waiting` for a person or `awaiting` a signal. If neither comes, it must be driven again at `until`. */
+  | { reason: 'waiting' | 'awaiting'; until?: number }
   /** Another driver has the lease. */
   | { reason: 'busy' }
-  | { reason: 'sleeping'; until: number }
+  | { reason: 'sleeping'; until: number; isTimer?: boolean }
   | { reason: 'deferred'; work: Work; missingSecrets: string[] };
+
+/** For a job that is not running. */
+export function explainStop({ waiting }: JobState): Stop {
+  return waiting ? { reason: 'waiting', until: waiting.until } : { reason: 'ended' };
+}
 
 /** `seq` is the last commit that the driver had seen when it stopped. */
 export type DriveResult = Stop & { seq: number };

@@ -1,19 +1,20 @@
 // The engine: the `Service`, over whatever ports it is given.
 
 import type { JsonObject } from '../base/json.js';
+import { isQuestionOverdue } from '../core/ledger/awaiting.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent, NewEvent } from '../core/ledger/events.js';
 import type { JobState } from '../core/ledger/state.js';
 import { identifySession, trackReceipt } from '../core/once/sessions.js';
 import { buildReceipt, findReceiptFile } from '../core/receipt/receipt.js';
 import type { Receipt } from '../core/receipt/schema.js';
-import { answerEvents, cancelEvents, resumeEvents } from '../core/requests.js';
+import { answerEvents, cancelEvents, refuseIfOverdue, resumeEvents } from '../core/requests.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import type { StepCheck } from './check.js';
 import { decodeCommit, startChain } from './commits.js';
 import { Driver } from './driver.js';
-import { type DriveOptions, type DriveResult, PAUSE, type Stop } from './driving.js';
+import { type DriveOptions, type DriveResult, explainStop, PAUSE, type Stop } from './driving.js';
 import { changeEntries } from './entries.js';
 import { refuseSecretsIn } from './known-secrets.js';
 import { JobLease } from './lease.js';
@@ -39,7 +40,7 @@ export interface Engine extends Service {
 
 async function drive(ports: Ports, ledger: Ledger, options: DriveOptions): Promise<Stop> {
   const { status, created } = ledger.state;
-  if (status !== 'running') return { reason: status === 'waiting' ? 'waiting' : 'ended' };
+  if (status !== 'running' && !isQuestionOverdue(ledger.state, ports.clock.now())) return explainStop(ledger.state);
   refuseIfNewer(ledger.state);
   const catalog = await ports.catalog(created.catalog);
   const lease = new JobLease(ports, ledger.id);
@@ -117,12 +118,14 @@ export function createEngine(ports: Ports): Engine {
     return receipt;
   };
   const request = async (id: string, plan: Plan) => receipt(ports, await Ledger.change(ports, id, plan));
+  const resume: Plan = (state) => resumeEvents(state, ports.clock.now());
   return {
     ports,
     async submit(submission) {
       const { ledger, created, edited } = await submit(ports, submission);
       // To submit a job that was paused is to ask for it again.
-      const first = await (ledger.state.paused ? request(ledger.id, resumeEvents) : receipt(ports, ledger));
+      const mustResume = ledger.state.paused || isQuestionOverdue(ledger.state, ports.clock.now());
+      const first = await (mustResume ? request(ledger.id, resume) : receipt(ports, ledger));
       if (created) submitted.set(ledger.id, ledger);
       const [oldest = ''] = submitted.keys();
       if (submitted.size > SUBMITTED_KEPT) submitted.delete(oldest);
@@ -139,7 +142,7 @@ export function createEngine(ports: Ports): Engine {
       await follow(ports, ledger, options);
       return receipt(ports, ledger);
     },
-    resume: (id) => request(id, withCatalog(ports, resumeEvents)),
+    resume: (id) => request(id, withCatalog(ports, resume)),
     retry: async (id, by, options = {}) =>
       receipt(ports, await (await import('./retry.js')).retry(ports, id, by, options)),
     async acknowledge(id, session) {
@@ -153,10 +156,15 @@ export function createEngine(ports: Ports): Engine {
       const plan: Plan = async (state) => {
         // An answer that loses a race is planned again, and must not land on the question that came next.
         wait ??= state.waiting?.id;
+        refuseIfOverdue(state, ports.clock.now());
         if (output !== undefined) await refuseSecretsIn(ports, await ports.catalog(state.created.catalog), { output });
         return answerEvents(state, createFileReader(ports, id), { ...answer, wait });
       };
       return request(id, withCatalog(ports, plan));
+    },
+    async signal(job, signal) {
+      const { ledger, ...told } = await (await import('./signal.js')).sendSignal(ports, job, signal);
+      return { ...told, receipt: await receipt(ports, ledger) };
     },
     cancel: (id, by) => request(id, (state) => cancelEvents(state, by)),
     receipt: async (id) => receipt(ports, await Ledger.open(ports, id, true)),

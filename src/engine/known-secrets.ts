@@ -63,16 +63,21 @@ export function loadSecrets(context: Pick<AttemptContext, 'ports' | 'state' | 'w
   return loaded;
 }
 
+/** For a request from outside. The API on AWS has no right to read Secrets Manager, so those secrets are left out. */
+export async function readLocalSecrets(ports: Ports, catalog: Catalog): Promise<Redactor> {
+  const redactor = new Redactor();
+  const local = listReferences(catalog).filter(({ reference }) => !reference?.startsWith('secretsmanager:'));
+  await addSecrets(redactor, ports, catalog, local);
+  return redactor;
+}
+
 /** A job, its params, its key and a person's output are stored as they are given. */
 export async function refuseSecretsIn(
   ports: Ports,
   catalog: Catalog,
   { job, params, key, output }: { job?: Job; params?: JsonObject; key?: string; output?: Json },
 ): Promise<void> {
-  const redactor = new Redactor();
-  // The API on AWS has no right to read Secrets Manager.
-  const local = listReferences(catalog).filter(({ reference }) => !reference?.startsWith('secretsmanager:'));
-  await addSecrets(redactor, ports, catalog, local);
+  const redactor = await readLocalSecrets(ports, catalog);
   if (redactor.isEmpty) return;
   const parts = [
     ...Object.entries({ ...job?.params, ...params }).map(([name, value]) => [`the param ${name}`, value] as const),

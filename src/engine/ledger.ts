@@ -7,6 +7,7 @@ import { lazily } from '../base/lazily.js';
 import { isoTime } from '../base/time.js';
 import { type Created, eventSchema, type JobEvent, type NewEvent } from '../core/ledger/events.js';
 import { apply, begin } from '../core/ledger/fold.js';
+import { isSignalEvent } from '../core/ledger/fold-waits.js';
 import { wasDeclaredNotApplied } from '../core/ledger/results.js';
 import { getStep, type JobState } from '../core/ledger/state.js';
 import type { Entries, EntryReader } from '../core/once/entries.js';
@@ -23,7 +24,7 @@ import type { Ports } from './ports.js';
  * A snapshot of another format is ignored. Raise the number with every change to `JobState` or to the fold. The events'
  * schema is a part of it, since a snapshot would hide from an older version the fields that it does not know.
  */
-const snapshotFormat = lazily(() => hashOf([4, z.toJSONSchema(eventSchema, { unrepresentable: 'any', io: 'input' })]));
+const snapshotFormat = lazily(() => hashOf([5, z.toJSONSchema(eventSchema, { unrepresentable: 'any', io: 'input' })]));
 const SNAPSHOT_EVERY_COMMITS = 25;
 const MOST_UNSAVED_EVENTS = 500;
 /** A change of a write sets six entries at most, and a commit takes 90. */
@@ -198,27 +199,32 @@ export class Ledger {
   }
 
   /**
-   * A cancel that changes no write is folded only if it was stored. Losing the race then costs no more than reading
+   * An early signal, or a cancel that changes no write, is folded only if it was stored. Losing the race then costs no more than reading
    * the winner's commit, so it gets through to a job that commits many times a second.
    */
   async #offer(events: NewEvent[]): Promise<boolean> {
     const [only] = events;
     const { state } = this;
     const touchesWrite = state.active.some((id) => wasDeclaredNotApplied(getStep(state, id)));
-    if (only?.type !== 'job.ended' || state.status !== 'running' || touchesWrite) {
+    const isPlainCancel = only?.type === 'job.ended' && state.status === 'running' && !touchesWrite;
+    const isEarlySignal = only?.type === 'signal.received' && events.length === 1;
+    if (!isPlainCancel && !isEarlySignal) {
       this.record(events);
       return this.commit();
     }
-    const ended = { ...only, at: this.#ports.clock.now() };
-    const updatedAt = isoTime(ended.at);
-    if (
-      !(await this.#append([ended], { ...summarizeJob(state), status: ended.status, paused: undefined, updatedAt }))
-    ) {
+    const event = { ...only, at: this.#ports.clock.now() };
+    const ending = event.type === 'job.ended' && {
+      status: event.status,
+      paused: undefined,
+      awaiting: undefined,
+      updatedAt: isoTime(event.at),
+    };
+    if (!(await this.#append([event], { ...summarizeJob(state), ...ending }))) {
       await this.refresh();
       return false;
     }
-    apply(state, ended);
-    this.#announce([ended]);
+    apply(state, event);
+    this.#announce([event]);
     return true;
   }
 
@@ -270,7 +276,7 @@ export class Ledger {
   async #append(events: JobEvent[], summary: JobSummary): Promise<boolean> {
     const commit = await encodeCommit(this.id, this.#tip, events, this.#ports.blobs);
     const entries = await (await this.#trackedEntries()).changes();
-    const isStored = await this.#ports.store.append(this.id, commit, summary, entries);
+    const isStored = await this.#ports.store.append(this.id, commit, summary, entries, events.every(isSignalEvent));
     if (isStored) this.#tip = { seq: commit.seq, hash: commit.hash };
     this.#pending = [];
     this.#writes = [];

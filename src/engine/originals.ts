@@ -26,7 +26,7 @@ export const listAttempts = (step: StepState) => [step, ...step.confirmations].f
 /** The accounts whose secrets were removed from what is stored of a step. */
 export function listRedactedAccounts(step: StepState | undefined): string[] {
   if (!step) return [];
-  return [...listAttempts(step).map(({ verdict }) => verdict), step.alreadyDone].flatMap(
+  return [...listAttempts(step).map(({ verdict }) => verdict), step.alreadyDone, step.signal].flatMap(
     (result) => result?.redacted ?? [],
   );
 }

@@ -69,8 +69,15 @@ export interface Store extends EntryStore {
   /**
    * Durably adds a commit, sets the job's head and stores the entries, as one act. Gives false, and changes nothing, if
    * the job already has a commit with that `seq`, or if an entry's version is not the next. It takes 90 entries at most.
+   * A commit that `isAside` leaves the job where it was, so nobody is to be told of its status again.
    */
-  append(id: string, commit: Commit, summary: JobSummary, entries: readonly StoredEntry[]): Promise<boolean>;
+  append(
+    id: string,
+    commit: Commit,
+    summary: JobSummary,
+    entries: readonly StoredEntry[],
+    isAside?: boolean,
+  ): Promise<boolean>;
   /** The commits from `fromSeq` on, in order: all of them, or `limit` at most. */
   read(id: string, fromSeq: number, limit?: number): Promise<Commit[]>;
   entries(group: string): Promise<StoredEntry[]>;

@@ -5,6 +5,7 @@ import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent } from '../core/ledger/events.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import type { Answer } from '../core/requests.js';
+import type { Signal, SignalOutcome } from '../core/signals/receive.js';
 import type { Budget, Job } from '../language/job.js';
 import type { JobPage, ListQuery } from './ports.js';
 
@@ -51,6 +52,19 @@ export interface RetryOptions extends Partial<Pick<Submission, 'job' | 'named' |
   sentBy?: 'request';
 }
 
+/** A job of `jobs/`, by its name there and the key that it was submitted with. */
+export interface NamedJobKey {
+  named: string;
+  key: string;
+}
+
+export interface Signalled {
+  outcome: SignalOutcome;
+  /** One sentence for the sender. It may quote the step's checks. */
+  message: string;
+  receipt: Receipt;
+}
+
 export interface FollowOptions {
   onEvent?(event: JobEvent): void;
   /** Stops driving or following. The job stays resumable. With `PAUSE` as the reason, nothing else adopts it. */
@@ -67,7 +81,7 @@ export interface EventPage {
 export interface Service {
   /** Stores the job. A known key gives that job, with `created: false`. */
   submit(submission: Submission): Promise<Submitted>;
-  /** Resolves when the job ends or waits. An embedded service drives it meanwhile, unless another process does. */
+  /** Resolves when the job ends, or waits for a person or a signal. An embedded service drives it meanwhile, unless another process does. */
   follow(id: string, options?: FollowOptions): Promise<Receipt>;
   /** Has `confirm` run once more if the job waits on an unknown write. Like `retry` and `answer`, it runs nothing. */
   resume(id: string): Promise<Receipt>;
@@ -75,6 +89,8 @@ export interface Service {
   /** The job's receipt, as it is now, has reached the agent of this session. */
   acknowledge(id: string, session: SessionName): Promise<void>;
   answer(id: string, answer: Answer): Promise<Receipt>;
+  /** Gives a job, named by its id or its key, a signal for one of its `wait` steps. It runs nothing. */
+  signal(job: string | NamedJobKey, signal: Signal): Promise<Signalled>;
   cancel(id: string, by: string): Promise<Receipt>;
   receipt(id: string): Promise<Receipt>;
   events(id: string, from?: number): Promise<EventPage>;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { effect, expression, keyword, positiveSeconds, seconds, shape, text, usd } from './fields.js';
+import { waitSchema } from './wait.js';
 
 export const DEFAULT_BUDGET = { usd: 5, seconds: 3600, turns: 30, recoveries: 3 } as const;
 
@@ -47,6 +48,7 @@ export const stepSchema = z.strictObject({
     .describe('Letters, digits and _; later steps read $steps.ID'),
   do: text.optional().describe('Verb and object, as a route has it in `does`'),
   save: saveSchema.optional().describe('In place of `do`: Byway writes this file itself'),
+  wait: waitSchema.optional().describe('In place of `do`: the job waits for a time, or for a signal'),
   account: text.optional().describe('May be left out if its routes are all on one account, or on none'),
   effect: effect.default('read').describe('`write` if it changes, sends or buys anything outside the job'),
   key: text.optional().describe('Once in this store, across jobs, for this `do` and account'),
@@ -74,6 +76,7 @@ export const stepSchema = z.strictObject({
   prefer,
   only,
   approve: z.union([z.boolean(), expression]).default(false).describe('A person approves the frozen contract first'),
+  askSeconds: positiveSeconds.optional().describe('A question to a person that is open for longer counts as `deny`'),
   until: untilSchema.optional().describe('Repeat the read until a check holds'),
   confirm: confirmSchema.optional().describe('A read that shows whether the write happened'),
   onFailure: keyword(['fail', 'continue'])
@@ -89,7 +92,7 @@ export const budgetSchema = z.strictObject({
   usd: usd.optional().describe('The most that the job may spend; default 5'),
   seconds: positiveSeconds
     .optional()
-    .describe('Default 3600; time in which it is stopped or waits for a person is not counted'),
+    .describe('Default 3600; time in which it is stopped, waits for a person or is at a `wait` is not counted'),
   turns: z.int().min(1).optional().describe("The planner's turns; default 30"),
   recoveries: z.int().min(0).optional().describe("The planner's calls after a failed or refused one; default 3"),
 });

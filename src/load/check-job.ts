@@ -12,6 +12,7 @@ import { phraseKey } from '../language/phrase.js';
 import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
 import { checkStepKey } from './check-step-key.js';
+import { checkWait } from './check-wait.js';
 import type { Findings, VisibleVariables } from './findings.js';
 import { nearest } from './schema-problems.js';
 
@@ -64,6 +65,7 @@ function checkExpressions(step: Step, visibleOutsideItem: Visibility, found: Fin
   found.expressions(['if'], step.if, visible());
   found.expressions(['approve'], step.approve, visible('input'));
   checkInput(['input'], step.input, visible(), found);
+  checkWait(step, visible(), found);
   checkStepKey(step, visible('input'), found);
   found.expressions(['checks'], step.checks, visible('input', 'output'));
   found.expressions(['until', 'check'], step.until?.check, visible('input', 'output'));
@@ -112,7 +114,8 @@ async function checkRoutes(wanted: Wanted, mayLack: boolean, catalog: Catalog, f
 }
 
 async function checkStep(step: Step, catalog: Catalog, found: Findings): Promise<void> {
-  if (!step.do === !step.save) found.add(step.save ? ['save'] : [], 'a step has either `do` or `save`');
+  if (!step.wait && !step.do === !step.save)
+    found.add(step.save ? ['save'] : [], 'a step has either `do` or `save`, or is a `wait`');
   if (step.confirm && step.effect === 'read')
     found.add(['confirm'], 'only a write has `confirm`; give the step `effect: write`');
   if (step.until && step.effect === 'write') found.add(['until'], 'only a read has `until`');

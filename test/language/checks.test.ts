@@ -105,7 +105,7 @@ test.each([
   [step('do: list pull requests'), '5 steps[1].do: no route does "list pull requests"; the nearest is "list pulls"'],
   [step('do: lst puls'), '5 steps[1].do: no route does "lst puls"; the nearest is "list pulls"'],
   [step('do: get user'), '5 steps[1].do: name an account: github or other'],
-  [step('effect: read'), '4 steps[1]: a step has either `do` or `save`'],
+  [step('effect: read'), '4 steps[1]: a step has either `do` or `save`, or is a `wait`'],
   [step('save: { name: a.txt }'), '5 steps[1].save: needs exactly one of rows, json and text'],
   [step('save: { name: a/b.txt, text: x }'), '5 steps[1].save.name: "a/b.txt" is not a plain file name'],
   [read('account: githb'), '6 steps[1].account: unknown account "githb"; the nearest is "github"'],

@@ -7,6 +7,7 @@ import { type Status, statuses } from '../../core/ledger/state.js';
 import type { JobSummary } from '../../core/receipt/schema.js';
 import type { Context } from '../context.js';
 import { examples, requireNonEmpty, wholeNumber } from '../flags.js';
+import { awaitingLine } from '../view/receipt.js';
 import { renderMark } from '../view/steps.js';
 import { counted, formatTime, line, type Style } from '../view/style.js';
 import { table } from '../view/table.js';
@@ -39,6 +40,7 @@ const statusCell = (status: Status | 'stopped', style: Style): string => `${rend
 function remarkOn(job: JobSummary): string {
   if (job.unknownWrites > 0) return counted(job.unknownWrites, 'unknown write');
   if (job.waiting) return `at ${line(job.waiting.step)}`;
+  if (job.awaiting) return awaitingLine(job.awaiting);
   const delay = findCurrentDelay(job);
   return delay ? `${line(describeDelay(delay), 100)} ${formatTime(delay.until)}` : '';
 }

@@ -78,7 +78,7 @@ async function embeddedBackend(context: Context, { concurrency }: Flags): Promis
     concurrency,
     log,
     adopts: service.canDrive,
-    list: (query) => service.list(query),
+    due: await service.openDueJobs(),
     drive: (id, options) =>
       service.engine.drive(id, {
         ...options,

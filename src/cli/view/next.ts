@@ -62,8 +62,11 @@ function suggestCommands(receipt: Receipt): Suggestion[] {
     ['To go on with more money', 'retry', id, '--budget-usd', 'USD'],
     ['To go on with more time', 'retry', id, '--budget-seconds', 'SECONDS'],
   ];
+  const missedSignal = receipt.steps.some(
+    (step) => step.contract?.wait && step.failure && failure?.message.includes(step.failure.message),
+  );
   return [
-    ...(failure?.class === 'budget' ? largerBudgets : []),
+    ...(failure?.class === 'budget' && !missedSignal ? largerBudgets : []),
     ["To go on with a corrected job's file, keeping what was written", 'retry', id, '--job', 'FILE'],
     ['Once the cause is put right, to go on as it is (the catalog is read anew)', 'retry', id],
   ];

@@ -1,9 +1,10 @@
 // Progress on stderr. A terminal gets one line that changes and is gone at the end; a log gets a line an event.
 
-import { describeDelay, FOUND_BEFORE } from '../../api/job-status.js';
+import { describeAwaiting, describeDelay, FOUND_BEFORE } from '../../api/job-status.js';
 import { FOUND } from '../../api/wording.js';
 import { clip } from '../../base/json.js';
 import { isoTime } from '../../base/time.js';
+import type { Contract } from '../../core/ledger/contract.js';
 import { NOTICEABLE_MS } from '../../core/ledger/delays.js';
 import type { JobEvent } from '../../core/ledger/events.js';
 import { splitId } from '../../core/ledger/state.js';
@@ -97,6 +98,11 @@ export function createDescriber(): (event: JobEvent) => Update | undefined {
   };
 }
 
+function describeWait(step: string, { signal, seconds = 0, until }: NonNullable<Contract['wait']>): string {
+  if (signal !== undefined) return describeAwaiting({ step, signal });
+  return `${step}: waiting ${until === undefined ? duration(seconds * 1000) : `until ${formatTime(until)}`}`;
+}
+
 function describeOther(event: JobEvent): Update | undefined {
   switch (event.type) {
     case 'route.rejected':
@@ -112,6 +118,12 @@ function describeOther(event: JobEvent): Update | undefined {
       const { job, at } = event.done;
       return { text: `${event.step}: already done by job ${job} at ${formatTime(isoTime(at))}` };
     }
+    case 'step.frozen':
+      return event.contract.wait && { text: describeWait(event.step, event.contract.wait) };
+    case 'signal.taken':
+      return { text: `${event.step}: its signal came` };
+    case 'signal.ignored':
+      return { text: `${event.step}: a signal does not count: ${event.problem}` };
     case 'step.kept':
       return { text: `${event.step}: kept as it was` };
     case 'job.mended':

@@ -1,5 +1,5 @@
 // A receipt for a person. The outcome and what to do next come last, so that they stay on the screen.
-import { countSteps, describeDelay, listIgnoredFailures, shownStatus } from '../../api/job-status.js';
+import { countSteps, describeAwaiting, describeDelay, listIgnoredFailures, shownStatus } from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import type { Status } from '../../core/ledger/state.js';
@@ -30,6 +30,7 @@ export function renderReceipt(receipt: Receipt, style: Style, formatCommand: For
     titled('Planner', plannerLines(receipt, style)),
     titled('Models', modelLines(receipt)),
     titled('Answers', answerLines(receipt)),
+    titled('Signals', signalLines(receipt)),
     titled('Mended', mendLines(receipt)),
     titled('Output', hasOutput ? outputLines(receipt.output, style) : []),
     titled('Artifacts', artifactLines(receipt, style)),
@@ -68,6 +69,21 @@ function answerLines({ answers }: Receipt): string[] {
     answers.map(({ step, choice, by, at }) => [line(step), choice, `by ${line(by)}`, formatTime(at)]),
     '  ',
   );
+}
+
+function signalLines({ signals = [] }: Receipt): string[] {
+  const last = signals
+    .slice(-MOST_NAMED)
+    .flatMap(({ name, state, by, at, reason }) => [
+      `  ${line(name)}  ${state}  by ${line(by)}  ${formatTime(at)}`,
+      ...(reason === undefined ? [] : [`    ${line(reason, 400)}`]),
+    ]);
+  return [...last, ...moreLines(signals)];
+}
+
+/** What a job at a `wait` step is waiting for. */
+export function awaitingLine(awaiting: NonNullable<Receipt['awaiting']>): string {
+  return [line(describeAwaiting(awaiting), 200), awaiting.until && formatTime(awaiting.until)].join(' ').trim();
 }
 
 function mendLines({ mends = [] }: Receipt): string[] {
@@ -119,7 +135,7 @@ function moreLines({ length }: unknown[]): string[] {
 }
 
 function verdictLines(receipt: Receipt, style: Style): string[] {
-  const { failure, waiting, alreadyDone, delay } = receipt;
+  const { failure, waiting, alreadyDone, delay, awaiting } = receipt;
   const status = shownStatus(receipt.status, receipt);
   const failed = listIgnoredFailures(receipt);
   const verified = receipt.verified ? 'verified' : style.yellow('not verified');
@@ -134,9 +150,12 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
     `${formatUsd(receipt.costUsd)} of ${formatUsd(receipt.budgetUsd)}`,
   ];
   const held = delay && `${describeDelay(delay)} ${formatTime(delay.until)}`;
-  const why = waiting?.question ?? failure?.message ?? held;
+  const limit = waiting?.until && `With no answer by ${formatTime(waiting.until)}, it counts as "deny".`;
+  const why = waiting?.question ?? failure?.message ?? held ?? (awaiting && awaitingLine(awaiting));
+  const verdict = status === 'running' && awaiting?.signal !== undefined ? 'Waiting for a signal' : VERDICT[status];
   return [
-    `${renderMark(status, style)} ${style.bold(VERDICT[status])} · ${facts.join(' · ')}`,
+    `${renderMark(status, style)} ${style.bold(verdict)} · ${facts.join(' · ')}`,
     ...(why ? [block(why, '  ')] : []),
+    ...(limit ? [`  ${limit}`] : []),
   ];
 }

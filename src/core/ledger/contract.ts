@@ -13,6 +13,15 @@ export const contractSchema = z.object({
   approve: z.boolean().default(false),
   /** Byway writes the file itself: `input` holds its `name` and its `rows`, `json` or `text`. */
   save: z.literal(true).optional(),
+  /** No route does it: the step waits for a signal, or for a time. */
+  wait: z
+    .object({
+      signal: z.string().optional(),
+      maxSeconds: z.number().optional(),
+      seconds: z.number().optional(),
+      until: z.string().optional(),
+    })
+    .optional(),
 });
 export type Contract = z.infer<typeof contractSchema>;
 

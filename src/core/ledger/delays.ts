@@ -1,4 +1,5 @@
 // The times in which a running job does nothing: a step waits for a set time, or nothing drives the job.
+import { findWaitStep } from './awaiting.js';
 import type { EventOf } from './events.js';
 import { type Delay, findStep, getStep, type JobState, type StepState } from './state.js';
 
@@ -31,6 +32,6 @@ export function findJobDelay(state: JobState): (Delay & { step?: string }) | und
 
 /** For how long the job has had work to do and has not moved. */
 export function measureIdleTime(state: JobState, now: number, since = 0): number {
-  if (state.status !== 'running') return 0;
+  if (state.status !== 'running' || findWaitStep(state)) return 0;
   return Math.max(0, now - Math.max(since, state.updatedAt, findJobDelay(state)?.until ?? 0));
 }

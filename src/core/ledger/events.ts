@@ -66,6 +66,8 @@ const waitSchema = z.object({
   grant: grantSchema.optional(),
   /** For `destination`: the values that `approve` accepts. */
   variables: variablesSchema.optional(),
+  /** With `askSeconds`: when it counts as `deny`. */
+  until: z.number().optional(),
 });
 export type Wait = z.infer<typeof waitSchema>;
 
@@ -387,6 +389,24 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('wait.answered', { wait: z.string(), choice: z.enum(choices), output: jsonSchema.optional(), by: z.string() }),
   /** `resume` asks for `confirm` once more. */
   event('wait.reopened', { wait: z.string() }),
+  /** Signals are numbered through the whole job. */
+  event('signal.received', {
+    signal: z.number(),
+    name: z.string(),
+    data: jsonSchema,
+    bytes: z.number(),
+    /** The same for a signal that is sent twice. */
+    hash: z.string(),
+    by: z.string(),
+    /** The item that it is for: its index, or the `$key` of the step that gave out the callback. */
+    item: z.number().optional(),
+    from: z.string().optional(),
+    redacted: evidence.redacted,
+  }),
+  /** It counts for this step or item. It has an `output` only if the step's shape cut its data down. */
+  event('signal.taken', { signal: z.number(), step, output: jsonSchema.optional() }),
+  /** It does not count for this declared step, nor for any of its items. */
+  event('signal.ignored', { signal: z.number(), step, problem: z.string() }),
   /** The planner is told something outside a tool's result: its task, or that a reply was of no use. */
   event('planner.told', { text: z.string(), recovering: step.optional(), restart: z.literal(true).optional() }),
   event('planner.replied', { turn: z.number(), reply: modelReplySchema, inputTokens: z.number() }),

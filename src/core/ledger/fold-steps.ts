@@ -1,6 +1,7 @@
 // How a job's steps begin, end and are taken up again. A part of the fold.
 import type { EventOf } from './events.js';
 import { endRecovery, retryPlanner } from './fold-planner.js';
+import { beginWaiting, releaseSignal, retryWaits } from './fold-waits.js';
 import { getOutput, lastSuccess, writeState } from './results.js';
 import {
   currentConfirmation,
@@ -52,6 +53,7 @@ function dropResult(state: JobState, step: StepState): void {
   state.artifacts = state.artifacts.filter((file) => !made.some(({ name }) => name === file.name));
   step.output = null;
   step.alreadyDone = undefined;
+  releaseSignal(state, step);
   // Rule: a mend keeps a write that was applied, or may have been.
   if (step.contract?.effect === 'write') return;
   step.voidAttempts = [...(step.voidAttempts ?? []), ...step.attempts];
@@ -85,6 +87,7 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
   step.hash = event.hash;
   step.key = event.key;
   step.write = event.write;
+  beginWaiting(step, event.at);
   takeFileNames(state, step);
 }
 
@@ -202,13 +205,17 @@ function rewind(state: JobState): void {
 }
 
 export function retryJob(state: JobState, event: EventOf<'job.retried'>): void {
+  retryWaits(state);
   if (event.budget) state.created = { ...state.created, budget: event.budget };
   state.active = [...state.fatal, ...state.active];
   if (event.rewind) {
     state.rewind = event.rewind;
     rewind(state);
   }
-  for (const id of state.active) reopen(state, getStep(state, id));
+  for (const step of state.active.map((id) => getStep(state, id))) {
+    reopen(state, step);
+    beginWaiting(step, event.at);
+  }
   state.status = 'running';
   state.failure = undefined;
   state.endedAt = undefined;

@@ -1,10 +1,12 @@
 // How each event changes a job's state. It changes the state in place, so that an event costs the same in any job.
 
 import { canonical, type Json } from '../../base/json.js';
+import { findWaitStep } from './awaiting.js';
 import { applyDelay, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
+import { applySignal, isSignalEvent, type SignalEvent } from './fold-waits.js';
 import { countRecords, findBrokenOffSend, hasOutdatedSend, lastSuccess, wasAnswered, writeState } from './results.js';
 import {
   findAttempt,
@@ -50,6 +52,12 @@ export function begin(created: Created): JobState {
 }
 
 export function apply(state: JobState, event: JobEvent): void {
+  if (isSignalEvent(event)) {
+    applySignal(state, event);
+    return;
+  }
+  const isStoppedOrWaiting = findWaitStep(state) || (event.type === 'job.resumed' && state.paused);
+  if (isStoppedOrWaiting) state.timeUpAt += Math.max(0, event.at - state.updatedAt);
   const step = findEventStep(state, event);
   if (step && writeState(step) === 'unknown') state.unknownWrites -= 1;
   change(state, event);
@@ -57,7 +65,7 @@ export function apply(state: JobState, event: JobEvent): void {
   state.updatedAt = event.at;
 }
 
-function change(state: JobState, event: JobEvent): unknown {
+function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown {
   switch (event.type) {
     case 'job.created':
       throw new Error('a job is created only once');
@@ -78,7 +86,6 @@ function change(state: JobState, event: JobEvent): unknown {
     case 'job.resumed':
       // What a look before the pause showed is out of date.
       for (const id of state.active) outdateEndedConfirmation(getStep(state, id));
-      if (state.paused) state.timeUpAt += Math.max(0, event.at - state.updatedAt);
       state.paused = undefined;
       return;
     case 'job.idled':
@@ -133,6 +140,7 @@ function change(state: JobState, event: JobEvent): unknown {
     case 'wait.opened':
       state.status = 'waiting';
       state.waiting = { ...event.wait, since: event.at };
+      state.lastQuestion = { id: event.wait.id, until: event.wait.until };
       return;
     case 'wait.answered':
       return answerWait(state, event);

@@ -68,7 +68,7 @@ export function wasAnswered({ verdict }: Pick<Attempt, 'verdict'>): boolean {
 
 /** The output of a step that is done. */
 export function getOutput(step: StepState): Json {
-  return (step.applied ?? step.alreadyDone ?? lastSuccess(step))?.output ?? null;
+  return (step.applied ?? step.alreadyDone ?? step.signal ?? lastSuccess(step))?.output ?? null;
 }
 
 /** The step's last successful attempt. A write that only a person or `confirm` found to be applied has none. */

@@ -8,6 +8,7 @@ import type {
   AlreadyDone,
   Choice,
   Created,
+  EventOf,
   Finding,
   Grant,
   Intent,
@@ -68,6 +69,13 @@ export interface Delay {
   queued?: true;
 }
 
+export interface KeptSignal extends Omit<EventOf<'signal.received'>, 'type' | 'signal'> {
+  number: number;
+  isTaken?: true;
+  /** Why it does not count for a declared step, by that step's `recordKey`. */
+  problems: Record<string, string>;
+}
+
 /** A step, or one item of a step with `each`. */
 export interface StepState extends AttemptHistory {
   id: string;
@@ -105,6 +113,9 @@ export interface StepState extends AttemptHistory {
   delay?: Delay;
   /** Since when its next attempt has waited behind other requests to its account. */
   queuedAt?: number;
+  /** For a `wait`: when it began, and the signal that counted for it. */
+  waitingSince?: number;
+  signal?: { number: number; at: number; output: Json; redacted?: string[] };
   /** The attempts of a read whose result a rewind made void. */
   voidAttempts?: Attempt[];
 }
@@ -144,7 +155,7 @@ export interface JobState {
   failure?: Failure;
   /** The money that is spent or reserved. */
   spent: Micros;
-  /** When `budget.seconds` runs out. Waiting for a person moves it, and so does time in which nothing drives the job. */
+  /** When `budget.seconds` runs out. A question or a `wait` moves it, and so does time in which nothing drives the job. */
   timeUpAt: number;
   /** In the order they began. */
   steps: StepState[];
@@ -177,6 +188,10 @@ export interface JobState {
   charges: Record<number, Charge>;
   models: { id: string; calls: number; tokens: Usage; cost: Micros }[];
   waiting?: Wait & { since: number };
+  /** The last question that was opened. One that `resume` opens again keeps its time limit. */
+  lastQuestion?: Pick<Wait, 'id' | 'until'>;
+  /** In the order they came. */
+  signals?: KeptSignal[];
   answers: { wait: string; step: string; choice: Choice; by: string; at: number }[];
   retries: number;
   /** When a person last ran `retry`, or gave it as an answer. */

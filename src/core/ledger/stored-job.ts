@@ -43,12 +43,23 @@ export const storedTerms = {
   key: z.string().optional(),
 };
 
+const numberOrExpression = z.union([z.number(), z.string()]).optional();
+
 const storedStepSchema = z.object({
   id: z.string(),
   do: z.string().optional(),
   save: z
     .object({ name: z.string(), rows: jsonSchema.optional(), json: jsonSchema.optional(), text: z.string().optional() })
     .optional(),
+  wait: z
+    .object({
+      signal: z.string().optional(),
+      maxSeconds: numberOrExpression,
+      seconds: numberOrExpression,
+      until: z.string().optional(),
+    })
+    .optional(),
+  askSeconds: z.number().optional(),
   account: z.string().optional(),
   if: z.union([z.boolean(), z.string()]).optional(),
   each: z.union([z.string(), z.array(jsonSchema)]).optional(),

@@ -24,7 +24,7 @@ type Field = keyof Step;
 /** What decides whether a write is sent, and what it is. */
 const REQUEST: Field[] = ['do', 'save', 'account', 'effect', 'if', 'input', 'key'];
 /** A read that has run would give the same result unless one of these changes. */
-const RESULT: Field[] = [...REQUEST, 'output', 'checks', 'files', 'until'];
+const RESULT: Field[] = [...REQUEST, 'output', 'checks', 'files', 'until', 'wait'];
 
 export interface Mend {
   job: Job;
@@ -47,7 +47,7 @@ function findDependency(step: Step, fields: Field[], earlier: Step[]): Step | un
   const sources = listExpressions(step, fields);
   const steps = membersRead(sources, 'steps');
   const readsWrites = membersRead(sources, 'writes') !== undefined;
-  const readsFiles = fields.includes('input') || membersRead(sources, 'files') !== undefined;
+  const readsFiles = (fields.includes('input') && !step.wait) || membersRead(sources, 'files') !== undefined;
   return earlier.find(
     ({ id, save, files, effect }) =>
       steps === 'all' ||

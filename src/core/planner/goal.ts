@@ -76,7 +76,9 @@ function askPerson(planning: Planning, question: string): RecordMove | FailMove 
     kind: 'ask',
     wait: { step: 'planner', about: 'question', question, choices: ['done', 'deny'], cause: 'approval' },
   };
-  return state.created.job.ask ? openWait(state, ask) : { kind: 'fail', failure: failureWithoutPerson(ask) };
+  return state.created.job.ask
+    ? openWait(state, ask, planning.world.now)
+    : { kind: 'fail', failure: failureWithoutPerson(ask) };
 }
 
 async function beginPlannedStep(planning: Planning, request: StepRequest, call: ToolCall): Promise<RecordMove> {

@@ -3,6 +3,7 @@
 import { BywayError } from '../../base/errors.js';
 import { toUsd } from '../../base/money.js';
 import { isoTime } from '../../base/time.js';
+import { findAwaiting } from '../ledger/awaiting.js';
 import { type Blob, checksSomething } from '../ledger/contract.js';
 import { findJobDelay } from '../ledger/delays.js';
 import { writeState } from '../ledger/results.js';
@@ -19,10 +20,14 @@ import { joinTakeovers } from '../ledger/takeovers.js';
 import { whyUnverified } from '../ledger/unverified.js';
 import { membersRead } from '../steps/scope.js';
 import type { AttemptReceipt, JobSummary, Receipt, StepReceipt } from './schema.js';
+import { listSignals } from './signals.js';
+
+const formatUntil = ({ until }: { until?: number }) => (until === undefined ? {} : { until: isoTime(until) });
 
 export function summarizeJob(state: JobState): JobSummary {
   const { created, waiting } = state;
   const delay = state.paused ? undefined : findJobDelay(state);
+  const awaiting = findAwaiting(state);
   return {
     id: created.id,
     name: created.job.name ?? created.named ?? null,
@@ -33,6 +38,9 @@ export function summarizeJob(state: JobState): JobSummary {
     unknownWrites: state.unknownWrites,
     ...(state.paused && { paused: true }),
     ...(delay && { delay: { step: delay.step, reason: delay.reason, until: isoTime(delay.until) } }),
+    ...(awaiting && {
+      awaiting: dropUndefined({ step: awaiting.step, signal: awaiting.signal, ...formatUntil(awaiting) }),
+    }),
     ...(waiting && {
       waiting: {
         id: waiting.id,
@@ -41,6 +49,7 @@ export function summarizeJob(state: JobState): JobSummary {
         choices: waiting.choices,
         about: waiting.about,
         reopens: mayReopen(state),
+        ...formatUntil(waiting),
       },
     }),
   };
@@ -62,7 +71,7 @@ export function buildReceipt(
 ): Receipt {
   const { created, planner } = state;
   const end = state.endedAt ?? state.waiting?.since ?? now;
-  const { id, name, status, createdAt, costUsd, waiting, delay, paused } = summarizeJob(state);
+  const { id, name, status, createdAt, costUsd, waiting, delay, awaiting, paused } = summarizeJob(state);
   const steps = inDeclaredOrder(state).map((step) => stepReceipt(state, step, end));
   const alreadyDone = steps.flatMap(({ id, alreadyDone }) => (alreadyDone ? [{ step: id, ...alreadyDone }] : []));
   const unverified = listUnverified(state);
@@ -85,6 +94,8 @@ export function buildReceipt(
     failure: state.failure,
     waiting,
     delay: delay && Date.parse(delay.until) > now ? dropUndefined(delay) : undefined,
+    awaiting: awaiting?.until !== undefined && Date.parse(awaiting.until) <= now ? undefined : awaiting,
+    signals: unlessEmpty(listSignals(state).map(dropUndefined)),
     steps,
     writes: inDeclaredOrder(state).flatMap((step) => {
       const write = writeState(step);

@@ -56,6 +56,7 @@ const waitingSchema = z.object({
   choices: z.array(z.enum(choices)),
   about: z.enum(waitKinds).optional().describe('What kind of question it is'),
   reopens: z.boolean().optional().describe('Whether `resume` has it decided anew'),
+  until: z.string().optional().describe('With `askSeconds`: when it counts as `deny`'),
 });
 
 const delaySchema = z
@@ -65,6 +66,24 @@ const delaySchema = z
     until: z.string(),
   })
   .describe('A running job that goes on by itself at a set time');
+
+const awaitingSchema = z
+  .object({
+    step: z.string().describe('Of several items, the one that is due first'),
+    signal: z.string().optional().describe('Absent for a timer'),
+    until: z.string().optional().describe('When the timer ends, or the signal is given up'),
+  })
+  .describe('A running job that is at a `wait` step');
+
+const signalSchema = z.object({
+  name: z.string(),
+  by: z.string(),
+  at: z.string(),
+  item: z.number().optional().describe('The item that its sender named'),
+  state: z.enum(['counted', 'ignored', 'kept']).describe('`kept`: no step has looked at it'),
+  step: z.string().optional().describe('The step that it counted for, or the last that ignored it'),
+  reason: z.string().optional().describe('Why it was ignored'),
+});
 
 export const receiptSchema = z.object({
   format: z.literal(1),
@@ -88,6 +107,8 @@ export const receiptSchema = z.object({
   failure: failureSchema.optional(),
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
+  awaiting: awaitingSchema.optional(),
+  signals: z.array(signalSchema).optional().describe('In the order they came'),
   steps: z.array(stepSchema),
   writes: z.array(z.object({ step: z.string(), key: z.string(), state: z.enum(['applied', 'unknown']) })),
   alreadyDone: z
@@ -139,6 +160,7 @@ export const summarySchema = z.object({
   paused: z.literal(true).optional(),
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
+  awaiting: awaitingSchema.optional(),
 });
 
 export type Receipt = z.infer<typeof receiptSchema>;

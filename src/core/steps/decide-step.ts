@@ -14,7 +14,7 @@ import { nextForWrite } from './writes.js';
 
 /** Whether the step has a result that passed its contract. */
 export function isDone(step: FrozenStep): boolean {
-  if (step.contract.effect === 'read') return lastSuccess(step) !== undefined;
+  if (step.contract.effect === 'read') return (step.signal ?? lastSuccess(step)) !== undefined;
   return isWriteDone(step) && (step.contract.files.length === 0 || lastSuccess(step) !== undefined);
 }
 

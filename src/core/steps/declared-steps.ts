@@ -18,7 +18,8 @@ export const declaredSteps: StepSource = {
   async nextAlongside(state, world) {
     const { each, active } = state;
     const declared = currentStep(state);
-    if (!declared || !each || each.begun >= each.items.length || active.length >= declared.concurrency) return;
+    if (!declared || !each || each.begun >= each.items.length) return;
+    if (!declared.wait && active.length >= declared.concurrency) return;
     return record(await beginStep(state, world, declared, `${each.id}[${each.begun}]`));
   },
 

@@ -10,6 +10,7 @@ import { phraseKey } from '../../language/phrase.js';
 import type { Route } from '../../language/route.js';
 import { fieldShape, isList } from '../../language/shape/shape.js';
 import { expressionsIn, fill } from '../../language/template.js';
+import { findWaitTimeProblem, waitTimes } from '../../language/wait.js';
 import type { Contract } from '../ledger/contract.js';
 import type { NewEventOf, WriteIdentity } from '../ledger/events.js';
 import { type FrozenStep, findStep, type JobState, recordKey } from '../ledger/state.js';
@@ -137,6 +138,16 @@ async function evaluateOwnKey(source: string, scope: Scope, input: JsonObject): 
   throw new ExpressionError(`key: a key is text of 1 to 1,000 characters, and this is ${show(evaluated.value)}`);
 }
 
+async function evaluateWait(wait: NonNullable<Step['wait']>, scope: Scope): Promise<Contract['wait']> {
+  const evaluated = (await fillTemplate(wait as JsonObject, scope)) as JsonObject;
+  for (const field of waitTimes) {
+    const value = evaluated[field];
+    const problem = value === undefined ? undefined : findWaitTimeProblem(field, value);
+    if (problem) throw new ExpressionError(`wait.${field}: ${problem}, and it gave ${show(value)}`);
+  }
+  return evaluated;
+}
+
 /** What the step asks for, with `ANY_KEY` for its `$key`, and the routes that could do it. */
 async function evaluateRequest(state: JobState, world: Reader, step: Step, id: string): Promise<[Request, Route[]]> {
   const routes = step.do === undefined ? [] : await listRoutes(state, { do: step.do, only: step.only }, world.catalog);
@@ -200,16 +211,17 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
     files,
     approve,
     key: request.key,
+    wait: step.wait && (await evaluateWait(step.wait, scope)),
   });
   return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write };
 }
 
 /** What is evaluated for a step. `account` is that of its routes, for a step that names none. */
-type Evaluated = Pick<Contract, 'input' | 'files' | 'approve' | 'key'> & { account: string | undefined };
+type Evaluated = Pick<Contract, 'input' | 'files' | 'approve' | 'key' | 'wait'> & { account: string | undefined };
 
-export function contractFrom(step: Step, { input, account, files, approve, key }: Evaluated): Contract {
+export function contractFrom(step: Step, { input, account, files, approve, key, wait }: Evaluated): Contract {
   return {
-    do: step.do ?? 'save file',
+    do: step.do ?? (wait ? 'wait' : 'save file'),
     account: step.account ?? account ?? null,
     accountImplied: step.account === undefined || step.save !== undefined || undefined,
     effect: step.effect,
@@ -229,5 +241,6 @@ export function contractFrom(step: Step, { input, account, files, approve, key }
     until: step.until,
     key,
     save: step.save && true,
+    wait,
   };
 }

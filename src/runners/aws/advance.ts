@@ -11,7 +11,7 @@ import {
   reviewDispatch,
 } from './dispatch.js';
 import { driveUntilDeadline, type WhyUnavailable } from './drive-until-deadline.js';
-import { type ExecutionInput, HEARTBEAT_SECONDS, type LastDispatch } from './layout.js';
+import { type ExecutionInput, HEARTBEAT_SECONDS, type LastDispatch, WAKE_AHEAD_MS } from './layout.js';
 import { log } from './log.js';
 import type { Run } from './runs.js';
 import { chooseExecutor } from './workers.js';
@@ -89,9 +89,11 @@ async function chooseNextState(
     case 'ended':
       return { next: (await deployment.runs.settle(run, seq)) ? 'end' : 'advance' };
     case 'waiting':
-      return { next: 'ask', seen: seq };
+      return result.until === undefined ? { next: 'ask', seen: seq } : rest(deployment, run, seq, result.until);
+    case 'awaiting':
+      return rest(deployment, run, seq, result.until);
     case 'sleeping':
-      return sleep(deployment, run, seq, result.until);
+      return (result.isTimer ? rest : sleep)(deployment, run, seq, result.until);
     case 'busy':
       return { next: 'sleep', seconds: RECHECK_SECONDS, handed: dispatch };
     case 'stopped':
@@ -116,6 +118,14 @@ async function chooseNextState(
 async function sleep({ runs }: Deployment, run: Run, seq: number, until: number): Promise<Next> {
   if (!(await runs.sleep(run, seq, until))) return { next: 'advance' };
   return { next: 'sleep', seconds: Math.max(0, Math.ceil((until - Date.now()) / 1000)) };
+}
+
+/** For a wait that may take days, the execution ends. A commit starts the next, or the sweep does shortly before `until`. */
+async function rest(deployment: Deployment, run: Run, seq: number, until: number | undefined): Promise<Next> {
+  if (until !== undefined && until - Date.now() <= WAKE_AHEAD_MS) return sleep(deployment, run, seq, until);
+  const { runs } = deployment;
+  const isParked = await (until === undefined ? runs.settle(run, seq) : runs.sleep(run, seq, until));
+  return { next: isParked ? 'end' : 'advance' };
 }
 
 /** Stores the Ask state's token, with which an answer wakes the execution. If the answer came first, wakes it now. */

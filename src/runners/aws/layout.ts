@@ -73,6 +73,9 @@ export const FUNCTION_SECONDS = 900;
 /** A task that is silent for this long, from its launch on, is given up. It covers the pull of a large image. */
 export const HEARTBEAT_SECONDS = 240;
 
+/** A job that waits gets an execution this long before it is due. That is five sweeps, so one that is missed does no harm. */
+export const WAKE_AHEAD_MS = 600_000;
+
 /** The last worker that was called, the ledger's `seq` at that time, and how often calling it has led to no commit. */
 export interface LastDispatch {
   to: Worker;

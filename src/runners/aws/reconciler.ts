@@ -9,6 +9,7 @@ import { readTaskVariable } from './cluster.js';
 import type { Deployment } from './deployment.js';
 import { parseExecutionName } from './executions.js';
 import { awaitAll, forEachJob } from './for-each-job.js';
+import { WAKE_AHEAD_MS } from './layout.js';
 import { log } from './log.js';
 import { prune } from './retention.js';
 import type { Run } from './runs.js';
@@ -61,14 +62,24 @@ async function revive(deployment: Deployment, run: Run, status: string, now: num
   await deployment.engine.ports.flush?.();
 }
 
+/** The job's execution ended at a long wait, which is now nearly over. */
+async function needsExecution({ executions }: Deployment, run: Run, now: number): Promise<boolean> {
+  const isAtWait = run.parked && (run.summary.awaiting ?? run.summary.waiting) !== undefined;
+  const isNearlyDue = run.due > 0 && run.due - now <= WAKE_AHEAD_MS;
+  if (!run.unsettled || !isAtWait || !isNearlyDue) return false;
+  // Step Functions forgets an execution 90 days after its end.
+  return ['SUCCEEDED', undefined].includes(await executions.status(run));
+}
+
 async function checkExecution(deployment: Deployment, run: Run, now: number): Promise<void> {
   const { executions, runs } = deployment;
+  if (await needsExecution(deployment, run, now)) return executions.replace(run, 'parked');
   // The index lags, so a job may have been settled since.
   if (!run.unsettled || now < Math.max(run.due, Date.parse(run.summary.updatedAt)) + QUIET_MS) return;
   const status = await executions.status(run);
-  if (status === undefined) await executions.start(run.job, run.number);
   // Whoever appended to the ledger died before waking it.
-  else if (run.parked && run.due === 0) await executions.wake(run.job);
+  if (run.parked && run.due === 0) await executions.wake(run.job);
+  else if (status === undefined) await executions.start(run.job, run.number);
   else if (status !== 'RUNNING') await revive(deployment, run, status, now);
   else await runs.postpone(run, now + 5 * MINUTE);
 }

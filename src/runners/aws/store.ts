@@ -48,13 +48,13 @@ function refuseIfTooLong(id: string): void {
 async function appendAs(
   table: Table,
   writer: string,
-  ...[id, commit, summary, entries]: Parameters<Store['append']>
+  ...[id, commit, summary, entries, isAside]: Parameters<Store['append']>
 ): Promise<boolean> {
   const key = jobKey(id, commitKey(commit.seq));
   const written = await table.transact([
     { item: { ...key, ...commit, writer }, condition: 'attribute_not_exists(#pk)' },
     headWrite(id, commit, summary),
-    ...noticeWrites(id, commit.seq, summary),
+    ...(isAside ? [] : noticeWrites(id, commit.seq, summary)),
     ...entries.map((entry) => entryWrite(entry, writer)),
   ]);
   if (written) return true;
@@ -70,11 +70,11 @@ export function dynamoStore(table: Table): Store {
   return {
     ...dynamoEntries(table),
 
-    async append(id, commit, summary, entries) {
+    async append(id, commit, summary, entries, isAside) {
       const name = `${id} ${commit.seq} ${commit.hash}`;
       const writer = inDoubt.get(name) ?? randomUUID();
       inDoubt.delete(name);
-      return appendAs(table, writer, id, commit, summary, entries).catch((error: unknown) => {
+      return appendAs(table, writer, id, commit, summary, entries, isAside).catch((error: unknown) => {
         inDoubt.set(name, writer);
         return throwBusyIfTransient(error);
       });

@@ -11,6 +11,7 @@ import { createPorts } from '../shared/ports.js';
 import { folderBlobs } from './blobs.js';
 import { catalogAt } from './catalogs.js';
 import { Sqlite } from './database.js';
+import { type DueJobs, openDueJobs } from './due-jobs.js';
 import { catalogIn } from './find-catalog.js';
 import { DATABASE } from './home.js';
 import { createOutbox } from './outbox.js';
@@ -32,6 +33,7 @@ export interface Embedded extends Service {
   canDrive(id: string): Promise<boolean>;
   /** The catalog that the job goes on with. */
   catalogOf(id: string): Promise<Catalog>;
+  openDueJobs(): Promise<DueJobs>;
   /** Removes the jobs that ended before then. */
   prune(before: Date, dryRun: boolean): Promise<Pruned>;
   close(): Promise<void>;
@@ -90,5 +92,14 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const prune: Embedded['prune'] = async (before, dryRun) =>
     (await import('./prune.js')).prune(db, blobs, before, dryRun);
   const catalogOf = async (id: string) => engine.ports.catalog((await engine.state(id)).created.catalog);
-  return { ...engine, ...refuseWithoutCatalog(engine, canDrive), engine, canDrive, catalogOf, prune, close };
+  return {
+    ...engine,
+    ...refuseWithoutCatalog(engine, canDrive),
+    engine,
+    canDrive,
+    catalogOf,
+    prune,
+    close,
+    openDueJobs: () => openDueJobs(db),
+  };
 }

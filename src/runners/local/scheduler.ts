@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import { LIMITS } from '../../base/limits.js';
 import type { DriveOptions, Stop } from '../../engine/driving.js';
-import type { Service } from '../../engine/service.js';
+import type { DueJobs } from './due-jobs.js';
 
 interface SchedulerOptions {
   drive(id: string, options: DriveOptions): Promise<Stop>;
-  list: Service['list'];
+  due: DueJobs;
   /** Whether a job that was found unfinished is one for this server. */
   adopts(id: string): Promise<boolean>;
   concurrency: number;
@@ -18,6 +18,8 @@ interface SchedulerOptions {
 /** A job that would sleep for longer frees its slot for another job. */
 const LONGEST_SLEEP_MS = 250;
 const SWEEP_MS = 3000;
+const WAKE_EVERY_MS = 200;
+const END_OF_TIME = Date.parse('9999-12-31T00:00:00Z');
 const AFTER_ERROR_MS = 30_000;
 
 export class Scheduler {
@@ -25,15 +27,22 @@ export class Scheduler {
   readonly #queued = new Set<string>();
   readonly #active = new Map<string, Promise<void>>();
   readonly #asleep = new Map<string, NodeJS.Timeout>();
-  #sweeping: Promise<void> | undefined;
+  /** Jobs that were found to be none for this server. */
+  readonly #foreign = new Set<string>();
+  #sweeping: Promise<unknown> | undefined;
 
   constructor(private readonly options: SchedulerOptions) {
     setMaxListeners(0, this.#stopping.signal);
   }
 
-  /** From now on, finds jobs that were left unfinished, earlier or by another process. A live lease keeps its job. */
+  /** From now on, finds jobs that fall due or were left unfinished, here or by another process. A live lease keeps its job. */
   keepSweeping(): void {
-    this.#sweeping ??= this.#sweepUntilStopped();
+    const { due } = this.options;
+    this.#sweeping ??= Promise.all([
+      // Later sweeps leave a job that has just changed to the command that changed it.
+      this.#sweepUntilStopped(SWEEP_MS, (isFirst) => due.listUnfinished(isFirst ? END_OF_TIME : Date.now() - SWEEP_MS)),
+      this.#sweepUntilStopped(WAKE_EVERY_MS, () => due.listWoken(Date.now())),
+    ]);
   }
 
   /** A job that is being driven is queued all the same: its driver may be about to stop without seeing what is new. */
@@ -72,7 +81,8 @@ export class Scheduler {
         resumes: true,
         sleepsUntil: (time) => time - Date.now() <= LONGEST_SLEEP_MS,
       });
-      if (stop.reason === 'sleeping') this.#wakeIn(id, stop.until - Date.now());
+      // A `wait` step may take days, in which another process can change the job. The store says when it is due.
+      if (stop.reason === 'sleeping' && !stop.isTimer) this.#wakeIn(id, stop.until - Date.now());
     } catch (error) {
       log(`job ${id} cannot go on, and is tried again in ${AFTER_ERROR_MS / 1000} s: ${messageOf(error)}`);
       this.#wakeIn(id, AFTER_ERROR_MS);
@@ -85,30 +95,36 @@ export class Scheduler {
     this.#asleep.set(id, timer);
   }
 
-  async #sweepUntilStopped(): Promise<void> {
+  /** `find` is asked again and again, and gets no more than about a tenth of the time. */
+  async #sweepUntilStopped(everyMs: number, find: (isFirst: boolean) => string[]): Promise<void> {
     const { signal } = this.#stopping;
-    // Later sweeps leave a job that has just changed to the command that changed it.
-    for (let quietMs = Number.NEGATIVE_INFINITY; !signal.aborted; quietMs = SWEEP_MS) {
-      const began = Date.now();
-      await this.#sweep(began - quietMs).catch((error) => this.options.log(`cannot list jobs: ${messageOf(error)}`));
-      await sleep(SWEEP_MS + 10 * (Date.now() - began), undefined, { signal }).catch(() => {});
+    for (let isFirst = true; !signal.aborted; isFirst = false) {
+      let tookMs = 0;
+      try {
+        const began = performance.now();
+        const found = find(isFirst);
+        tookMs = performance.now() - began;
+        await this.#adopt(found);
+      } catch (error) {
+        this.options.log(`cannot list jobs: ${messageOf(error)}`);
+        tookMs = SWEEP_MS / 10;
+      }
+      await sleep(Math.max(everyMs, 10 * tookMs), undefined, { signal }).catch(() => {});
     }
   }
 
-  async #sweep(changedBefore: number): Promise<void> {
-    const found: string[] = [];
-    let cursor: string | undefined;
-    do {
-      const page = await this.options.list({ status: 'running', limit: 500, cursor });
-      for (const { id, updatedAt, paused } of page.jobs)
-        if (!paused && Date.parse(updatedAt) < changedBefore) found.push(id);
-      cursor = page.cursor;
-    } while (cursor !== undefined);
-    for (const id of found.reverse()) {
+  async #adopt(found: string[]): Promise<void> {
+    for (const id of found) {
       if (this.#stopping.signal.aborted) return;
-      if (this.#queued.has(id) || this.#active.has(id) || this.#asleep.has(id)) continue;
+      if (this.#queued.has(id) || this.#active.has(id) || this.#asleep.has(id) || this.#foreign.has(id)) continue;
       // A job that cannot be read goes to a driver, which reports it and waits before trying again.
       if (await this.options.adopts(id).catch(() => true)) this.start(id);
+      else this.#ignoreForAWhile(id);
     }
+  }
+
+  #ignoreForAWhile(id: string): void {
+    this.#foreign.add(id);
+    setTimeout(() => this.#foreign.delete(id), AFTER_ERROR_MS).unref();
   }
 }

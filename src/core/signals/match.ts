@@ -1,0 +1,52 @@
+// Which waiting step or item a signal counts for.
+import { canonical, clip } from '../../base/json.js';
+import { findDueTime } from '../ledger/awaiting.js';
+import type { NewEventOf } from '../ledger/events.js';
+import { findStep, isFrozen, type JobState, type KeptSignal, type StepState, splitId } from '../ledger/state.js';
+import { judgeOutput } from '../steps/judge.js';
+import { createStoredScope, show } from '../steps/scope.js';
+import type { FileReader } from '../world.js';
+
+export type Offered = Pick<KeptSignal, 'number' | 'at' | 'data' | 'item' | 'from'>;
+
+/** The step whose callback a signal came by. There is none once that step was begun anew with another `$key`. */
+export function findSender({ steps }: JobState, from: string): StepState | undefined {
+  return steps.find(({ key }) => key === from);
+}
+
+function listAddressed(state: JobState, name: string, { item, from }: Offered): string[] {
+  const sender = from === undefined ? undefined : findSender(state, from);
+  if (from !== undefined && !sender) return [];
+  const index = sender ? splitId(sender.id).index : item;
+  return state.each && index !== undefined ? [`${name}[${index}]`] : state.active;
+}
+
+/** Of the declared step that is under way: the items that the signal may be for, and that still waited when it came. */
+export function* listOpenWaits(state: JobState, name: string, signal: Offered): Generator<StepState> {
+  for (const id of listAddressed(state, name, signal)) {
+    const step = findStep(state, id);
+    if (step?.status === 'running' && !step.signal && signal.at <= findDueTime(step)) yield step;
+  }
+}
+
+/** The first open wait whose shape and checks the signal passes takes it. */
+export async function judgeSignal(
+  state: JobState,
+  reader: FileReader,
+  name: string,
+  signal: Offered,
+): Promise<NewEventOf<'signal.taken' | 'signal.ignored'>> {
+  let problem: string | undefined;
+  for (const step of listOpenWaits(state, name, signal)) {
+    if (!isFrozen(step)) continue;
+    // The stored values are all that the process which receives a signal has, and a driver must judge as it would.
+    const judged = await judgeOutput(step.contract, signal.data, createStoredScope(state, reader, step.id));
+    if ('output' in judged) {
+      const output = canonical(judged.output) === canonical(signal.data) ? undefined : judged.output;
+      return { type: 'signal.taken', signal: signal.number, step: step.id, output };
+    }
+    problem ??= `${clip(judged.problems.join('; '), 1000)} (its data is ${show(signal.data)})`;
+  }
+  problem ??= `step ${name} was not waiting for it`;
+  return { type: 'signal.ignored', signal: signal.number, step: name, problem };
+}
