@@ -1,7 +1,7 @@
 // The construct: everything that runs a catalog's jobs on AWS.
 import { ArnFormat, CfnOutput, Names, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { EventBus, type IEventBus, type IRuleTarget } from 'aws-cdk-lib/aws-events';
-import type { Grant, IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
+import type { Grant, IGrantable, IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { BywayError } from '../src/base/errors.js';
@@ -38,6 +38,7 @@ export class Byway extends Construct {
   readonly bus: IEventBus;
   /** Events that could not become a job. */
   readonly deadLetters: IQueue;
+  private readonly functions: Functions;
   private readonly api: Api;
   private readonly events: Events;
   private readonly staged: Staged;
@@ -66,7 +67,13 @@ export class Byway extends Construct {
     const network = props.vpc && chooseNetwork(props.vpc, props.subnets);
     const shared = { staged, environment, network, removalPolicy };
     const tasks = staged.tasks.length > 0 ? new Tasks(this, 'Tasks', shared) : undefined;
-    const functions = new Functions(this, 'Functions', { ...shared, bus, tasks, retention: props.retention });
+    const functions = new Functions(this, 'Functions', {
+      ...shared,
+      bus,
+      tasks,
+      retention: props.retention,
+      variables: { ...props.environment },
+    });
     const machine = createMachine(this, { name, functions, tasks, removalPolicy });
     const events = new Events(this, 'Events', { ...props, bus, functions, tasks, machineArn });
     const api = new Api(this, 'Api', functions.api, props.requestsPerSecond ?? 100, removalPolicy);
@@ -76,10 +83,26 @@ export class Byway extends Construct {
     this.url = api.url;
     this.bus = bus;
     this.deadLetters = events.deadLetters;
+    this.functions = functions;
     this.api = api;
     this.events = events;
     this.staged = staged;
     this.addOutputs(dashboard);
+  }
+
+  /**
+   * The role of the functions that routes name with `run`. It may write their logs, and do nothing else until you
+   * grant it more. Reading this throws if no route names one.
+   *
+   * @example
+   * ```ts
+   * orders.grantReadData(byway.routesRole);
+   * ```
+   */
+  get routesRole(): IRole {
+    const role = this.functions.routes?.role;
+    if (!role) throw new BywayError('bad_input', 'routesRole: no route of the catalog names a function with `run`');
+    return role;
   }
 
   /**

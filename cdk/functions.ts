@@ -2,9 +2,16 @@
 import { Duration, type RemovalPolicy, Size } from 'aws-cdk-lib';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, Code, Function as Lambda, LayerVersion, Runtime } from 'aws-cdk-lib/aws-lambda';
+import {
+  Architecture,
+  Code,
+  type FunctionProps,
+  Function as Lambda,
+  LayerVersion,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import { FUNCTION_SECONDS } from '../src/runners/aws/layout.js';
+import { FUNCTION_SECONDS, ROUTES_MARGIN_SECONDS } from '../src/runners/aws/layout.js';
 import { acknowledge, logGroup, type Shared } from './common.js';
 import type { Network } from './network.js';
 import type { Tasks } from './tasks.js';
@@ -13,6 +20,8 @@ interface FunctionsProps extends Shared {
   bus: IEventBus;
   tasks: Tasks | undefined;
   retention: Duration | undefined;
+  /** The variables that the user gave, without Byway's own. */
+  variables: Record<string, string>;
 }
 
 const NETWORK_ACTIONS = [
@@ -31,6 +40,8 @@ export class Functions extends Construct {
   /** Users see it as "Keeper". */
   readonly reconciler: Lambda;
   readonly reason: Lambda | undefined;
+  /** Runs the functions of the catalog's modules. */
+  readonly routes: Lambda | undefined;
   private readonly code: Code;
   private readonly catalog: LayerVersion;
   private readonly environment: Record<string, string>;
@@ -58,15 +69,34 @@ export class Functions extends Construct {
     this.advance = this.create('Advance', FUNCTION_SECONDS, 2048, network);
     this.reason = staged.requirements.secrets.reason && this.create('Reason', FUNCTION_SECONDS, 1024, network);
     this.reconciler = this.create('Keeper', 300, 1024);
+    this.routes = this.createRoutes(props, network);
     if (retention)
       this.reconciler.addEnvironment('BYWAY_RETENTION_DAYS', String(retention.toDays({ integral: false })));
   }
 
   get all(): Lambda[] {
-    return [this.api, this.intake, this.advance, this.reconciler, ...(this.reason ? [this.reason] : [])];
+    return [this.api, this.intake, this.advance, this.reconciler, this.reason, this.routes].filter(
+      (one) => one !== undefined,
+    );
   }
 
-  private create(id: string, seconds: number, memorySize: number, network?: Network): Lambda {
+  /** The user's code and its dependencies get neither the catalog nor the names of Byway's resources. */
+  private createRoutes({ staged, variables }: FunctionsProps, network?: Network): Lambda | undefined {
+    const { moduleSeconds } = staged.requirements;
+    if (moduleSeconds === undefined) return undefined;
+    const own = { code: Code.fromAsset(staged.routes), layers: undefined, environment: variables };
+    const routes = this.create('Routes', moduleSeconds + ROUTES_MARGIN_SECONDS, 1024, network, own);
+    this.advance.addEnvironment('BYWAY_ROUTES', routes.functionArn);
+    return routes;
+  }
+
+  private create(
+    id: string,
+    seconds: number,
+    memorySize: number,
+    network?: Network,
+    own?: Partial<FunctionProps>,
+  ): Lambda {
     const logs = logGroup(this, `${id}Logs`, this.removalPolicy);
     const role = new Role(this, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     logs.grantWrite(role);
@@ -89,6 +119,7 @@ export class Functions extends Construct {
       logGroup: logs,
       vpc: network?.vpc,
       vpcSubnets: network?.subnets,
+      ...own,
     });
   }
 }

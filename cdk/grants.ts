@@ -187,6 +187,8 @@ export function grantAll(parts: Parts): void {
   allowDriving(advance, 'advance', parts);
   allowPublishing(advance, parts);
   allowStopping(advance, parts);
+  // The role of Routes gets nothing here: an attempt hands the user's code its input and its one secret.
+  if (functions.routes) allow(advance, 'lambda', ['InvokeFunction'], [functions.routes.functionArn]);
   if (functions.reason) allowDriving(getRole(functions.reason), 'reason', parts);
   for (const [task, { taskRole }] of tasks?.definitions ?? []) {
     allowDriving(taskRole, task, parts);

@@ -25,6 +25,8 @@ export interface CatalogRequirements extends Manifest {
   logins: Partial<Record<Executor, string[]>>;
   /** The executors that sign requests for an account with `sigv4`. */
   signers: Executor[];
+  /** The longest timeout of a route that names a module, if any does. */
+  moduleSeconds?: number;
   agentCore?: { id: string; region: string | undefined };
 }
 
@@ -80,6 +82,9 @@ function findProblems({ settings }: Catalog, routes: Route[]): string[] {
         ({ id }) =>
           `route ${id}: a model is called from a function, so timeoutSeconds is ${LONGEST_IN_FUNCTION_MS / 1000} at most`,
       ),
+    ...routes
+      .filter((route) => traitsOf(route).module && timeoutMs(route) > LONGEST_IN_FUNCTION_MS)
+      .map(({ id }) => `route ${id}: it runs in Lambda, so timeoutSeconds is ${LONGEST_IN_FUNCTION_MS / 1000} at most`),
     ...routes
       .filter(({ cli }) => cli?.home === 'user')
       .map(
@@ -172,11 +177,22 @@ async function listJobs(catalog: Catalog): Promise<CatalogRequirements['jobs']> 
   return jobs;
 }
 
-async function findRequirements(file: string, into: string, env: Record<string, string>): Promise<CatalogRequirements> {
-  const catalog = await loadCatalog(file, { env, cacheDir: join(into, INDEX_DIR) });
+interface Request {
+  catalog: string;
+  /** The folders for what is added to the catalog's, and for the code of the Routes function. */
+  into: string;
+  routesInto: string;
+  env: Record<string, string>;
+}
+
+async function findRequirements({ catalog: file, into, routesInto, env }: Request): Promise<CatalogRequirements> {
+  const catalog = await loadCatalog(file, { env, cacheDir: join(into, INDEX_DIR), modulesElsewhere: true });
   const routes = await listRoutes(catalog);
   const problems = findProblems(catalog, routes);
   const files = await listFiles(catalog, file, problems);
+  const references = routes.flatMap((route) => traitsOf(route).module ?? []);
+  if (references.length > 0)
+    problems.push(...(await (await import('./modules.js')).bundleModules(catalog.dir, references, routesInto)));
   if (problems.length > 0)
     throw new BywayError('bad_input', problems.map((problem) => `${file}: ${problem}`).join('\n'));
   const uses = listUses(catalog, routes);
@@ -187,6 +203,7 @@ async function findRequirements(file: string, into: string, env: Record<string, 
   };
   mkdirSync(into, { recursive: true });
   writeFileSync(join(into, MANIFEST_FILE), JSON.stringify(manifest));
+  const moduleMs = routes.filter((route) => traitsOf(route).module).map(timeoutMs);
   const { browser } = catalog.settings;
   return {
     ...manifest,
@@ -195,6 +212,7 @@ async function findRequirements(file: string, into: string, env: Record<string, 
     logins: assignLogins(uses),
     signers: [...new Set(uses.filter(({ account }) => findSigV4(account)).map(({ executor }) => executor))],
     bedrock: listBedrockModels(catalog),
+    moduleSeconds: moduleMs.length > 0 ? Math.ceil(Math.max(...moduleMs) / 1000) : undefined,
     agentCore:
       browser?.backend === 'agentcore'
         ? { id: browser.identifier ?? 'aws.browser.v1', region: browser.region }
@@ -202,9 +220,9 @@ async function findRequirements(file: string, into: string, env: Record<string, 
   };
 }
 
-const request = (await json(process.stdin)) as { catalog: string; into: string; env: Record<string, string> };
+const request = (await json(process.stdin)) as Request;
 try {
-  console.log(JSON.stringify(await findRequirements(request.catalog, request.into, request.env)));
+  console.log(JSON.stringify(await findRequirements(request)));
 } catch (error) {
   if (!(error instanceof BywayError)) throw error;
   const advice = /environment variable/.test(error.message)

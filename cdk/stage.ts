@@ -26,6 +26,8 @@ export interface Staged {
   /** The bundled functions and entry points. */
   app: string;
   layer: string;
+  /** The code of the Routes function, if the catalog names modules. */
+  routes: string;
   context(task: Task): string;
 }
 
@@ -62,7 +64,7 @@ function ignoredIn(folder: string): (path: string) => boolean {
 /** Loading a catalog is asynchronous and a construct cannot wait, so another process does it. */
 function findRequirements(
   catalog: string,
-  into: string,
+  root: string,
   environment: Readonly<Record<string, string>>,
 ): CatalogRequirements {
   // A value that is known only at deploy is most often an address, so it is checked as one.
@@ -70,7 +72,12 @@ function findRequirements(
     name,
     Token.isUnresolved(value) ? 'https://deploy.invalid' : value,
   ]);
-  const input = JSON.stringify({ catalog, into, env: Object.fromEntries(known) });
+  const input = JSON.stringify({
+    catalog,
+    into: join(root, 'generated'),
+    routesInto: join(root, 'bundled'),
+    env: Object.fromEntries(known),
+  });
   const run = spawnSync(process.execPath, [built('cdk/requirements.js')], { input, encoding: 'utf8' });
   if (run.status !== 0) throw new BywayError('bad_input', run.stderr.trim() || `${catalog} could not be checked`);
   return JSON.parse(run.stdout);
@@ -83,9 +90,10 @@ export function stage(scope: Construct, catalog: string, environment: Readonly<R
   const layer = join(root, 'layer');
   const deployed = join(layer, basename(CATALOG_DIR));
   rmSync(root, { recursive: true, force: true });
-  const requirements = findRequirements(catalog, join(root, 'generated'), environment);
+  const requirements = findRequirements(catalog, root, environment);
   for (const file of requirements.files) copy(join(folder, file), join(deployed, file));
   copy(join(root, 'generated'), deployed);
+  copy(join(root, 'bundled'), join(root, 'routes'));
 
   function context(task: Task): string {
     const dir = join(root, task);
@@ -116,6 +124,7 @@ export function stage(scope: Construct, catalog: string, environment: Readonly<R
     tasks: tasks.filter((task) => requirements.secrets[task]),
     app: built('aws/app'),
     layer,
+    routes: join(root, 'routes'),
     context,
   };
 }

@@ -17,7 +17,9 @@ const shared = {
   banner: { js: "import { createRequire as __cr } from 'node:module'; const require = __cr(import.meta.url);" },
   logLevel: 'warning',
 };
-const functions = readdirSync('lambdas').map((file) => [basename(file, '.ts'), `lambdas/${file}`]);
+const lambdas = readdirSync('lambdas').map((file) => [basename(file, '.ts'), `lambdas/${file}`]);
+const isBesideUserCode = ([name]) => ['routes', 'for-modules'].includes(name);
+const functions = lambdas.filter((entry) => !isBesideUserCode(entry));
 const tasks = readdirSync('containers').map((task) => [task, `containers/${task}/main.ts`]);
 
 for (const folder of ['aws', 'cdk']) rmSync(join(out, folder), { recursive: true, force: true });
@@ -35,9 +37,22 @@ const [{ metafile }] = await Promise.all([
   }),
   build({
     ...shared,
+    entryPoints: {
+      ...Object.fromEntries(lambdas.filter(isBesideUserCode)),
+      'dist/host-main': 'src/transports/function/host-main.ts',
+    },
+    outdir: join(out, 'aws/routes'),
+    splitting: false,
+    // These need no `require`, and one of them is bundled again with the user's code.
+    banner: {},
+    // Deployed modules are plain JavaScript, so this is never loaded.
+    external: ['tsx'],
+  }),
+  build({
+    ...shared,
     entryPoints: ['cdk/index.ts', 'cdk/app.ts', 'cdk/requirements.ts'],
     outdir: join(out, 'cdk'),
-    external: ['aws-cdk-lib', 'constructs', 'playwright-core', 'libsql'],
+    external: ['aws-cdk-lib', 'constructs', 'esbuild', 'playwright-core', 'libsql'],
   }),
 ]);
 // In a split bundle, import() of CommonJS gives only `default`, which would show only once deployed.
@@ -48,7 +63,8 @@ for (const [file, { imports }] of Object.entries(metafile.inputs).filter(([file]
       throw new Error(`${file}: use the default of import('${original}')`);
   }
 }
-// With this name, the code finds the PDF reader just as it does in an installed package.
+// With this name, the code finds the programs that it starts just as it does in an installed package.
 const manifest = { name: 'byway', type: 'module', exports: { './package.json': './package.json' } };
-writeFileSync(join(out, 'aws/app/package.json'), JSON.stringify(manifest));
+for (const folder of ['app', 'routes'])
+  writeFileSync(join(out, 'aws', folder, 'package.json'), JSON.stringify(manifest));
 cpSync('containers', join(out, 'aws/containers'), { recursive: true, filter: (path) => !path.endsWith('.ts') });

@@ -69,7 +69,8 @@ await build({
   format: 'esm',
   define: { COMMAND_SCRIPT: JSON.stringify(script) },
 });
-await build({ ...forNode, entryPoints: ['src/files/pdf-reader.ts'], outdir: 'dist', format: 'esm' });
+const programs = { 'pdf-reader': 'src/files/pdf-reader.ts', 'host-main': 'src/transports/function/host-main.ts' };
+await build({ ...forNode, entryPoints: programs, outdir: 'dist', format: 'esm' });
 const licenceOf = (name) => {
   const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;

@@ -30,6 +30,8 @@ function convert(schema: z.ZodType): JsonSchema {
       // zod leaves out the default of a field that it transforms, as it does every keyword.
       const { def } = zodSchema._zod;
       if (def.type === 'default') jsonSchema.default = def.defaultValue;
+      // No file can hold a function.
+      if (zodSchema === definitions.run.schema) Object.assign(jsonSchema, jsonSchema.anyOf?.[0], { anyOf: undefined });
       if (zodSchema === (routeSchema as z.ZodType)) exemptKinds(jsonSchema);
     },
   });

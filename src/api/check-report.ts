@@ -44,6 +44,7 @@ export async function createCheckReport(
     ...findProblems(`step ${step.id}`, step),
     ...(step.confirm ? findProblems(`the confirm of step ${step.id}`, step.confirm) : []),
   ]);
+  findings.push(...(await findBrokenModules(steps, catalog)));
   for (const step of job.steps) {
     const account = findAccount(catalog, steps.find(({ id }) => id === step.id)?.account);
     findings.push(...findLongWaits(step, account?.rate, budget.seconds));
@@ -57,6 +58,17 @@ export async function createCheckReport(
     findings,
     sources,
   };
+}
+
+async function findBrokenModules(steps: CheckReport['steps'], catalog: Catalog): Promise<string[]> {
+  const reports = steps.flatMap(({ routes, confirm }) => [...routes, ...(confirm?.routes ?? [])]);
+  const ids = new Set(reports.map(({ route }) => route));
+  const findings: string[] = [];
+  for (const route of (catalog.written ?? []).filter(({ id }) => ids.has(id))) {
+    const problem = await catalog.examineModule?.(route);
+    if (problem) findings.push(`the route ${route.id} cannot run: ${problem.message}`);
+  }
+  return findings;
 }
 
 function findProblems(subject: string, { routes }: StepReport): string[] {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { LIMITS } from '../base/limits.js';
 import { type Catalog, type CatalogSettings, catalogSchema } from '../language/catalog.js';
 import { phraseKey } from '../language/phrase.js';
-import { type Route, routeSchema, withKindDefaults } from '../language/route.js';
+import { type Route, routeSchema, traitsOf, withKindDefaults } from '../language/route.js';
 import { catalogSlot } from '../load/as-written.js';
 import { checkModelNames, checkModelUse } from '../load/check-models.js';
 import { checkRoute } from '../load/check-route.js';
@@ -64,8 +64,13 @@ async function build(source: Source, dir: string, file: string | undefined, opti
   const candidates = async (phrase: string) => byPhrase.get(phraseKey(phrase)) ?? [];
   const route = async (id: string) => byId.get(id);
   const jobNames = () => namedJobs({ dir });
+  const examineModule: Catalog['examineModule'] = async (one) => {
+    const { module } = traitsOf(one);
+    if (module === undefined || options.modulesElsewhere) return undefined;
+    return (await import('../transports/function/modules.js')).examineModule(dir, module);
+  };
   return withSources(
-    { file, dir, settings, destinations, urlTokens, jobNames, written: routes, candidates, route },
+    { file, dir, settings, destinations, urlTokens, jobNames, examineModule, written: routes, candidates, route },
     options,
   );
 }

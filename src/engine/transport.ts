@@ -116,6 +116,8 @@ export interface Success extends Evidence {
   whole?: boolean;
   /** Why `result` may be wrong even if it passes the contract. The job is then not verified, and its receipt says so. */
   unverified?: string;
+  /** A write was applied, and this is why there is no `result`. Its step fails, unless `confirm` gives the output. */
+  lostResult?: string;
   /** From a sub-agent: its actions as a recipe, or why they make none. It is stored if the result passes. */
   lesson?: Lesson;
   /** The route that follows that recipe. With `rehearsalInput`, it is kept only if a trial gives the same result. */

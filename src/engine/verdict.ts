@@ -58,6 +58,10 @@ export function judgeFailure(context: OpenAttempt, failed: FailedOutcome): Verdi
 }
 
 export async function judgeSuccess(context: OpenAttempt, success: Success): Promise<Verdict> {
+  if (success.lostResult !== undefined && !context.planned.contract.confirm) {
+    const unverified = clip(context.redactor.text(success.lostResult), MESSAGE_LENGTH);
+    return { outcome: 'ok', output: null, lostResult: true, unverified };
+  }
   const result = await testAndRedact(context, success);
   if (!('problems' in result)) {
     const unverified = success.unverified && context.redactor.text(success.unverified);

@@ -18,6 +18,7 @@ function rewritePaths(value: Json, key: string, move: (path: string) => string):
   }
   if (typeof value !== 'string') return value;
   if (key === 'secret' || key === 'totp') return value.replace(/(?<=^file:).+/s, move);
+  if (key === 'run') return value.replace(/^.+(?=#[\w$]+$)/, move);
   return key === 'openapi' || (['command', 'executable'].includes(key) && /[./]/.test(value)) ? move(value) : value;
 }
 

@@ -135,6 +135,8 @@ export interface Catalog {
   destinations?: { variables: Variables; of(route: Route): string[] };
   /** The tokens inside URLs that came from variables, each with its variable's name. They are redacted as secrets. */
   urlTokens?: ReadonlyMap<string, string>;
+  /** Loads the module that the route names, if it names one and that can be done here. */
+  examineModule?(route: Route): Promise<{ state: 'missing' | 'broken'; message: string } | undefined>;
   /** The names of the jobs in `jobs/`. */
   jobNames?(): Promise<string[]>;
   /** The routes that do `phrase`, in the file's order. `only` lets in those whose source has the phrase twice. */

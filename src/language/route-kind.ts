@@ -61,6 +61,8 @@ export interface RouteTraits {
   secretEnv?: string;
   /** The program that it starts, for `byway doctor` to look for. */
   program?: { command?: (string | string[])[]; env: Record<string, string> };
+  /** The function of the user's that it calls, as `FILE#EXPORT`. */
+  module?: string;
   /** It works in a sandbox, by a recipe or by a sub-agent. */
   sandbox?: Sandbox;
   /** A person gives the output, in answer to this. */

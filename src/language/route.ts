@@ -29,7 +29,7 @@ export const routeKinds = (Object.keys(definitions) as RouteKind[]).sort().sort(
 export const listKinds = (route: Partial<Record<RouteKind, unknown>>): RouteKind[] =>
   routeKinds.filter((kind) => route[kind] !== undefined);
 
-// No file can hold a function, so the reference lists `run` last.
+// The reference lists `run` last, after the kinds that need no code.
 const { run, ...inFiles } = Object.fromEntries(
   routeKinds.map((kind) => [kind, definitions[kind].schema.optional()]),
 ) as KindSchemas;

@@ -110,7 +110,13 @@ async function checkRoutes(wanted: Wanted, mayLack: boolean, catalog: Catalog, f
       }
     }
   }
-  return wanted.only ? routes.filter(({ id }) => wanted.only?.includes(id)) : routes;
+  const usable = wanted.only ? routes.filter(({ id }) => wanted.only?.includes(id)) : routes;
+  for (const route of usable) {
+    // A module that throws as it loads may only be meeting an outage, and the job then takes another route.
+    const problem = await catalog.examineModule?.(route);
+    if (problem?.state === 'missing') found.add(['do'], `the route "${route.id}" cannot run: ${problem.message}`);
+  }
+  return usable;
 }
 
 async function checkStep(step: Step, catalog: Catalog, found: Findings): Promise<void> {

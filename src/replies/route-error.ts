@@ -1,4 +1,4 @@
-import type { FailureClass } from '../language/failure.js';
+import { type FailureClass, failureClasses } from '../language/failure.js';
 
 /**
  * What a function route throws to classify its own failure. A write stays unknown unless it says `applied: false`.
@@ -23,4 +23,10 @@ export class RouteError extends Error {
     this.class = failureClass;
     this.applied = options?.applied;
   }
+}
+
+/** It goes by the name too, since the user's code may have its class from another copy of Byway. */
+export function isRouteError(error: unknown): error is RouteError {
+  const isNamedSo = error instanceof RouteError || (error instanceof Error && error.name === 'RouteError');
+  return isNamedSo && failureClasses.includes((error as RouteError).class);
 }

@@ -25,7 +25,7 @@ export interface ProcessOptions {
   deadline?: number;
   signal?: AbortSignal;
   /** Descriptors 0 to 8 at most; by default three pipes. */
-  stdio?: (IOType | number)[];
+  stdio?: (IOType | 'ipc' | number)[];
 }
 
 interface Exit {

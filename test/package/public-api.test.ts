@@ -51,7 +51,7 @@ test('`byway/cdk` exports the names that it did', () => {
   const exported = [...readExports('cdk/index.ts').keys()];
   const names = [...construct.keys()].filter((name) => exported.includes(name.replace(/\..*/, '')));
   const expected = [
-    ...members('Byway', `constructor url bus deadLetters ${METHODS}`),
+    ...members('Byway', `constructor url bus deadLetters routesRole ${METHODS}`),
     ...members('JobTargetOptions', 'params key'),
     ...members(
       'BywayProps',

@@ -23,7 +23,7 @@ export interface RecordingSandboxSession extends SandboxSession {
 /** The same route, with its hosts, account and effect, driven by a recipe alone. */
 function withRecipe(route: Route, { recipe, result }: Recipe): Route {
   const kind = kindOf(route);
-  const settings = { ...route[kind], recipe, instruction: undefined, maxTurns: undefined };
+  const settings = { ...(route[kind] as object), recipe, instruction: undefined, maxTurns: undefined };
   const parsed = routeSchema.safeParse(JSON.parse(JSON.stringify({ ...route, [kind]: settings, result, fields: {} })));
   if (parsed.success) return parsed.data;
   throw new Unlearnable(`its actions make no valid recipe: ${parsed.error.issues[0]?.message}`);
@@ -38,7 +38,7 @@ function takeContractInputs({ route, contract }: AttemptRequest, generalizer: Ge
     ...route,
     does: [contract.do],
     input,
-    [kind]: { ...route[kind], url: url && generalizer.generalizeStableUrl(url) },
+    [kind]: { ...(route[kind] as object), url: url && generalizer.generalizeStableUrl(url) },
   };
 }
 

@@ -17,6 +17,8 @@ export interface SourceOptions {
   env?: Readonly<Record<string, string | undefined>>;
   /** No MCP server is asked for its tools: they are those in the cache. A function on AWS can start no server. */
   cachedOnly?: boolean;
+  /** The modules that routes name run elsewhere, so they are not loaded here. */
+  modulesElsewhere?: boolean;
 }
 
 type Written = Omit<Catalog, 'search'>;

@@ -15,6 +15,7 @@ export const checks: Record<string, Check> = {
   store,
   secrets,
   commands,
+  modules,
   browser,
   desktop: async (subject) => (await import('./desktop.js')).examineDesktop(subject),
   models: async (subject) => (await import('./models.js')).examineModels(subject),
@@ -56,4 +57,19 @@ function commands({ catalog, routes }: CheckContext): Finding[] {
     const fix = `Install it, or take ${ids.slice(0, 5).join(', ')}${ids.length > 5 ? ', …' : ''} out of the catalog.`;
     return { name, status: 'problem', message: 'not found, or not executable', fix };
   });
+}
+
+async function modules({ catalog, routes }: CheckContext): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const route of routes) {
+    const { module } = traitsOf(route);
+    if (module === undefined) continue;
+    const name = `function ${route.id}`;
+    const problem = await catalog.examineModule?.(route);
+    const fix = `Mend it, or take ${route.id} out of the catalog.`;
+    findings.push(
+      problem ? { name, status: 'problem', message: problem.message, fix } : { name, status: 'ok', message: module },
+    );
+  }
+  return findings;
 }

@@ -174,6 +174,8 @@ const verdictSchema = z.discriminatedUnion('outcome', [
     finding: findingSchema.optional(),
     /** Why the output may be wrong although it passed the contract. */
     unverified: z.string().optional(),
+    /** A write was applied, and its result could not be stored. `unverified` says why. */
+    lostResult: z.literal(true).optional(),
     ...evidence,
   }),
   /** Nothing was applied. */

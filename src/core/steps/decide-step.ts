@@ -18,6 +18,13 @@ export function isDone(step: FrozenStep): boolean {
   return isWriteDone(step) && (step.contract.files.length === 0 || lastSuccess(step) !== undefined);
 }
 
+/** No job goes on without a write's result until a person has seen that, and has retried it. */
+function refuseLostResult({ retriedAt = 0 }: JobState, { attempts }: FrozenStep): Move | undefined {
+  const { verdict, startedAt = 0 } = attempts.at(-1) ?? {};
+  if (!verdict?.lostResult || retriedAt > startedAt) return undefined;
+  return fail('wrong_output', `the write was applied, but ${verdict.unverified}. A retry goes on with null for it`);
+}
+
 /** The caller has no attempt of this step in flight, so one that is open belongs to a person or to a lost driver. */
 export async function decideStep(state: JobState, world: World, step: FrozenStep): Promise<Move> {
   const { contract } = step;
@@ -31,6 +38,8 @@ export async function decideStep(state: JobState, world: World, step: FrozenStep
       return end({ outcome: 'unknown', failure: { class: 'ambiguous_completion', message }, crashed: true });
     return end({ outcome: 'failed', failure: { class: 'transient', message }, interrupted: true });
   }
+  const lost = refuseLostResult(state, step);
+  if (lost) return lost;
   if (isDone(step)) return record({ type: 'step.ended', step: step.id, status: 'succeeded' });
   if (step.applied || step.alreadyDone)
     return fail('wrong_output', 'the write was applied, but its files did not come out');

@@ -5,10 +5,12 @@ import { BywayError, messageOf } from '../../base/errors.js';
 import { loadCatalog } from '../../catalog/open.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
 import { WITHHELD } from '../../engine/known-secrets.js';
-import type { Secrets, Store } from '../../engine/ports.js';
+import type { Ports, Secrets, Store } from '../../engine/ports.js';
+import type { Transport } from '../../engine/transport.js';
 import type { Catalog } from '../../language/catalog.js';
 import { createSecrets } from '../../system/secrets.js';
 import { createLock } from '../../system/store-lock.js';
+import { withAccessToken } from '../../transports/http/oauth/renewal.js';
 import { createPorts } from '../shared/ports.js';
 import { sendWebhook } from '../shared/webhook.js';
 import { Bucket } from './bucket.js';
@@ -77,6 +79,7 @@ export function openDeployment(executor?: Executor): Deployment {
       env,
       cacheDir: join(dir, INDEX_DIR),
       cachedOnly: true,
+      modulesElsewhere: true,
     }).catch((error) => {
       throw new BywayError('storage', `the deployed catalog does not load: ${messageOf(error)}`);
     });
@@ -88,7 +91,7 @@ export function openDeployment(executor?: Executor): Deployment {
   const bucket = new Bucket(readEnv('BYWAY_BUCKET'));
   const runs = new Runs(table);
   const store = dynamoStore(table);
-  const ports = createPorts({
+  const shared = createPorts({
     store,
     memory: dynamoMemory(table),
     blobs: bucket,
@@ -97,6 +100,13 @@ export function openDeployment(executor?: Executor): Deployment {
     catalog,
     observers: [logEvents],
   });
+  const ports: Ports = {
+    ...shared,
+    transport: async (kind) =>
+      kind === 'run'
+        ? withAccessToken((await import('./routes-function.js')).transport as Transport)
+        : shared.transport(kind),
+  };
   const { BYWAY_CLUSTER: cluster } = process.env;
   return {
     manifest,

@@ -6,6 +6,13 @@ export const CATALOG_DIR = '/opt/byway';
 export const MANIFEST_FILE = '.deployment.json';
 export const INDEX_DIR = '.sources';
 
+/** In the code of the Routes function: the bundle of each module, by the module's path in the catalog. */
+export const MODULES_FILE = 'modules.json';
+/** A little under the most that Lambda takes and gives back. */
+export const PAYLOAD_BYTES = 6_000_000;
+/** How long after an attempt's deadline the Routes function may take to end the user's code and say so. */
+export const ROUTES_MARGIN_SECONDS = 5;
+
 export const tasks = ['tools', 'browser', 'desktop'] as const;
 export type Task = (typeof tasks)[number];
 /** The tasks and the function to which Advance dispatches work. */

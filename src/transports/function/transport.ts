@@ -1,60 +1,67 @@
-// One attempt on a route that is a function of the caller's.
+// One attempt on a route that is a function: one of the caller's own, or the export of a module.
 
-import { messageOf } from '../../base/errors.js';
 import type { JsonObject } from '../../base/json.js';
-import type { AttemptRequest, FailedOutcome, Transport } from '../../engine/transport.js';
-import { failureClasses } from '../../language/failure.js';
+import type { AttemptRequest, FailedOutcome, Outcome, Transport } from '../../engine/transport.js';
 import { judgeCalls } from '../../replies/judge-reply.js';
 import { hasTimedOut, noReply, notSent, routeFailure } from '../../replies/outcomes.js';
-import type { ClassifiedReply, Reply } from '../../replies/reply.js';
-import { RouteError } from '../../replies/route-error.js';
+import { type ClassifiedReply, isWrite } from '../../replies/reply.js';
 import { unlessAborted } from '../../system/waiting.js';
+import { callFunction, type Ending, type ModuleCall } from './call.js';
 
-/** `JSON.stringify` would silently turn these values into null or `{}`. */
-function refuseLoss(_key: string, value: unknown): unknown {
-  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
-  if (value instanceof Map || value instanceof Set) throw new Error(`it holds a ${value.constructor.name}`);
-  return value;
-}
+type Request = AttemptRequest<'run'>;
 
-function toReply(value: unknown): Reply {
-  try {
-    return { body: JSON.parse(JSON.stringify(value ?? null, refuseLoss)) };
-  } catch (error) {
-    return { body: null, unreadable: `it is not JSON: ${messageOf(error)}` };
-  }
-}
+/** Calls a module's function, wherever those run. It does not reject. */
+export type ModuleCaller = (call: ModuleCall, request: Request) => Promise<Ending>;
 
-function classifyThrown(request: AttemptRequest, error: unknown): ClassifiedReply {
-  const message = messageOf(error);
-  const failure =
-    error instanceof RouteError && failureClasses.includes(error.class)
-      ? { class: error.class, message, mayHaveApplied: error.applied !== false }
-      : routeFailure(request, `the function threw: ${message}`);
-  return { reply: { body: null }, failure };
-}
-
-async function callFunction(
-  request: AttemptRequest<'run'>,
-  input: JsonObject,
-): Promise<ClassifiedReply | FailedOutcome> {
+async function makeCall(request: Request, input: JsonObject, callModule: ModuleCaller): Promise<Ending> {
   const { route, key, signal } = request;
   const { run } = route;
   const secret = await request.secret();
   if (signal.aborted || hasTimedOut(request))
-    return notSent('transient', 'the attempt was over before the function was called');
+    return { kind: 'uncalled', class: 'transient', message: 'the attempt was over before the function was called' };
+  if (typeof run === 'string') {
+    const { deadline } = request;
+    return callModule({ reference: run, input, key, secret, deadline, isWrite: isWrite(request) }, request);
+  }
   // The function gets a copy, because the contract is frozen.
-  const call = async () => run(structuredClone(input), { key, secret, signal });
-  try {
-    return { reply: toReply(await unlessAborted(signal, call())) };
-  } catch (error) {
-    if (!signal.aborted) return classifyThrown(request, error);
+  const calling = callFunction(run, structuredClone(input), { key, secret, signal });
+  return unlessAborted(signal, calling).catch(() => {
     const timedOut = hasTimedOut(request);
-    return noReply(request, `the function ${timedOut ? 'timed out' : 'was stopped'}`, timedOut);
+    return { kind: 'lost', message: `the function ${timedOut ? 'timed out' : 'was stopped'}`, timedOut };
+  });
+}
+
+function classify(request: Request, ending: Ending): ClassifiedReply | FailedOutcome {
+  switch (ending.kind) {
+    case 'returned':
+      return { reply: { body: ending.body } };
+    case 'unstorable':
+      return { reply: { body: null, unreadable: ending.cause } };
+    case 'uncalled':
+      return notSent(ending.class, ending.message);
+    case 'lost':
+      return noReply(request, ending.message, ending.timedOut);
+    case 'threw': {
+      const { message, mayHaveApplied } = ending;
+      const own = ending.class && { class: ending.class, message, mayHaveApplied };
+      return { reply: { body: null }, failure: own ?? routeFailure(request, `the function threw: ${message}`) };
+    }
   }
 }
 
-export const transport: Transport<'run'> = (request) => judgeCalls(request, (input) => callFunction(request, input));
+export async function attemptFunction(request: Request, callModule: ModuleCaller): Promise<Outcome> {
+  const call = (input: JsonObject) => makeCall(request, input, callModule);
+  if (!isWrite(request)) return judgeCalls(request, async (input) => classify(request, await call(input)));
+  const ending = await call(request.input);
+  if (ending.kind !== 'unstorable') return judgeCalls(request, async () => classify(request, ending));
+  // A function that returns has done its work, whatever becomes of its result.
+  return { ok: true, result: null, lostResult: `the result of ${request.route.id} was not kept, as ${ending.cause}` };
+}
+
+const callHere: ModuleCaller = async (call, { catalog, signal, redact }) =>
+  (await import('./modules.js')).callLocalModule(catalog.dir, call, { signal, redact });
+
+export const transport: Transport<'run'> = (request) => attemptFunction(request, callHere);
 
 declare module '../../engine/transport.js' {
   interface Transports {

@@ -25,9 +25,9 @@ export function emulateFunction({ path, properties }: Resource, layer: Resource,
 
   function coldStart(): ChildProcess {
     const [file, exported] = properties.Handler.split('.');
-    const { Variables } = properties.Environment;
+    const { Variables = {} } = properties.Environment ?? {};
     // A layer is unpacked into /opt.
-    const catalog = Variables.BYWAY_CATALOG_DIR.replace(
+    const catalog = Variables.BYWAY_CATALOG_DIR?.replace(
       /^\/opt/,
       machine.asset(hashOf(layer.properties.Content.S3Key)),
     );

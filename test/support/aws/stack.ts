@@ -155,7 +155,8 @@ export async function startStack({ stack = 'Test', env = {}, secrets = {} }: Sta
     if (call.url.pathname.startsWith('/metadata/')) return json(fargate.metadata(call.url));
     if (call.url.pathname.includes(`/functions/${RUN_TASK}/`)) return lambdaReply(runTask(call.input));
     // moto's interpreter signs with a key of its own.
-    const role = call.service === 'lambda' ? machineRole : call.principal;
+    const isOwnKey = template.all('IAM::Role').some(({ id }) => id === call.principal);
+    const role = call.service === 'lambda' && !isOwnKey ? machineRole : call.principal;
     if (role !== ADMIN && !permits(role, needsOf(call)))
       return refusal(call, 'AccessDeniedException', 'not allowed', 403);
     const proceed = () => serve(call, forward);

@@ -1,0 +1,2 @@
+if (process.env.DESK) throw new Error('no database');
+export const list = () => [];
