@@ -59,7 +59,12 @@ async function bundle(dir: string, path: string, names: string[], outfile: strin
       logLevel: 'silent',
     });
     const entry = metafile.inputs['<stdin>']?.imports[0]?.path ?? '';
-    const missing = metafile.inputs[entry]?.format === 'esm' ? [] : findMissingExports(outfile, names);
+    // In TypeScript, a name that is exported from nowhere is taken for a type, and is left out with no error.
+    const exported = Object.values(metafile.outputs).flatMap(({ exports }) => exports);
+    const missing =
+      metafile.inputs[entry]?.format === 'esm'
+        ? names.filter((name) => !exported.includes(name))
+        : findMissingExports(outfile, names);
     return missing.map((name) => `${path} exports no function "${name}"`);
   } catch (error) {
     return listErrors(error).map((cause) => `${path} cannot be bundled: ${cause}`);

@@ -56,14 +56,15 @@ test("the role of the user's code has its logs and what the user granted, and no
 });
 
 test('synth refuses each module that cannot run, by name', () => {
-  const runs = ['./gone.ts#a', './tools.ts#b', './old.cjs#c', './needs.ts#a', './engine.ts#a'];
+  const runs = ['./gone.ts#a', './tools.ts#b', './old.cjs#c', './needs.ts#a', './engine.ts#a', './relay.ts#b'];
   const routes = runs.map((run, index) => ({ id: `r${index}`, does: 'get it', effect: 'read', priceUsd: 0, run }));
   const dir = folder({
     'byway.yaml': { routes: [...routes, { ...routes[1], id: 'long', timeoutSeconds: 800 }] },
     'tools.ts': 'export const a = () => 1;',
     'old.cjs': 'module.exports = { a: () => 1 };',
     'needs.ts': "export { a } from 'not-installed';",
-    'engine.ts': "export { run as a } from 'byway';",
+    'engine.ts': "import { run } from 'byway'; export const a = () => run('job');",
+    'relay.ts': "export { b } from './tools.js';",
   });
   const request = { catalog: join(dir, 'byway.yaml'), into: join(dir, 'a'), routesInto: join(dir, 'b'), env: {} };
   const program = join(dirname(construct), 'requirements.js');
@@ -73,6 +74,7 @@ test('synth refuses each module that cannot run, by name', () => {
     'there is no file ./gone.ts',
     'No matching export in "tools.ts" for import "b"',
     './old.cjs exports no function "c"',
+    './relay.ts exports no function "b"',
     'needs.ts:1: Could not resolve "not-installed"',
     'engine.ts:1: a deployed module can import only RouteError',
     'route long: it runs in Lambda, so timeoutSeconds is 780 at most',
