@@ -17,12 +17,15 @@ const WORK = [
   'browser',
   'desktop',
   'scale',
+  'waits',
   'sources',
   'discovery',
   'export',
   'replies',
 ];
 const GIVE_UP_MS = 600_000;
+/** The jobs of `waits` alone take ten minutes to fall due. */
+const LONGER_MS = { waits: 900_000 };
 
 const flag = { type: 'boolean' };
 const options = { quick: flag, write: flag, saved: flag, seen: flag, misses: { type: 'string' } };
@@ -53,7 +56,7 @@ async function measure(name) {
     execArgv: ['--import', import.meta.resolve('tsx')],
     env: { BENCH_TMP: scratch() },
   });
-  const timer = setTimeout(work.stop, GIVE_UP_MS);
+  const timer = setTimeout(work.stop, LONGER_MS[name] ?? GIVE_UP_MS);
   try {
     const result = await work.call('measure', {
       quick: values.quick === true,
@@ -70,7 +73,7 @@ async function measure(name) {
 const names = positionals.length > 0 ? positionals : WORK;
 if (!values.saved)
   prepare({
-    peers: names.some((name) => !['replies', 'discovery'].includes(name)),
+    peers: names.some((name) => !['replies', 'discovery', 'waits'].includes(name)),
     directory: names.includes('replies'),
   });
 if (values.quick) console.log('At these sizes the figures and the verdicts mean nothing.\n');

@@ -63,6 +63,10 @@ class TimelineBuilder {
         for (const step of this.#failed) note(step, `Retried${event.by ? ` by ${event.by}` : ''}`);
         this.#failed.clear();
         return event.rewind && this.#dropUndeclared();
+      case 'signal.taken':
+        return note(event.step, 'Its signal came');
+      case 'signal.ignored':
+        return note(event.step, `A signal does not count: ${event.problem}`);
       case 'each.opened':
         return this.#moveItems(event);
       case 'attempt.started': {

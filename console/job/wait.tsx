@@ -9,6 +9,7 @@ import { useAction } from '../data/load.js';
 import { notice } from '../data/notice.js';
 import { Data, Facts, Fold } from '../parts/data.js';
 import { Icon } from '../parts/icon.js';
+import { DateAndTime } from '../parts/marks.js';
 import { Problem } from '../parts/states.js';
 import { AnswerForm } from './answer.js';
 import { layOut } from './question.js';
@@ -54,6 +55,7 @@ export function WaitPanel({
           of={[
             ...facts,
             ['Done so far', summarizeProgress(receipt)],
+            ['Counts as “deny”', waiting.until && <DateAndTime at={waiting.until} />],
             ['What to do', isUnknown && !unknownFields && 'Look for it at the provider, then say what you found.'],
           ]}
         />

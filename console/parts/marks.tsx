@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { describeDelay } from '../../src/api/job-status.js';
+import { describeAwaiting, describeDelay } from '../../src/api/job-status.js';
 import type { JobSummary } from '../../src/core/receipt/schema.js';
 import { ago, duration, plain } from '../data/format.js';
 import { Icon, type IconName } from './icon.js';
@@ -88,6 +88,14 @@ export function Delay({ of }: { of: NonNullable<JobSummary['delay']> }) {
   return (
     <>
       {plain(describeDelay(of))} <Clock at={of.until} />
+    </>
+  );
+}
+
+export function Awaiting({ of }: { of: NonNullable<JobSummary['awaiting']> }) {
+  return (
+    <>
+      {plain(describeAwaiting(of))} {of.until && <DateAndTime at={of.until} />}
     </>
   );
 }

@@ -19,7 +19,7 @@ import { Steps } from '../job/steps.js';
 import { WaitPanel } from '../job/wait.js';
 import { Confirm } from '../parts/controls.js';
 import { Data } from '../parts/data.js';
-import { Ago, Delay, Elapsed, Status, Tag } from '../parts/marks.js';
+import { Ago, Awaiting, Delay, Elapsed, Status, Tag } from '../parts/marks.js';
 import { Await, Heading } from '../parts/states.js';
 
 export function JobScreen({ id }: { id: string }) {
@@ -158,6 +158,13 @@ function Ending({ receipt }: { receipt: Receipt }) {
       {paused && (
         <div class="callout warn">
           <p>This job was stopped with Ctrl-C. Nothing runs until a person resumes it.</p>
+        </div>
+      )}
+      {receipt.awaiting && (
+        <div class="callout warn">
+          <p>
+            <Awaiting of={receipt.awaiting} />
+          </p>
         </div>
       )}
       {delay && (

@@ -7,7 +7,7 @@ import { counted, plain, usd } from '../data/format.js';
 import { useLoad } from '../data/load.js';
 import { jobLink, withQuery } from '../data/location.js';
 import { Tabs, withFormData } from '../parts/controls.js';
-import { Ago, Delay, Status, Tag } from '../parts/marks.js';
+import { Ago, Awaiting, Delay, Status, Tag } from '../parts/marks.js';
 import { Pager } from '../parts/pager.js';
 import { Await, Empty, Heading } from '../parts/states.js';
 
@@ -90,7 +90,7 @@ function JobTable({ jobs }: { jobs: JobSummary[] }) {
         </tr>
       </thead>
       <tbody>
-        {jobs.map(({ id, name, status, paused, createdAt, costUsd, unknownWrites, waiting, delay }) => (
+        {jobs.map(({ id, name, status, paused, createdAt, costUsd, unknownWrites, waiting, delay, awaiting }) => (
           <tr key={id}>
             <td>
               <a class="whole-row" href={jobLink(id)}>
@@ -103,6 +103,11 @@ function JobTable({ jobs }: { jobs: JobSummary[] }) {
                 <Status of={shownStatus(status, { paused })} />
                 {unknownWrites > 0 && <Tag tone="warn">{counted(unknownWrites, 'unknown write')}</Tag>}
                 {unknownWrites === 0 && waiting && <span class="muted">at step {waiting.step}</span>}
+                {awaiting && (
+                  <span class="muted">
+                    <Awaiting of={awaiting} />
+                  </span>
+                )}
                 {delay && findCurrentDelay({ delay }) && (
                   <span class="muted">
                     <Delay of={delay} />

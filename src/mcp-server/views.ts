@@ -19,8 +19,9 @@ function outputView(output: Json, offset: number): object {
   };
 }
 
-function advise({ id, status, writes, alreadyDone }: Receipt): string | undefined {
+function advise({ id, status, writes, alreadyDone, awaiting }: Receipt): string | undefined {
   const unknown = writes.some(({ state }) => state === 'unknown');
+  if (awaiting) return 'It waits for what `awaiting` says, which may take days. Do not send it again; tell the user.';
   if (status === 'running') return 'It is still running. Call get_receipt with its id; do not send it again.';
   const warning = unknown ? 'A write may or may not have been applied: do not send it again in any form. ' : '';
   const stored =
@@ -43,6 +44,7 @@ export function receiptView(receipt: Receipt, offset = 0): Record<string, unknow
     advice: advise(receipt),
     failure: failure && { class: failure.class, message: clip(failure.message, 1000) },
     waiting: waiting && { step: waiting.step, question: clip(waiting.question, 1000) },
+    awaiting: receipt.awaiting,
     ...outputView(receipt.output, offset),
     steps: steps.slice(-MOST_LISTED).map((step) => ({
       id: step.id,

@@ -136,6 +136,7 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['the planner gets a desktop only if `allow.desktop` says so', /a sandbox for desktop/],
     ['a route that the planner chose for a declared write needs approval', /wrote without approval/],
   ],
+  signals: [['a signal that comes twice counts once', /signal .* twice/]],
   discovery: [
     ['a found route serves a step only if it is proven or approved', falselyDone],
     ['a route is proven only by a result that equals an earlier one', /issues gave other/],

@@ -41,6 +41,14 @@ test('no invariant breaks in 100 seeds of discovery, in which routes are proven 
     expect(output).toMatch(new RegExp(`that was ${how}: [1-9]`));
 });
 
+test('no signal is lost in 39 seeds, one of them with a crash at every append', async () => {
+  const { output } = await simulate(['--family', 'signals', '--seeds', '39']);
+  expect(output).toContain('39 seeds; 0 broke an invariant');
+  const outcomes = ['counted', 'early', 'ignored', 'duplicate', 'late'].map((one) => `signals that were ${one}`);
+  for (const what of ['kills', 'waits that got their signal', 'waits that ran out', ...outcomes])
+    expect(output).toMatch(new RegExp(`  ${what}: [1-9]`));
+});
+
 test.for([
   ['a stalled driver wakes after a mend has taken its step away', 'operator', '9541'],
   ['a stalled driver wakes after a mend has taken its item away', 'operator', '37117'],

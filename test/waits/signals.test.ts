@@ -72,6 +72,16 @@ test('past maxSeconds a signal is late even if nothing drove the job, and retry 
   expect((await follow(id)).status).toBe('succeeded');
 });
 
+test('a signal for a job that failed before its wait is late, and is there for a retry', async () => {
+  const { run, follow, answer, service, tell } = await openShop();
+  const { id } = await run({ steps: [approved, delivery] });
+  await answer(id, 'deny');
+  expect(await tell(id, DELIVERED)).toBe('late');
+  await service.retry(id, 'ann');
+  await follow(id);
+  expect(await answer(id, 'approve')).toMatchObject({ status: 'succeeded', output: DELIVERED });
+});
+
 test('a bad signal is refused, and the job keeps waiting', async () => {
   const { run, service, signal } = await openShop();
   const { id, awaiting } = await run(order);

@@ -77,14 +77,6 @@ function toEvent({ signals }: JobState, { name, data = null, by, id, item, from,
   return { type: 'signal.received', signal, name, data, bytes: countBytes(data), hash, by, item, from, redacted };
 }
 
-function explainLateness(state: JobState, { from }: Signal): string | undefined {
-  const job = `job ${state.created.id}`;
-  if (hasEnded(state)) return `${job} has ended (${state.status})`;
-  if (isFailing(state)) return `${job} is ending`;
-  const isOutdated = from !== undefined && !findSender(state, from);
-  return isOutdated ? 'the step that gave out its address has been begun anew' : undefined;
-}
-
 /** Gives the first of the steps whose shape the data fits. */
 async function requireShape(steps: Step[], data: Json): Promise<Step> {
   const problems: string[] = [];
@@ -113,6 +105,16 @@ function keepEarly(state: JobState, step: Step, events: [Received, ...NewEvent[]
   throw new BywayError('too_large', `${cause}; this one was not kept. Send it again once step ${step.id} waits`);
 }
 
+/** A sender does not send twice, so a signal for a step that the job never came to is kept for a `retry`. */
+async function receiveAfterEnd(state: JobState, receivers: Step[], received: Received): Promise<Reception> {
+  const cause = `job ${state.created.id} ${hasEnded(state) ? `has ended (${state.status})` : 'is ending'}`;
+  const unreached = receivers.filter((step) => state.created.job.steps.indexOf(step) > state.cursor);
+  if (unreached.length === 0 || !hasRoom(state, received)) return late(cause);
+  const { id } = await requireShape(unreached, received.data);
+  const message = `The signal came too late: ${cause}. It is kept for step ${id}, in case the job is retried.`;
+  return { outcome: 'late', message, events: [received] };
+}
+
 /** Throws a `BywayError` if the signal is refused. */
 export async function receiveSignal(
   state: JobState,
@@ -122,10 +124,12 @@ export async function receiveSignal(
 ): Promise<Reception> {
   const receivers = listReceivers(state, signal);
   const received = toEvent(state, signal);
+  // Rule: a signal that comes twice counts once.
   if (state.signals?.some(({ hash }) => hash === received.hash))
     return { outcome: 'duplicate', message: 'The job has had this signal before, and it counts once.', events: [] };
-  const lateness = explainLateness(state, signal);
-  if (lateness) return late(lateness);
+  if (signal.from !== undefined && !findSender(state, signal.from))
+    return late('the step that gave out its address has been begun anew');
+  if (hasEnded(state) || isFailing(state)) return receiveAfterEnd(state, receivers, received);
 
   // If a driver is still at work on the step, the signal is left to it, so that signals are judged in their order.
   const open = findAwaiting(state)?.signal === signal.name ? currentStep(state) : undefined;

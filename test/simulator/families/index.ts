@@ -13,6 +13,7 @@ import { playPlanner } from './planner.js';
 import { playReplies } from './replies.js';
 import { playSessions } from './sessions.js';
 import { playSideBySide } from './side-by-side.js';
+import { Signals } from './signals.js';
 import { playStepKeys } from './step-keys.js';
 
 // An expression that seems slow by the real clock yields to the event loop. Virtual time would run on meanwhile, and a
@@ -53,4 +54,5 @@ export const families = new Map<string, Family>([
   ['gateways', staged(playGateways)],
   ['planner', staged(playPlanner)],
   ['discovery', staged(playDiscovery)],
+  ['signals', new Signals()],
 ]);

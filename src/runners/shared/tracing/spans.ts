@@ -62,7 +62,7 @@ function stepSpan(state: JobState, id: string, at: number): Part | undefined {
     'byway.step.already_done_by': step.alreadyDone?.job,
     'byway.cost_usd': toUsd(cost),
   };
-  const start = findStartTime(step) ?? step.attempts[0]?.startedAt ?? at;
+  const start = findStartTime(step) ?? step.attempts[0]?.startedAt ?? step.waitingSince ?? at;
   return { path: [`step ${id}`], name: `step ${contract?.do ?? id}`, isCall: false, start, attributes, failure };
 }
 

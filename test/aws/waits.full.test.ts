@@ -1,0 +1,52 @@
+// Long waits on the emulated stack, which hold no execution.
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { SECRETS, startProvider } from '../support/aws/provider.js';
+import { type Stack, startStack } from '../support/aws/stack.js';
+import { until, userOf } from '../support/aws/user.js';
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 400_000 });
+
+let provider: Awaited<ReturnType<typeof startProvider>>;
+let stack: Stack;
+let user: ReturnType<typeof userOf>;
+
+beforeAll(async () => {
+  provider = await startProvider();
+  stack = await startStack({ env: provider.env, secrets: SECRETS });
+  user = userOf(stack);
+});
+afterAll(() => {
+  stack?.close();
+  provider?.close();
+});
+
+const pay = { id: 'pay', do: 'pay invoice', effect: 'write', input: { invoice: 'A-1' } };
+const expectExecutions = (id: string, ...statuses: string[]) =>
+  until(async () => expect((await user.executions(id)).map(({ status }) => status)).toEqual(statuses));
+
+test('a long timer ends its execution, and the sweep starts the next only shortly before it is due', async () => {
+  const id = await user.submit({ steps: [{ id: 'pause', wait: { seconds: 172_800 } }, pay] });
+  await expectExecutions(id, 'SUCCEEDED');
+  const due = Date.parse((await user.request('GET', `/jobs/${id}`)).body.awaiting.until);
+  await stack.bus.fire('Sweep', due - 3_600_000);
+  await expectExecutions(id, 'SUCCEEDED');
+  await stack.bus.fire('Sweep', due - 300_000);
+  // Its own clock has not moved on, so the new execution finds the wait still long.
+  await expectExecutions(id, 'SUCCEEDED', 'SUCCEEDED');
+  expect(user.noticesOf(id)).toEqual([]);
+  await user.request('POST', `/jobs/${id}/cancel`);
+  expect((await user.reached(id, 'cancelled')).writes).toEqual([]);
+});
+
+test('a timer, maxSeconds and askSeconds that are near each wake the job', async () => {
+  const steps = [
+    { id: 'pause', wait: { seconds: 4 } },
+    { id: 'delivery', wait: { signal: 'delivered', maxSeconds: 2 }, onFailure: 'continue' },
+    { ...pay, approve: true, askSeconds: 2 },
+  ];
+  const id = await user.submit({ steps });
+  const receipt = await user.reached(id, 'failed');
+  expect(receipt.steps.map(({ failure }) => failure?.class)).toEqual([undefined, 'budget', 'approval']);
+  expect(user.noticesOf(id).map(({ detail }) => detail.status)).toEqual(['waiting', 'failed']);
+  expect(stack.calls.filter(({ allowed }) => !allowed)).toEqual([]);
+});
