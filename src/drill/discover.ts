@@ -1,6 +1,7 @@
 // `byway routes discover`: runs a job's reads by their own routes, and then tries the routes that could do the same.
 // It sends no write, and keeps nothing but the routes that it is asked to save.
 import { BywayError } from '../base/errors.js';
+import { mapOf } from '../base/json.js';
 import { toUsd } from '../base/money.js';
 import { holdsMark } from '../base/redact.js';
 import { listRecords, whyUndiscoverable } from '../core/discovery/evidence.js';
@@ -61,7 +62,8 @@ function createMemory(): Memory {
   const kept = new Map<string, Awaited<ReturnType<Memory['get']>>>();
   return {
     get: async (kind, key) => (kind === 'learned' ? undefined : kept.get(`${kind} ${key}`)),
-    put: async (kind, key, value) => void kept.set(`${kind} ${key}`, value),
+    put: async (kind, key, value) =>
+      void kept.set(`${kind} ${key}`, kind === 'evidence' ? { ...mapOf(value), isFresh: true } : value),
     delete: async () => {},
     list: async () => [],
   };

@@ -24,6 +24,10 @@ export const evidenceSchema = z.object({
   filters: z.record(z.string(), z.string()),
   /** For each field that the route works out, the names of those that it is made from. */
   parts: z.record(z.string(), z.array(z.string())),
+  /** For each field that the route only renames, the dotted path that it reads. */
+  paths: z.record(z.string(), z.string()).optional(),
+  /** It was read just before the comparison, so a field with other values has not merely changed since. */
+  isFresh: z.boolean().optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
@@ -61,6 +65,17 @@ export function summarizeOutput(shape: Json | undefined, output: Json): Pick<Evi
   };
 }
 
+/** A path and nothing else, such as `user.login`, or one whose type is converted. */
+const RENAMING = /^(?:\$(?:number|string)\(([\w.]+)\)|([\w.]+))$/;
+
+function listRenamedPaths(fields: [field: string, source: string][]): Evidence['paths'] {
+  const paths = fields.flatMap(([field, source]) => {
+    const [, converted, path = converted] = RENAMING.exec(source) ?? [];
+    return path === undefined ? [] : [[field, path]];
+  });
+  return Object.fromEntries(paths);
+}
+
 /** An empty result is no evidence, since every wrong route can give one. */
 export function takeEvidence(contract: Contract, route: Route, output: Json, at: string): Evidence | undefined {
   const summary = summarizeOutput(contract.output, output);
@@ -74,6 +89,7 @@ export function takeEvidence(contract: Contract, route: Route, output: Json, at:
     input: digest(contract.input),
     ...summary,
     parts,
+    paths: listRenamedPaths(computed),
     filters: digestFilters(route),
   };
 }

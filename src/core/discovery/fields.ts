@@ -6,7 +6,7 @@ import type { Mapping } from '../ledger/match.js';
 import { type Column, listColumns, listForms } from './columns.js';
 import { digest, type Evidence, findRecordShape, listFieldNames, SAMPLED } from './evidence.js';
 import { readField } from './mapping.js';
-import { areRivals, nameKey, rateName } from './names.js';
+import { areRivals, holdsName, isSamePath, nameKey, rateName } from './names.js';
 
 export interface FieldMatch {
   fields: Mapping['fields'];
@@ -33,16 +33,34 @@ function isTelling({ values }: Column): boolean {
   return distinct >= (values.some((value) => typeof value === 'string') ? 2 : 3);
 }
 
+/** With `joined: created` in the step's own route, `created` is a name of that field, unless one that fits has its own. */
+function findRenamed(field: string, fitting: Rated[], evidence: Evidence | undefined): Rated | undefined {
+  const path = own(evidence?.paths, field);
+  // Every provider has an `id`, and each means something else by it.
+  if (path === undefined || nameKey(path) === 'id' || areRivals(field, path)) return undefined;
+  if (fitting.some(({ rating }) => rating > 1)) return undefined;
+  const alike = fitting.filter((column) => isSamePath(path, showPath(column)));
+  return alike.length === 1 ? alike[0] : undefined;
+}
+
 /** `columns` are sorted by how well they are named, and at least one fits. */
-function chooseAmongFits(field: string, columns: Rated[]): Choice {
-  const [column, ...others] = columns.filter(({ fits }) => fits) as [Rated, ...Rated[]];
+function chooseAmongFits(field: string, columns: Rated[], evidence: Evidence | undefined): Choice {
+  const fitting = columns.filter(({ fits }) => fits);
+  const renamed = findRenamed(field, fitting, evidence);
+  const column = renamed ?? (fitting[0] as Rated);
+  const others = fitting.filter((other) => other !== column);
   const unproven = (why: string): Choice => ({ column, doubt: `${field} may not be ${showPath(column)}: ${why}` });
-  const betterNamed = columns.find(({ rating }) => rating > column.rating);
+  const betterNamed = columns.find(({ rating, fits }) => !fits && rating > column.rating);
   // The data has changed since: `created_at` still has the values that `updated_at` had when the records were young.
   if (betterNamed && (betterNamed.shared > 0 || areRivals(field, showPath(column)))) return { column: betterNamed };
-  if (betterNamed) return unproven(`the name fits ${showPath(betterNamed)}, whose values differ`);
+  // Since an older result every `price` may have changed, and `previous_price` then has its values.
+  // And an `author` may hold the same person in another form, while `committer` has the values by chance.
+  const isVariant = renamed !== undefined || (isTelling(column) && holdsName(showPath(column), field));
+  if (betterNamed && !(evidence?.isFresh && isVariant))
+    return unproven(`the name fits ${showPath(betterNamed)}, whose values differ`);
   const isSole = others.length === 0 && isTelling(column) && !areRivals(field, showPath(column));
   if (isSole) return { column, provenBy: 'values' };
+  if (renamed) return { column, provenBy: 'name' };
   const key = nameKey(showPath(column));
   const rival = others.find((other) => other.rating === column.rating && nameKey(showPath(other)) !== key);
   // Rule: values that could agree by chance prove a field only together with its name.
@@ -52,9 +70,9 @@ function chooseAmongFits(field: string, columns: Rated[]): Choice {
   return { column, provenBy: 'name' };
 }
 
-function chooseColumn(field: string, columns: Rated[]): Choice {
+function chooseColumn(field: string, columns: Rated[], evidence: Evidence | undefined): Choice {
   const sorted = columns.toSorted((a, b) => b.rating - a.rating || b.shared - a.shared);
-  if (sorted.some(({ fits }) => fits)) return chooseAmongFits(field, sorted);
+  if (sorted.some(({ fits }) => fits)) return chooseAmongFits(field, sorted, evidence);
   // The results differ, so nothing is proven. This is the best guess, for a person to judge.
   return { column: sorted.find((one) => one.rating > 0 || (one.shared > 0 && isTelling(one))) };
 }
@@ -94,7 +112,7 @@ export async function matchFields({ route, mapping, shape, records, evidence }: 
       all,
       own(evidence?.columns, field),
     );
-    const best = chooseColumn(field, rated);
+    const best = chooseColumn(field, rated, evidence);
     const chosen = fields.get(field) === own(route.fields, field) ? undefined : fields.get(field);
     const isOverruled = chosen !== undefined && chosen !== best.column?.source;
     const { column, provenBy, doubt }: Choice = isOverruled

@@ -66,9 +66,18 @@ export function rateName(field: string, path: string[]): number {
   if (path.length === 1 && path[0] === field) return 3;
   const key = nameKey(field);
   if (nameKey(path.join(' ')) === key) return 2;
+  const words = splitWords(path.join(' '));
+  if (words.length > 1 && words.at(-1) === 'name' && nameKey(words.slice(0, -1).join(' ')) === key) return 1;
   const isLabel = LABELS.includes(nameKey(path.at(-1) ?? ''));
   return isLabel && nameKey(path.slice(0, -1).join(' ')) === key ? 1 : 0;
 }
+
+/** Only the spelling may differ, as between `html_url` and `htmlUrl`. */
+export const isSamePath = (a: string, b: string): boolean => splitWords(a).join() === splitWords(b).join();
+
+/** Whether `path` has each word of `field`, as `html_url` has `url`. */
+export const holdsName = (path: string, field: string): boolean =>
+  listWords(field).every((word) => listWords(path).includes(word));
 
 export function areRivals(a: string, b: string): boolean {
   const [ours, theirs] = [listWords(a), listWords(b)];

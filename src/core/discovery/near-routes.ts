@@ -15,7 +15,8 @@ import { applyMapping, readMapping } from './mapping.js';
 import { countWordGaps, listObjectTerms } from './words.js';
 
 const SEARCHED = 50;
-const MOST_TRIED = 3;
+/** With two attempts each and the step's own read, that is nine calls. */
+const MOST_TRIED = 4;
 
 export interface NearRoute {
   route: Route;
@@ -67,8 +68,9 @@ export async function findNearRoutes(
       if (missing === 0 && !('problem' in mapped)) unfit.push({ route: id, reason });
       continue;
     }
+    // A route that lacks a word of the step is never proven, so a wordy one comes before it.
     // A tool that a person must first approve as a read comes after all that need nobody.
-    const distance = 2 * missing + extra + (serves(route, 'read') ? 0 : 100);
+    const distance = 10 * missing + extra + (serves(route, 'read') ? 0 : 1000);
     if (!('problem' in mapped || 'problem' in mapping)) rated.push({ route, mapping, distance });
     else if ('problem' in mapped && missing === 0) unfit.push({ route: id, reason: mapped.problem });
   }

@@ -6,7 +6,7 @@ import type { Route } from '../../language/route.js';
 import { extractTerms, findSimilarTerms } from '../../language/terms.js';
 import type { Mapping } from '../ledger/match.js';
 import { listFixedInputs, listTargets } from './mapping.js';
-import { isLimit } from './names.js';
+import { isLimit, isSameInput } from './names.js';
 
 export interface Wanted {
   do: string;
@@ -63,19 +63,29 @@ export function listExtraWords(pairing: Pairing, phrase: string, findOthers = fi
   return listUnknownWords(phrase, known, findOthers);
 }
 
-/** An imported route's last phrase is its summary, which says more than its operation's name. */
-const findSummary = ({ does }: Route): string => does.at(-1) ?? '';
+const POINTER = /\b(?:given|specified|provided|supplied|particular) (\w+)/gi;
+
+/**
+ * An imported route's last phrase is its summary, which says more than its operation's name. In "the given user",
+ * "given" only points at an input, so it is left out if the step sends that input.
+ */
+function findSummary({ route, mapping, contract }: Pairing): string {
+  const given = Object.keys(contract.input).filter((name) => contract.input[name] !== null);
+  const names = given.flatMap((name) => listTargets(mapping, name));
+  const isSent = (noun: string) => names.some((name) => isSameInput(name, noun, ''));
+  return (route.does.at(-1) ?? '').replace(POINTER, (words, noun: string) => (isSent(noun) ? noun : words));
+}
 
 /** How many words the step and the route do not share, where words that are merely alike count as shared. */
 export function countWordGaps(pairing: Pairing): { missing: number; extra: number } {
   return {
     missing: listMissingWords(pairing, pairing.route.does, findSimilarTerms).length,
-    extra: listExtraWords(pairing, findSummary(pairing.route), findSimilarTerms).length,
+    extra: listExtraWords(pairing, findSummary(pairing), findSimilarTerms).length,
   };
 }
 
 /**
- * Whether a word of the summary is only prose, as "given" is in "the followers of the given user". One that
+ * Whether a word of the summary is only prose, as "various" is in "the various pull requests". One that
  * narrows a list shows elsewhere too: in the operation's name, its path, its inputs, or a flag or state of its records.
  */
 function isProse(pairing: Pairing, word: string, records: JsonObject[]): boolean {
@@ -90,7 +100,7 @@ function isProse(pairing: Pairing, word: string, records: JsonObject[]): boolean
 
 export function doubtWords(pairing: Pairing, records: JsonObject[]): string[] {
   const missing = listMissingWords(pairing, pairing.route.does);
-  const extra = listExtraWords(pairing, findSummary(pairing.route));
+  const extra = listExtraWords(pairing, findSummary(pairing));
   const narrows = extra.length > 1 || extra.some((word) => !isProse(pairing, word, records));
   return [
     ...(missing.length > 0 ? [`its description does not say "${missing.join(' ')}", as the step does`] : []),
