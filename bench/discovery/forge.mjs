@@ -1,7 +1,7 @@
 // What the reads find on Gitea: first young data that is full of coincidences, and then the same data grown older.
 
 /** Calls the API as one of the people, with the owner's right to act as anyone. */
-const as = (gitea, user, method, path, body) => gitea.api(`${path}?sudo=${user}`, body, method);
+export const as = (gitea, user, method, path, body) => gitea.api(`${path}?sudo=${user}`, body, method);
 const addFile = (gitea, repo, name, more) =>
   gitea.api(`/repos/demo/${repo}/contents/${name}`, { content: btoa(`${name}\n`), message: `Add ${name}`, ...more });
 

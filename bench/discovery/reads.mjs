@@ -1,16 +1,16 @@
-// Reads on Gitea, each with one working route through `tea`. They are model-labelled. The first twenty were written and
-// split before discovery was, but `setAside` was seen during tuning. `later` was written afterwards, without sight of
-// the matching code, and must not be tuned on. `same` names the operations of Gitea's description that do the same.
+// Reads on Gitea, each with one working route through `tea`. They are model-labelled. All of them have been seen and may be
+// tuned on, but only `tuning` counts towards every goal. The reads that are still set aside are in unseen.mjs.
+// `same` names the operations of Gitea's description that do the same.
 
 const options = (names) => names.map((name) => `--${name}={${name}}`);
-const tea = (words, names, fields) => [
+export const tea = (words, names, fields) => [
   'tea',
   ...words.split(' '),
   ...options(names),
   '--output=json',
   ...(fields ? [`--fields=${fields}`] : []),
 ];
-const teaApi = (path) => ['tea', 'api', path];
+export const teaApi = (path) => ['tea', 'api', path];
 const app = { owner: 'demo', repo: 'app' };
 
 export const tuning = [

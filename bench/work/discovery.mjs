@@ -3,12 +3,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { giteaBin, startGitea } from '../../test/support/gitea.js';
 import { age, ageLater, plant, plantLater } from '../discovery/forge.mjs';
 import { later, setAside, tuning } from '../discovery/reads.mjs';
+import { ageUnseen, plantUnseen, unseen } from '../discovery/unseen.mjs';
 import { atLeast, atMost, below } from '../harness/measure.mjs';
 import { cli, launch, scratch } from '../harness/processes.mjs';
 
 /** Every request has this price, so that a run's cost counts them. */
 const PRICE_USD = 0.001;
-const LATER = 'Written later';
+const TUNED = 'Tuned on';
+const SET_ASIDE = 'Set aside';
+const ALSO_TUNED = 'Also tuned on';
 
 function writeProject(gitea, description, { do: phrase, input, output, command, fields }) {
   const paid = { account: 'forge', priceUsd: PRICE_USD };
@@ -59,36 +62,52 @@ async function judge(gitea, { read, dir, routes, proven, requests }) {
   return { isFound: isFound && !isWrong, isWrong, requests };
 }
 
-export async function measure({ quick, seen }) {
-  const others = { 'Set aside, then seen': setAside, [LATER]: later };
-  const groups = { 'Tuned on': quick ? tuning.slice(0, 2) : tuning, ...(!quick && !seen && others) };
-  const gitea = await startGitea();
+/** Each round discovers on young data, ages it and judges. The unseen data comes last, so that it changes no other read. */
+async function runRounds(gitea, { quick, seen }) {
+  const description = await (await fetch(`${gitea.url}/swagger.v1.json`)).json();
+  const waiting = [];
   const results = [];
-  try {
-    await plant(gitea);
-    const description = await (await fetch(`${gitea.url}/swagger.v1.json`)).json();
-    const discovered = [];
-    for (const [group, reads] of Object.entries(groups)) {
-      if (group === LATER) await plantLater(gitea);
-      for (const read of reads) discovered.push({ group, ...(await discover(gitea, description, read)) });
-    }
-    await age(gitea);
-    if (LATER in groups) await ageLater(gitea);
-    for (const one of discovered) results.push({ group: one.group, ...(await judge(gitea, one)) });
-  } finally {
-    await gitea.stop();
+  const discoverAll = async (group, reads) => {
+    for (const read of reads) waiting.push({ group, ...(await discover(gitea, description, read)) });
+  };
+  const judgeAll = async () => {
+    for (const one of waiting.splice(0)) results.push({ group: one.group, ...(await judge(gitea, one)) });
+  };
+  await plant(gitea);
+  await discoverAll(TUNED, quick ? tuning.slice(0, 2) : tuning);
+  if (!quick) {
+    await discoverAll(ALSO_TUNED, setAside);
+    await plantLater(gitea);
+    await discoverAll(ALSO_TUNED, later);
   }
+  await age(gitea);
+  if (!quick) await ageLater(gitea);
+  await judgeAll();
+  if (quick || seen) return results;
+  await plantUnseen(gitea);
+  await discoverAll(SET_ASIDE, unseen);
+  await ageUnseen(gitea);
+  await judgeAll();
+  return results;
+}
+
+export async function measure(options) {
+  const gitea = await startGitea();
+  const results = await runRounds(gitea, options).finally(gitea.stop);
+  const groups = [TUNED, SET_ASIDE, ALSO_TUNED].filter((group) => results.some((one) => one.group === group));
   const count = (flag) => (some) => [some.filter((one) => one[flag]).length];
   const byGroup = (take) =>
-    Object.fromEntries(Object.keys(groups).map((group) => [group, take(results.filter((one) => one.group === group))]));
+    Object.fromEntries(groups.map((group) => [group, take(results.filter((one) => one.group === group))]));
   const listRequests = (some) => some.map(({ requests }) => requests);
-  const forGoals = results.filter(({ group }) => group !== LATER);
+  const forGoals = results.filter(({ group }) => group !== ALSO_TUNED);
   return {
     title: 'Discovery on Gitea',
     method: `${results.length} model-labelled reads, each with one route through \`tea\` and with Gitea's description imported,
       on young data that is full of coincidences. A read counts as wrong if another operation is proven for it, or if
       its saved route differs from \`tea\` once the data has aged. A call of \`tea\` counts as one request.
-      The goals leave out the reads that were written later, on which nothing was tuned.`,
+      The goals count the 20 reads of "${TUNED}" and "${SET_ASIDE}". Those set aside were written after the tuning,
+      without sight of the matching code or of any result. The 20 of "${ALSO_TUNED}" were once set aside but have
+      been seen since, so they count only towards the goal that no wrong route is proven.`,
     columns: {
       Reads: byGroup((some) => [some.length]),
       Found: byGroup(count('isFound')),
@@ -97,7 +116,7 @@ export async function measure({ quick, seen }) {
     },
     goals: [
       atLeast('Reads whose equivalent route is proven', count('isFound')(forGoals), 16, ''),
-      atMost('Reads for which a wrong route is proven', count('isWrong')(forGoals), 0, ''),
+      atMost('Reads for which a wrong route is proven', count('isWrong')(results), 0, ''),
       below('The most requests for one read', [Math.max(...listRequests(forGoals))], 10, ''),
     ],
   };
