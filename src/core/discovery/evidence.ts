@@ -6,6 +6,8 @@ import { readsOf } from '../../language/expression/evaluate.js';
 import type { Route } from '../../language/route.js';
 import { fieldNames, isList, itemShape } from '../../language/shape/shape.js';
 import type { Contract } from '../ledger/contract.js';
+import type { Mapping } from '../ledger/match.js';
+import { describeAddress } from './address.js';
 import { listFilters } from './filters.js';
 
 /** Fields are matched on so many records. Whether two results agree is judged on all. */
@@ -26,6 +28,8 @@ export const evidenceSchema = z.object({
   parts: z.record(z.string(), z.array(z.string())),
   /** For each field that the route only renames, the dotted path that it reads. */
   paths: z.record(z.string(), z.string()).optional(),
+  /** A hash of the address that the route read, if it has one. */
+  address: z.string().optional(),
   /** It was read just before the comparison, so a field with other values has not merely changed since. */
   isFresh: z.boolean().optional(),
 });
@@ -76,6 +80,11 @@ function listRenamedPaths(fields: [field: string, source: string][]): Evidence['
   return Object.fromEntries(paths);
 }
 
+export function digestAddress(route: Route, mapping: Pick<Mapping, 'map'>, { input }: Contract): string | undefined {
+  const address = describeAddress(route, mapping, Object.keys(input));
+  return address === undefined ? undefined : digest(address);
+}
+
 /** An empty result is no evidence, since every wrong route can give one. */
 export function takeEvidence(contract: Contract, route: Route, output: Json, at: string): Evidence | undefined {
   const summary = summarizeOutput(contract.output, output);
@@ -90,6 +99,7 @@ export function takeEvidence(contract: Contract, route: Route, output: Json, at:
     ...summary,
     parts,
     paths: listRenamedPaths(computed),
+    address: digestAddress(route, route, contract),
     filters: digestFilters(route),
   };
 }

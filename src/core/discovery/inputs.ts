@@ -99,11 +99,20 @@ class Placement {
   }
 }
 
-/** `filters` are those of the step's own routes. The `input` gate still has to pass what this gives. */
-export function matchInputs(route: Route, wanted: Wanted, filters: Filter[]): Mapping | { problem: string } {
+/**
+ * `filters` are those of the step's own routes, and `pairs` says where such a route puts each input in the same address.
+ * The `input` gate still has to pass what this gives.
+ */
+export function matchInputs(
+  route: Route,
+  wanted: Wanted,
+  filters: Filter[],
+  pairs?: Map<string, string>,
+): Mapping | { problem: string } {
   if (route.input === undefined && traitsOf(route).passesWholeInput) return readMapping(route);
   const placement = new Placement(route, wanted.input);
   const { map, open, unplaced } = placement;
+  placement.placeWhere((name, target) => pairs?.get(name) === target);
   placement.splitOwner(wanted.do);
   placement.placeWhere((name, target) => name === target);
   placement.placeWhere((name, target) => isSameInput(name, target, wanted.do));

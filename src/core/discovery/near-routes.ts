@@ -9,6 +9,7 @@ import { listRoutes, mayUse } from '../routing/accounts.js';
 import { mapInput } from '../routing/route-input.js';
 import type { World } from '../world.js';
 import { findActionWord } from './actions.js';
+import { pairInputs } from './address.js';
 import { listFilters } from './filters.js';
 import { matchInputs } from './inputs.js';
 import { applyMapping, readMapping } from './mapping.js';
@@ -56,11 +57,12 @@ export async function findNearRoutes(
   for (const { id } of await catalog.search(contract.do, SEARCHED)) {
     const route = excluded.includes(id) ? undefined : await catalog.route(id);
     if (!route || !mayTry(state, route, contract)) continue;
-    const filters = declared.filter((other) => other.id !== id).flatMap(listFilters);
-    const mapping = matchInputs(route, contract, filters);
+    const others = declared.filter((other) => other.id !== id);
+    const pairs = others.map((other) => pairInputs(other, route)).find((found) => found !== undefined);
+    const mapping = matchInputs(route, contract, others.flatMap(listFilters), pairs);
     const mapped = 'problem' in mapping ? mapping : await mapInput(applyMapping(route, mapping), contract.input);
     const pairing = { route, mapping: 'problem' in mapping ? readMapping(route) : mapping, contract };
-    const { missing, extra } = countWordGaps(pairing);
+    const { missing, extra } = pairs ? { missing: 0, extra: -1 } : countWordGaps(pairing);
     if (missing > mostMissing) continue;
     const action = isReadByGuess(catalog, route) ? findActionWord(pairing) : undefined;
     if (action !== undefined) {
@@ -68,6 +70,7 @@ export async function findNearRoutes(
       if (missing === 0 && !('problem' in mapped)) unfit.push({ route: id, reason });
       continue;
     }
+    // A route with the address of the step's own comes first.
     // A route that lacks a word of the step is never proven, so a wordy one comes before it.
     // A tool that a person must first approve as a read comes after all that need nobody.
     const distance = 10 * missing + extra + (serves(route, 'read') ? 0 : 1000);

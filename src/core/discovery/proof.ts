@@ -6,7 +6,8 @@ import { inputNames, type Route, traitsOf } from '../../language/route.js';
 import type { Contract } from '../ledger/contract.js';
 import type { Mapping, Match, Proof } from '../ledger/match.js';
 import { show } from '../steps/scope.js';
-import { digest, digestFilter, type Evidence, listRecords, summarizeOutput } from './evidence.js';
+import { findSourceInput, readAddress } from './address.js';
+import { digest, digestAddress, digestFilter, type Evidence, listRecords, summarizeOutput } from './evidence.js';
 import type { FieldMatch } from './fields.js';
 import { listFilters } from './filters.js';
 import { isImplied, requiredInputs } from './inputs.js';
@@ -111,10 +112,16 @@ function doubtDefaults(result: Result, filters: Evidence['filters'] = {}): strin
     .map(([name, value]) => `its ${name} defaults to ${show(value, 80)}, and nothing in the step says so`);
 }
 
+function hasSameAddress({ route, mapping, contract }: Result, evidence: Evidence | undefined): boolean {
+  return evidence?.address !== undefined && evidence.address === digestAddress(route, mapping, contract);
+}
+
 function doubtInputs(result: Result, evidence: Evidence | undefined): string[] {
   const { route, mapping, contract } = result;
+  const queried = hasSameAddress(result, evidence) ? (readAddress(route)?.query ?? []) : [];
+  const isSentAlike = (name: string) => queried.some(([, input]) => findSourceInput(mapping, input) === name);
   const doubts = listGivenInputs(contract)
-    .filter(([name]) => !isNamedAlike(result, name) && !isInAddress(result, name))
+    .filter(([name]) => !isNamedAlike(result, name) && !isInAddress(result, name) && !isSentAlike(name))
     .map(([name]) => `nothing shows that the input ${name} is its ${listTargets(mapping, name).join(' and ')}`);
   const filters = evidence?.filters ?? {};
   const fixed = [...listFixedInputs(route, mapping), ...listFilters(route)];
@@ -178,8 +185,9 @@ export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidenc
   const doubts = listRecords(result.output).length > 0 ? [...fields.doubts] : [];
   // Rule: a route is proven only by a result that equals an earlier one.
   if (doubt) doubts.unshift(doubt);
+  const isSameAddress = hasSameAddress(result, evidence);
   // Rule: a route that says it does something else is not proven by its values.
-  doubts.push(...doubtWords(result, listWholeRecords(result)));
+  if (!isSameAddress) doubts.push(...doubtWords(result, listWholeRecords(result)));
   // Rule: a route whose records contradict a filter is not proven.
   doubts.push(...doubtFilters(result));
   doubts.push(
@@ -193,7 +201,9 @@ export function proveMatch(result: Result, fields: FieldMatch, evidence: Evidenc
     field: findShowingField(result, name, value),
   }));
   const beside = { route: evidence.route, filters: evidence.filters };
-  return { mapping, agreement, proof: { evidence: describeEvidence(fields, evidence), inputs, beside } };
+  const byAddress = isSameAddress ? [`it reads the same address as ${evidence.route}`] : [];
+  const reasons = [...describeEvidence(fields, evidence), ...byAddress];
+  return { mapping, agreement, proof: { evidence: reasons, inputs, beside } };
 }
 
 /** Why a proof does not cover a later result: an input may have been ignored, which small data did not show. */

@@ -78,9 +78,12 @@ function findSummary({ route, mapping, contract }: Pairing): string {
 
 /** How many words the step and the route do not share, where words that are merely alike count as shared. */
 export function countWordGaps(pairing: Pairing): { missing: number; extra: number } {
+  const countExtra = (phrase: string) => listExtraWords(pairing, phrase, findSimilarTerms).length;
+  const [name = ''] = pairing.route.does;
   return {
     missing: listMissingWords(pairing, pairing.route.does, findSimilarTerms).length,
-    extra: listExtraWords(pairing, findSummary(pairing), findSimilarTerms).length,
+    // A long summary must not push out an operation whose name says just what the step does.
+    extra: Math.min(countExtra(findSummary(pairing)), countExtra(name) + 0.5),
   };
 }
 
