@@ -1,5 +1,5 @@
 // Reads on Gitea, each with one working route through `tea`. They are model-labelled. All of them have been seen and may be
-// tuned on, but only `tuning` counts towards every goal. The reads that are still set aside are in unseen.mjs.
+// tuned on, but only `tuning` counts towards every goal. The reads that are set aside are in set-aside.mjs.
 // `same` names the operations of Gitea's description that do the same.
 
 const options = (names) => names.map((name) => `--${name}={${name}}`);
@@ -100,7 +100,7 @@ export const tuning = [
   },
 ];
 
-export const setAside = [
+export const further = [
   {
     do: 'list closed pull requests',
     input: { repo: 'demo/app' },

@@ -2,8 +2,9 @@ import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { giteaBin, startGitea } from '../../test/support/gitea.js';
 import { age, ageLater, plant, plantLater } from '../discovery/forge.mjs';
-import { later, setAside, tuning } from '../discovery/reads.mjs';
-import { ageUnseen, plantUnseen, unseen } from '../discovery/unseen.mjs';
+import { further, later, tuning } from '../discovery/reads.mjs';
+import { ageSetAside, plantSetAside, setAside } from '../discovery/set-aside.mjs';
+import { ageStudio, plantStudio, studio } from '../discovery/studio.mjs';
 import { atLeast, atMost, below } from '../harness/measure.mjs';
 import { cli, launch, scratch } from '../harness/processes.mjs';
 
@@ -62,7 +63,7 @@ async function judge(gitea, { read, dir, routes, proven, requests }) {
   return { isFound: isFound && !isWrong, isWrong, requests };
 }
 
-/** Each round discovers on young data, ages it and judges. The unseen data comes last, so that it changes no other read. */
+/** Each round discovers on young data, ages it and judges. The data that is set aside comes last, so that it changes no other read. */
 async function runRounds(gitea, { quick, seen }) {
   const description = await (await fetch(`${gitea.url}/swagger.v1.json`)).json();
   const waiting = [];
@@ -76,17 +77,22 @@ async function runRounds(gitea, { quick, seen }) {
   await plant(gitea);
   await discoverAll(TUNED, quick ? tuning.slice(0, 2) : tuning);
   if (!quick) {
-    await discoverAll(ALSO_TUNED, setAside);
+    await discoverAll(ALSO_TUNED, further);
     await plantLater(gitea);
     await discoverAll(ALSO_TUNED, later);
   }
   await age(gitea);
   if (!quick) await ageLater(gitea);
   await judgeAll();
-  if (quick || seen) return results;
-  await plantUnseen(gitea);
-  await discoverAll(SET_ASIDE, unseen);
-  await ageUnseen(gitea);
+  if (quick) return results;
+  await plantStudio(gitea);
+  await discoverAll(ALSO_TUNED, studio);
+  await ageStudio(gitea);
+  await judgeAll();
+  if (seen) return results;
+  await plantSetAside(gitea);
+  await discoverAll(SET_ASIDE, setAside);
+  await ageSetAside(gitea);
   await judgeAll();
   return results;
 }
@@ -106,8 +112,8 @@ export async function measure(options) {
       on young data that is full of coincidences. A read counts as wrong if another operation is proven for it, or if
       its saved route differs from \`tea\` once the data has aged. A call of \`tea\` counts as one request.
       The goals count the 20 reads of "${TUNED}" and "${SET_ASIDE}". Those set aside were written after the tuning,
-      without sight of the matching code or of any result. The 20 of "${ALSO_TUNED}" were once set aside but have
-      been seen since, so they count only towards the goal that no wrong route is proven.`,
+      without sight of the matching code or of any result. The 30 of "${ALSO_TUNED}" were once set aside, and 14 of
+      them were proven at first sight. They count only towards the goal that no wrong route is proven.`,
     columns: {
       Reads: byGroup((some) => [some.length]),
       Found: byGroup(count('isFound')),

@@ -1,12 +1,12 @@
-// The reads that are set aside, and their data. They are model-labelled, were written without sight of the matching
-// code or of any result, and must not be tuned on. They have the form of those in reads.mjs.
+// More reads that may be tuned on, with an organization of their own. They are model-labelled, and
+// have the form of those in reads.mjs.
 import { as } from './forge.mjs';
 import { tea, teaApi } from './reads.mjs';
 
 const shop = { owner: 'studio', repo: 'shop' };
 const SHOP = '/repos/studio/shop';
 
-export const unseen = [
+export const studio = [
   {
     do: 'list forks',
     input: shop,
@@ -110,7 +110,7 @@ async function report(gitea, context, state, description) {
 }
 
 /** It needs the people whom `plant` adds. */
-export async function plantUnseen(gitea) {
+export async function plantStudio(gitea) {
   await gitea.api('/orgs', { username: 'studio' });
   for (const name of ['shop', 'shop-theme', 'blog-theme', 'handbook']) await addRepo(gitea, name);
   for (const user of ['ann', 'bob']) {
@@ -140,7 +140,7 @@ export async function plantUnseen(gitea) {
 }
 
 /** Ends each coincidence, and changes what each read gives. */
-export async function ageUnseen(gitea) {
+export async function ageStudio(gitea) {
   await gitea.api(`${SHOP}/forks`, { name: 'store' });
   await addRepo(gitea, 'admin-theme', { private: true });
   await gitea.api('/repos/studio/handbook', { archived: true }, 'PATCH');
