@@ -5,7 +5,7 @@ import type { Grant, IGrantable, IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { BywayError } from '../src/base/errors.js';
-import { CATALOG_DIR, JOB_ACTIONS, REQUESTED } from '../src/runners/aws/layout.js';
+import { CATALOG_DIR, JOB_ACTIONS, REQUESTED, SIGNALLED } from '../src/runners/aws/layout.js';
 import { Api } from './api.js';
 import { Events, type JobTargetOptions } from './events.js';
 import { Functions } from './functions.js';
@@ -34,7 +34,7 @@ import { Tasks } from './tasks.js';
 export class Byway extends Construct {
   /** The HTTP API's address, which the command takes as `--url`. Requests must be signed. */
   readonly url: string;
-  /** Takes `Byway Job Requested`, and carries the events that Byway publishes. */
+  /** Takes `Byway Job Requested` and `Byway Job Signalled`, and carries the events that Byway publishes. */
   readonly bus: IEventBus;
   /** Events that could not become a job. */
   readonly deadLetters: IQueue;
@@ -56,11 +56,13 @@ export class Byway extends Construct {
     const staged = stage(this, props.catalog, props.environment ?? {});
     const storage = new Storage(this, 'Storage', removalPolicy);
     const bus = props.bus ?? new EventBus(this, 'Bus', { eventBusName: name });
+    const api = new Api(this, 'Api');
     const environment = {
       ...props.environment,
       BYWAY_CATALOG_DIR: CATALOG_DIR,
       BYWAY_DEPLOYMENT: name,
       BYWAY_MACHINE: machineArn,
+      BYWAY_PUBLIC_URL: api.url,
       BYWAY_TABLE: storage.table.tableName,
       BYWAY_BUCKET: storage.bucket.bucketName,
     };
@@ -76,7 +78,7 @@ export class Byway extends Construct {
     });
     const machine = createMachine(this, { name, functions, tasks, removalPolicy });
     const events = new Events(this, 'Events', { ...props, bus, functions, tasks, machineArn });
-    const api = new Api(this, 'Api', functions.api, props.requestsPerSecond ?? 100, removalPolicy);
+    api.serve(functions.api, { ...props, removalPolicy });
     grantAll({ ...props, requirements: staged.requirements, storage, functions, tasks, bus, machineArn });
     const dashboard = monitor(this, { ...props, name, machine, functions, api, deadLetters: events.deadLetters });
 
@@ -116,7 +118,7 @@ export class Byway extends Construct {
    */
   grantSubmit(grantee: IGrantable): Grant {
     const requests = ['POST/jobs', 'POST/check', 'POST/drill', 'GET/*', ...this.addHolder('submit', grantee)];
-    return this.api.grant(grantee, requests).combine(this.events.grantRequest(grantee));
+    return this.api.grant(grantee, requests).combine(this.events.grantEvent(grantee, REQUESTED));
   }
 
   /**
@@ -130,6 +132,18 @@ export class Byway extends Construct {
    */
   grantAnswer(grantee: IGrantable): Grant {
     return this.api.grant(grantee, [...this.addHolder('answer', grantee), 'POST/route-health/*', 'GET/*']);
+  }
+
+  /**
+   * Lets `grantee` send signals to jobs, by request or by event. It may not read, start or answer a job.
+   *
+   * @example
+   * ```ts
+   * byway.grantSignal(Role.fromRoleName(stack, 'Warehouse', 'warehouse'));
+   * ```
+   */
+  grantSignal(grantee: IGrantable): Grant {
+    return this.api.grant(grantee, ['POST/jobs/*/signals/*']).combine(this.events.grantEvent(grantee, SIGNALLED));
   }
 
   /**

@@ -16,7 +16,7 @@ import { SqsDestination } from 'aws-cdk-lib/aws-lambda-destinations';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { EVENT_SOURCE, NOTICES, REQUESTED } from '../src/runners/aws/layout.js';
+import { EVENT_SOURCE, NOTICES, REQUESTED, SIGNALLED } from '../src/runners/aws/layout.js';
 import { acknowledge } from './common.js';
 import type { Functions } from './functions.js';
 import type { Tasks } from './tasks.js';
@@ -59,20 +59,20 @@ export class Events extends Construct {
     intake.configureAsyncInvoke({ onFailure: new SqsDestination(this.deadLetters) });
     new Rule(this, 'Requested', {
       eventBus: this.bus,
-      eventPattern: { detailType: [REQUESTED] },
+      eventPattern: { detailType: [REQUESTED, SIGNALLED] },
       targets: [new LambdaFunction(intake, { deadLetterQueue: this.deadLetters })],
     });
     this.addReconcilerRules(props);
     if (props.waitTopic) this.notifyOfWaits(props.waitTopic, props.machineArn);
   }
 
-  grantRequest(grantee: IGrantable): Grant {
+  grantEvent(grantee: IGrantable, type: string): Grant {
     return Grant.addToPrincipal({
       grantee,
       actions: ['events:PutEvents'],
       resourceArns: [this.bus.eventBusArn],
       // Otherwise a submitter could announce that a job has succeeded.
-      conditions: { 'ForAllValues:StringEquals': { 'events:detail-type': [REQUESTED] } },
+      conditions: { 'ForAllValues:StringEquals': { 'events:detail-type': [type] } },
     });
   }
 

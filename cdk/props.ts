@@ -30,11 +30,14 @@ export interface BywayProps {
   readonly retention?: Duration;
   /** Requests a second that the API takes. Default: 100, with bursts of twice that. */
   readonly requestsPerSecond?: number;
+  /** Callbacks a second that are taken, apart from the API's requests. Default: 50, with bursts of twice that. */
+  readonly callbacksPerSecond?: number;
   /** What becomes of the table, the bucket and the logs when the stack is deleted. Default: they are kept. */
   readonly removalPolicy?: RemovalPolicy;
 }
 
-export function checkProps({ environment = {}, vpc, subnets, retention, requestsPerSecond: rate }: BywayProps): void {
+export function checkProps(props: BywayProps): void {
+  const { environment = {}, vpc, subnets, retention } = props;
   const refuse = (problem: string) => new BywayError('bad_input', problem);
   const reserved = Object.keys(environment).find((name) => !/^(?!AWS_|BYWAY_|LAMBDA_)[A-Z][A-Z\d_]+$/.test(name));
   if (reserved !== undefined) {
@@ -43,6 +46,9 @@ export function checkProps({ environment = {}, vpc, subnets, retention, requests
   }
   if (subnets && !vpc) throw refuse('subnets: give the `vpc` that they are in; the one that Byway makes is public');
   if (retention && retention.toDays({ integral: false }) < 1) throw refuse('retention: expected at least one day');
-  if (rate !== undefined && !Token.isUnresolved(rate) && !(rate > 0))
-    throw refuse(`requestsPerSecond: expected a number above 0, not ${rate}`);
+  for (const name of ['requestsPerSecond', 'callbacksPerSecond'] as const) {
+    const rate = props[name];
+    if (rate !== undefined && !Token.isUnresolved(rate) && !(rate > 0))
+      throw refuse(`${name}: expected a number above 0, not ${rate}`);
+  }
 }

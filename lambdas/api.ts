@@ -1,13 +1,16 @@
 import { handle, type LambdaEvent } from 'hono/aws-lambda';
+import { createCallbackHandler } from '../src/api/callback-handler.js';
 import { createApi } from '../src/api/handler.js';
 import { openDeployment } from '../src/runners/aws/deployment.js';
-import { allowedPath, gatewayOptions, type Routed } from '../src/runners/aws/gateway.js';
+import { allowedPath, gatewayOptions, logRequest, type Routed } from '../src/runners/aws/gateway.js';
+import { CALLBACK_PATH } from '../src/runners/aws/layout.js';
 
 const deployment = openDeployment();
+const options = gatewayOptions(deployment);
 
 const answer = handle(
   createApi({
-    ...gatewayOptions(deployment),
+    ...options,
     check: deployment.engine.check,
     // This function has neither the tools of the routes nor the time to run them.
     drill: async (submission) =>
@@ -15,4 +18,11 @@ const answer = handle(
   }),
 );
 
-export const handler = (event: LambdaEvent & Routed) => answer({ ...event, rawPath: allowedPath(event) });
+const takeCallback = handle(createCallbackHandler({ ...options, service: deployment.engine }));
+
+export function handler(event: LambdaEvent & Routed) {
+  logRequest(event);
+  // A request on the unsigned route never reaches the API, whatever its path is.
+  const respond = event.routeKey === `POST ${CALLBACK_PATH}` ? takeCallback : answer;
+  return respond({ ...event, rawPath: allowedPath(event) });
+}

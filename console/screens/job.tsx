@@ -143,6 +143,30 @@ function Cancel({ receipt }: { receipt: Receipt }) {
   );
 }
 
+/** What a job waits for when that is no person, and why the last signal did not count. */
+function AwaitedSignal({ receipt: { id, awaiting, signals = [] } }: { receipt: Receipt }) {
+  if (!awaiting) return null;
+  const reason = signals.findLast(({ name }) => name === awaiting.signal)?.reason;
+  return (
+    <div class="callout warn">
+      <div>
+        <p>
+          <Awaiting of={awaiting} />. Nobody needs to answer.
+        </p>
+        {reason && <p>The last one did not count: {plain(reason)}</p>}
+        {awaiting.signal && (
+          <p>
+            To send it yourself:{' '}
+            <code>
+              byway signal {id} {awaiting.signal} --data JSON
+            </code>
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}
+
 /** Why a job did not succeed, and what it left in doubt. */
 function Ending({ receipt }: { receipt: Receipt }) {
   const { id, failure, status, paused, delay, unknownFields, unverified = [] } = receipt;
@@ -160,13 +184,7 @@ function Ending({ receipt }: { receipt: Receipt }) {
           <p>This job was stopped with Ctrl-C. Nothing runs until a person resumes it.</p>
         </div>
       )}
-      {receipt.awaiting && (
-        <div class="callout warn">
-          <p>
-            <Awaiting of={receipt.awaiting} />
-          </p>
-        </div>
-      )}
+      <AwaitedSignal receipt={receipt} />
       {delay && (
         <div class="callout warn">
           <p>

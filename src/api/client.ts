@@ -8,6 +8,7 @@ import { eventSchema, type JobEvent } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { findReceiptFile } from '../core/receipt/receipt.js';
 import { type Receipt, receiptSchema, summarySchema } from '../core/receipt/schema.js';
+import type { Signal } from '../core/signals/receive.js';
 import { type DrillReport, drillReportSchema } from '../drill/report.js';
 import { type RouteHealthReport, routeHealthSchema } from '../engine/health-report.js';
 import type { LearnedRoutes } from '../engine/learned-service.js';
@@ -24,6 +25,7 @@ import {
   routeHitSchema,
   USER_HEADER,
 } from './schemas.js';
+import { type SignalReply, type SignalTarget, signalReplySchema } from './signals.js';
 
 /** What a server and the embedded engine do alike. It leaves out the calls that take a job, whose form differs. */
 export type JobService = Omit<Service, 'submit' | 'retry' | 'signal'>;
@@ -33,6 +35,8 @@ export interface Client extends JobService, Connection {
   request(request: JobRequest, by?: string): Promise<Submitted>;
   retry(id: string, by: string): Promise<Receipt>;
   mend(id: string, by: string, request: MendRequest): Promise<Receipt>;
+  /** It gives no receipt, since a caller who may signal need not be allowed to read. One that comes late is refused. */
+  signal(job: SignalTarget, signal: Omit<Signal, 'from'>): Promise<SignalReply>;
   check(request: JobRequest): Promise<CheckReport>;
   drill(request: JobRequest, offline?: boolean): Promise<DrillReport>;
   searchRoutes(words: string, limit?: number): Promise<RouteHit[]>;
@@ -44,7 +48,7 @@ export interface Client extends JobService, Connection {
 }
 
 type Query = Record<string, string | number | undefined>;
-type Post = { body?: object; by?: string };
+type Post = { body?: unknown; by?: string; idempotencyKey?: string };
 
 const POLL_MS = { first: 50, longest: 1000 };
 /** How long a server may be down, as for a restart, before following it gives up. */
@@ -66,9 +70,11 @@ export async function connect(address: string, env = process.env, label = '--url
   const { send } = await openConnection(address, env, label);
 
   async function call<T>(schema: z.ZodType<T>, path: string, post?: Post) {
-    const headers: Record<string, string> = post?.body ? { 'content-type': 'application/json' } : {};
+    const body = post?.body === undefined ? undefined : JSON.stringify(post.body);
+    const headers: Record<string, string> = body ? { 'content-type': 'application/json' } : {};
+    if (post?.idempotencyKey) headers['idempotency-key'] = post.idempotencyKey;
     if (post?.by) headers[USER_HEADER] = post.by.replace(/[^!-~]/g, '_');
-    const reply = await send(post ? 'POST' : 'GET', path, { headers, body: post?.body && JSON.stringify(post.body) });
+    const reply = await send(post ? 'POST' : 'GET', path, { headers, body });
     if (reply.statusCode >= 300) throw await readRefusal(reply, address);
     const value: unknown = await reply.body.json().catch(() => undefined);
     if (!schema.safeParse(value).success) {
@@ -111,6 +117,14 @@ export async function connect(address: string, env = process.env, label = '--url
       const wait = answer.wait ?? (await client.receipt(id)).waiting?.id;
       if (wait === undefined) throw new BywayError('conflict', `Job ${id} is not waiting, so nothing was changed.`);
       return act(id, 'answer', { body: { ...answer, wait }, by });
+    },
+    async signal(job, { name, data = null, item, id, by }) {
+      if (id !== undefined && !/^[!#-~]+$/.test(id))
+        throw new BywayError('bad_input', "a signal's id goes in a header, so it is ASCII with no spaces or quotes");
+      const { named, key } = typeof job === 'string' ? { named: job, key: undefined } : job;
+      const path = withQuery(`jobs/${segment(named)}/signals/${segment(name)}`, { key, item });
+      // One that is sent again counts once, so a lost reply needs no warning.
+      return read(signalReplySchema, path, { body: data, by, idempotencyKey: id });
     },
     receipt: async (id) => read(receiptSchema, `jobs/${segment(id)}`),
     async events(id, from) {

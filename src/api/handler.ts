@@ -8,6 +8,7 @@ import type { RoutedOperation } from './openapi.js';
 import { type Add, type ApiOptions, reply } from './operations.js';
 import { problem, toProblem } from './problem.js';
 import { parseOrRefuse } from './requests.js';
+import { addSignals } from './signal-operations.js';
 
 /** Keeps a browser from rendering a reply as a page, be it an artifact called `report.html` or a provider's text. */
 export const INERT_HEADERS = {
@@ -31,7 +32,8 @@ export function createApi(options: ApiOptions): Hono {
       return result instanceof Response ? result : reply(options, result);
     });
   };
-  for (const addGroup of [addActions, addJobViews, addCatalogViews, addLearnedRoutes]) addGroup(add, options);
+  for (const addGroup of [addActions, addSignals, addJobViews, addCatalogViews, addLearnedRoutes])
+    addGroup(add, options);
   add('get', '/openapi.json', { id: 'getOpenApi', summary: 'Get this document', gives: 'object' }, async (c) =>
     c.json((await import('./openapi.js')).createOpenApiDocument(operations)),
   );

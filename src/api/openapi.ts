@@ -1,6 +1,6 @@
 // The API's OpenAPI document, made from the schemas that check its requests.
 import * as z from 'zod';
-import { jsonObjectSchema, mapValues } from '../base/json.js';
+import { jsonObjectSchema, jsonSchema, mapValues } from '../base/json.js';
 import { eventSchema } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { receiptSchema, summarySchema } from '../core/receipt/schema.js';
@@ -19,6 +19,7 @@ import {
   rowPageSchema,
   sessionSchema,
 } from './schemas.js';
+import { signalReplySchema } from './signals.js';
 
 const REQUESTS = {
   Job: jobSchema,
@@ -26,6 +27,7 @@ const REQUESTS = {
   Answer: answerSchema,
   Mend: mendRequestSchema,
   Session: sessionSchema,
+  SignalData: jsonSchema,
 };
 const REPLIES = {
   Receipt: receiptSchema,
@@ -39,6 +41,7 @@ const REPLIES = {
   NamedJob: namedJobSchema,
   CheckReport: checkReportSchema,
   DrillReport: drillReportSchema,
+  SignalReply: signalReplySchema,
   Problem: problemSchema,
 };
 

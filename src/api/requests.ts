@@ -39,8 +39,9 @@ export async function readBytes(request: Request): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export async function readBody(request: Request): Promise<Json> {
-  const bytes = await readBytes(request);
+export const readBody = async (request: Request): Promise<Json> => decodeJson(await readBytes(request));
+
+export function decodeJson(bytes: Buffer): Json {
   if (!isUtf8(bytes)) throw new BywayError('bad_input', 'request body: it is not UTF-8');
   return readJson(bytes.toString(), 'request body');
 }

@@ -64,6 +64,11 @@ export const listQuerySchema = z.strictObject({
   cursor: text.optional().describe('From the Link header of the page before'),
 });
 
+export const signalQuerySchema = z.strictObject({
+  key: text.optional().describe("A named job's key. The path then has that job's name in place of an id"),
+  item: count.pipe(z.int()).optional().describe("Which item of the step's `each` it is for, from 0"),
+});
+
 export const eventsQuerySchema = z.strictObject({
   from: count.pipe(z.int()).optional().describe('From the Link header of the reply before'),
 });

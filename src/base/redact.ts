@@ -1,5 +1,6 @@
 // Removes secrets from whatever a route returns.
 
+import { TOKEN_DIGITS, TOKEN_PREFIX } from './callbacks.js';
 import { classifyName, parseSecretFields } from './credentials.js';
 import { findSpans, LINE_BREAK } from './escapes.js';
 import { isObject } from './json.js';
@@ -59,11 +60,20 @@ export function holdsMark(value: unknown): boolean {
   return JSON.stringify(value)?.toLowerCase().includes(MARK) ?? false;
 }
 
+/** Any callback's token: its prefix, in any spelling, with as much as its digits can take up in that spelling. */
+function listTokenPatterns(): string[] {
+  const inBase64 = `[\\w+/-]{0,${Math.ceil((TOKEN_DIGITS * 4) / 3) + 2}}`;
+  const encoded = listSpellings(TOKEN_PREFIX).filter((text) => text !== TOKEN_PREFIX);
+  return [`${TOKEN_PREFIX}[\\da-f]{0,${TOKEN_DIGITS}}`, ...encoded.map((text) => literal(text) + inBase64)];
+}
+
 function buildPattern(secrets: string[]): RegExp {
-  const all = [...new Set(secrets.flatMap(listSpellings))].sort((a, b) => b.length - a.length);
+  const whole = secrets.filter((secret) => secret !== TOKEN_PREFIX);
+  const all = [...new Set(whole.flatMap(listSpellings))].sort((a, b) => b.length - a.length);
   const sources = all.map((text) =>
     text.length < DISTINCT_LENGTH ? `(?<![A-Za-z0-9])${literal(text)}(?![A-Za-z0-9])` : literal(text),
   );
+  if (whole.length < secrets.length) sources.unshift(...listTokenPatterns());
   // Without regard to case, since a route's expressions or a provider may change it.
   return new RegExp(sources.join('|'), 'gi');
 }
@@ -90,6 +100,12 @@ export class Redactor {
       if (typeof field === 'string' && ['certain', 'likely'].includes(classifyName(name)))
         this.add(field, account, shortest);
     }
+  }
+
+  /** From now on it removes the token of any callback, of any job. */
+  addCallbacks(): this {
+    this.add(TOKEN_PREFIX, 'behind a callback');
+    return this;
   }
 
   /** A redactor for some of these secrets. */

@@ -14,6 +14,7 @@ const commands: Record<string, () => Promise<{ define(command: Command, context:
   resume: () => import('./commands/resume.js'),
   retry: () => import('./commands/retry.js'),
   answer: () => import('./commands/answer.js'),
+  signal: () => import('./commands/signal.js'),
   cancel: () => import('./commands/cancel.js'),
   show: () => import('./commands/show.js'),
   list: () => import('./commands/list.js'),

@@ -49,8 +49,8 @@ const readOnly = (memory: Memory): Memory => ({
 });
 
 /** The ports hold one job. Route health is left out, so that recent failures do not change what a drill reports. */
-export function createThrowawayPorts({ store, memory, catalog, secrets }: Ports): Ports {
+export function createThrowawayPorts({ store, memory, catalog, secrets, publicUrl }: Ports): Ports {
   const ports = createPorts({ store: createStore(), blobs: createBlobs(), memory: readOnly(memory), catalog, secrets });
   // A site counts a drill's refused passwords and spent codes like any others.
-  return { ...ports, health: undefined, pacer: undefined, signIns: store };
+  return { ...ports, health: undefined, pacer: undefined, signIns: store, publicUrl };
 }

@@ -104,13 +104,16 @@ function buildRequest(context: OpenAttempt, key: string, timing: AttemptTiming):
 }
 
 async function send(context: OpenAttempt, request: AttemptRequest): Promise<Outcome> {
-  const { ports, controller, planned } = context;
+  const { ports, state, controller, planned } = context;
   const { contract, intent } = planned;
   let sent = false;
   try {
     const refused = await findRefusal(context, request);
     if (refused) return { ok: false, failure: refused, sent, mayHaveApplied: false };
     const transport = await ports.transport(transportKind(planned));
+    const addressed = getStep(state, planned.step).contract?.callbacks
+      ? await (await import('./callbacks.js')).addAddresses(context, request)
+      : undefined;
     // Rule: a driver that was paused sends nothing late.
     if (controller.signal.aborted || ports.clock.now() >= intent.deadline) {
       const failure = { class: 'transient', message: 'it was given up before it could be sent' } as const;
@@ -118,7 +121,7 @@ async function send(context: OpenAttempt, request: AttemptRequest): Promise<Outc
       return { ok: false, failure, sent, mayHaveApplied: false, interrupted: intent.takesOver };
     }
     sent = true;
-    const outcome = await transport(request);
+    const outcome = addressed ? addressed.hideIn(await transport(addressed.request)) : await transport(request);
     // A learned recipe gives the contract's names. A model chose where its list begins, and may have narrowed it.
     return outcome.ok && planned.learnedRecipe ? { ...outcome, named: true, whole: false } : outcome;
   } catch (error) {

@@ -19,6 +19,7 @@ import type { JobLease } from './lease.js';
 import { type Ledger, refuseIfNewer } from './ledger.js';
 import { Originals } from './originals.js';
 import type { Ports } from './ports.js';
+import { findPublicUrl } from './public-url.js';
 import { type Queued, type Slot, Slots } from './slots.js';
 import { performTurn } from './turn.js';
 import { describeWork } from './work.js';
@@ -265,7 +266,9 @@ export class Driver {
 
   /** False if the intent could not be stored. */
   async #attempt(planned: PlannedAttempt, slot: Slot | undefined): Promise<boolean> {
-    const { step, intent, confirms, contract } = planned;
+    const { step, confirms, contract } = planned;
+    const publicUrl = contract.callbacks && findPublicUrl(this.#ports, this.#world.catalog);
+    const intent = publicUrl ? { ...planned.intent, publicUrl } : planned.intent;
     const attempt = this.#ledger.state.attemptCount;
     this.#ledger.record([{ type: 'attempt.started', step, attempt, intent, confirms: confirms || undefined }]);
     // Rule: the intent is stored before a write is sent.

@@ -8,6 +8,7 @@ import type { Job } from '../language/job.js';
 import type { AttemptContext } from './attempt-context.js';
 import { listAttempts } from './originals.js';
 import type { Ports } from './ports.js';
+import { findPublicUrl } from './public-url.js';
 
 /** What a worker on AWS gets in place of a secret that its role may not read. */
 export const WITHHELD = '(withheld)';
@@ -45,6 +46,7 @@ async function addSecrets(
     if (secret && secret !== WITHHELD) redactor.add(secret, account, usedAccounts?.has(account) ? 1 : LONG_SECRET);
   }
   for (const [token, variable] of catalog.urlTokens ?? []) redactor.add(token, `behind \${${variable}}`, LONG_SECRET);
+  if (findPublicUrl(ports, catalog) !== undefined) redactor.addCallbacks();
 }
 
 /**

@@ -1,5 +1,6 @@
 // A password such as `postgres` is also a word, so redaction changes ordinary data too. The ledger keeps only the
 // redacted form, and a driver remembers the original values in memory. It does not have those of an earlier driver.
+import { TOKEN_PREFIX } from '../base/callbacks.js';
 import { canonical, type Json } from '../base/json.js';
 import { LONG_SECRET, MARK, type Redactor, rewrite } from '../base/redact.js';
 import { findStep, type JobState, recordKey, type StepState } from '../core/ledger/state.js';
@@ -50,7 +51,8 @@ export class Originals {
     const { job, params } = this.ledger.state.created;
     this.#jobText ??= JSON.stringify([job, params]).toLowerCase();
     const isInJob = (secret: string) => this.#jobText?.includes(JSON.stringify(secret).slice(1, -1).toLowerCase());
-    return this.redactor.only((secret) => secret.length >= LONG_SECRET && !isInJob(secret)).value(value);
+    const isHidden = (secret: string) => secret === TOKEN_PREFIX || (secret.length >= LONG_SECRET && !isInJob(secret));
+    return this.redactor.only(isHidden).value(value);
   }
 
   redact(value: Json): Json {

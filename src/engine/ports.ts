@@ -200,6 +200,8 @@ export interface Ports {
   store: Store;
   /** Where sign-ins are kept, if not in `store`. */
   signIns?: EntryStore;
+  /** Where a deployment takes callbacks. Elsewhere the catalog's `publicUrl` says so. */
+  publicUrl?: string;
   blobs: Blobs;
   snapshots?: Snapshots;
   memory: Memory;

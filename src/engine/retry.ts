@@ -8,6 +8,7 @@ import { refuseSecretsIn } from './known-secrets.js';
 import { refuseIfLaterRunWrote } from './last-runs.js';
 import { Ledger } from './ledger.js';
 import type { Ports } from './ports.js';
+import { refuseWithoutPublicUrl } from './public-url.js';
 import type { RetryOptions } from './service.js';
 import { needsPlanner, noteMended } from './submit.js';
 import { createFileReader } from './world.js';
@@ -28,6 +29,7 @@ export function retry(ports: Ports, id: string, by: string, options: RetryOption
     const { created } = state;
     const catalog = await ports.catalog(created.catalog);
     await refuseSecretsIn(ports, catalog, { job, params });
+    refuseWithoutPublicUrl(ports, catalog, job ?? created.job);
     // A named job is the owner's own. What is sent whole, and all that a model began, stays within the policy.
     const isBound = created.byModel || (sentBy !== undefined && (job ? named : created.named) === undefined);
     const policy = isBound ? catalog.settings.policy : undefined;

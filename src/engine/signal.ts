@@ -35,6 +35,7 @@ export async function sendSignal(ports: Ports, job: string | NamedJobKey, signal
   const ledger = await Ledger.change(ports, id, async (state) => {
     // A sender may echo a secret, and cannot be asked to take it out.
     redactor ??= await readLocalSecrets(ports, await ports.catalog(state.created.catalog));
+    if (signal.from !== undefined) redactor.addCallbacks();
     const data = redactor.value(signal.data);
     const redacted = data === signal.data ? undefined : redactor.accountsIn(signal.data);
     const reader = createRedactingReader(ports, id, redactor);

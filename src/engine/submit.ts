@@ -31,6 +31,7 @@ import {
 } from './last-runs.js';
 import { Ledger } from './ledger.js';
 import type { Ports } from './ports.js';
+import { refuseWithoutPublicUrl } from './public-url.js';
 import type { Submission } from './service.js';
 
 interface Admitted {
@@ -145,6 +146,7 @@ async function admitRun(admission: Admission, run: NonNullable<Submission['run']
 export async function submit(ports: Ports, submission: Submission): Promise<Admitted> {
   const catalog = await ports.catalog(submission.catalog);
   await refuseSecretsIn(ports, catalog, submission);
+  refuseWithoutPublicUrl(ports, catalog, submission.job);
   const creation = await buildCreation(ports, catalog, submission);
   const { key, session } = creation;
   if (submission.run?.again && key !== undefined)

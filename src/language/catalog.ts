@@ -88,6 +88,11 @@ export const catalogSchema = z.strictObject({
     .describe('The models, by role, and under further names that a `model` route may `use`'),
   browser: browserBackendSchema.optional().describe('Where browser routes run; default: Chromium on this machine'),
   webhook: webhookSchema.optional().describe('Where to tell of jobs that wait or end'),
+  publicUrl: text
+    .refine(isSafeUrl, 'expected an https URL, or an http one on loopback')
+    .refine((url) => !/[?#@\s]/.test(url), 'expected a URL with no query, fragment, user or space')
+    .optional()
+    .describe('Where others reach `serve --callback-port`; a deployment on AWS uses its own address'),
   policy: policySchema.prefault({}).describe('Caps what a job sent whole by request, event or MCP may ask for'),
 });
 

@@ -1,6 +1,7 @@
 // Byway as a library: the embedded engine on the same store as the command, or a client of a server.
 import type { JobService } from '../api/client.js';
 import { listJobs } from '../api/list-jobs.js';
+import { type SignalReply, toSignalReply } from '../api/signals.js';
 import { BywayError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
@@ -56,6 +57,24 @@ export interface AnswerOptions extends Options {
   output?: Json;
   /** The receipt's `waiting.id`. With it, a late answer is refused and cannot land on a later question. */
   wait?: string;
+}
+
+/** What {@link signal} takes. */
+export interface SignalOptions extends Options {
+  /** The signal's data, which becomes the output of the step that waits. */
+  data?: Json;
+  /** Which item of that step's `each` it is for, from 0. */
+  item?: number;
+  /** Signals with one id count once. Default: those with equal data do. */
+  signalId?: string;
+  /** Who signals, for the ledger. Default: user@host. */
+  by?: string;
+}
+
+/** What became of a signal. */
+export interface SignalResult extends SignalReply {
+  /** The job's receipt, once it has ended or waits again. With `url` there is none: see {@link show}. */
+  receipt?: Receipt;
 }
 
 /** What {@link list} takes. */
@@ -151,6 +170,43 @@ export function resume(id: string, options: Options = {}): Promise<Receipt> {
 export function answer(id: string, choice: Choice, options: AnswerOptions = {}): Promise<Receipt> {
   const { by = currentUser(), output, wait } = options;
   return continueJob(options, ({ service }) => service.answer(id, { choice, by, output, wait }));
+}
+
+/**
+ * Sends a signal to a job. If a step takes it, the job runs until it ends or waits again; with `url`, the server runs it.
+ *
+ * It rejects with a {@link BywayError} if the signal has the wrong shape, or comes late (`conflict`).
+ *
+ * @param job The job's id, or a named job and its key.
+ *
+ * @example
+ * ```ts
+ * import { signal } from 'byway';
+ *
+ * const { outcome } = await signal({ named: 'order', key: 'order-1041' }, 'delivered', { data: { state: 'delivered' } });
+ * console.log(outcome); // counted, early, ignored or duplicate
+ * ```
+ */
+export async function signal(
+  job: string | { named: string; key: string },
+  name: string,
+  options: SignalOptions = {},
+): Promise<SignalResult> {
+  const { item, signalId: id, by = currentUser() } = options;
+  if (item !== undefined && !(Number.isInteger(item) && item >= 0))
+    throw new BywayError('bad_input', 'item: expected a whole number from 0');
+  const data = toPlainJson({ value: options.data ?? null, label: 'data' }, LIMITS.signalBytes) as Json;
+  const sent = { name, data, item, id, by };
+  const opened = await openService(options);
+  try {
+    if (opened.isRemote) return await opened.service.signal(job, sent);
+    const signalled = await opened.service.signal(job, sent);
+    const reply = toSignalReply(signalled);
+    const { outcome, receipt } = signalled;
+    return { ...reply, receipt: outcome === 'counted' ? await follow(opened.service, receipt, options) : receipt };
+  } finally {
+    await opened.close();
+  }
 }
 
 /**

@@ -11,6 +11,7 @@ import type { Job, Step } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
 import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
+import { findCallbackProblems } from './check-callbacks.js';
 import { checkStepKey } from './check-step-key.js';
 import { checkWait } from './check-wait.js';
 import type { Findings, VisibleVariables } from './findings.js';
@@ -58,14 +59,25 @@ function checkInput(path: Path, input: object, variables: VisibleVariables, foun
   }
 }
 
-function checkExpressions(step: Step, visibleOutsideItem: Visibility, found: Findings): void {
+/** Only a step's input may hand out a callback. */
+function allowCallbacks(job: Job, step: Step, visible: VisibleVariables, found: Findings): VisibleVariables {
+  return {
+    variables: [...visible.variables, 'callback'],
+    members(reads, path, source) {
+      visible.members?.(reads, path, source);
+      for (const problem of findCallbackProblems(job, step, reads)) found.add(path, problem);
+    },
+  };
+}
+
+function checkExpressions(job: Job, step: Step, visibleOutsideItem: Visibility, found: Findings): void {
   const visible: Visibility = (...more) => visibleOutsideItem(...(step.each === undefined ? [] : ['item']), ...more);
   if (typeof step.each === 'string') found.expressions(['each'], step.each, visibleOutsideItem());
   else found.template(['each'], step.each, visibleOutsideItem());
   found.expressions(['if'], step.if, visible());
   found.expressions(['approve'], step.approve, visible('input'));
-  checkInput(['input'], step.input, visible(), found);
   checkWait(step, visible(), found);
+  checkInput(['input'], step.input, allowCallbacks(job, step, visible(), found), found);
   checkStepKey(step, visible('input'), found);
   found.expressions(['checks'], step.checks, visible('input', 'output'));
   found.expressions(['until', 'check'], step.until?.check, visible('input', 'output'));
@@ -150,7 +162,7 @@ export async function checkJob(job: Job, catalog: Catalog, found: Findings): Pro
     const here = found.within('steps', index);
     if (earlier.has(step.id)) here.add(['id'], `duplicate id "${step.id}"`);
     await checkStep(step, catalog, here);
-    checkExpressions(step, createVisibility(job, earlier, ['params', 'steps', 'files', 'key'], here), here);
+    checkExpressions(job, step, createVisibility(job, earlier, ['params', 'steps', 'files', 'key'], here), here);
     earlier.add(step.id);
   }
   const visible = createVisibility(job, earlier, ['params', 'files', 'writes', ...(job.goal ? [] : ['steps'])], found);

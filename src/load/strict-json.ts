@@ -25,7 +25,8 @@ function findStructureProblem(text: string): string | undefined {
   return undefined;
 }
 
-export function readJson(text: string, label: string): Json {
+/** For a third party's JSON. As in a route's reply, a number that would lose digits is refused only where it is kept. */
+export function readForeignJson(text: string, label: string): Json {
   const refuse = (cause: string) => new BywayError('bad_input', `${label}: ${cause}`);
   let value: Json;
   try {
@@ -35,7 +36,12 @@ export function readJson(text: string, label: string): Json {
   }
   const problem = findStructureProblem(text);
   if (problem !== undefined) throw refuse(problem);
+  return value;
+}
+
+export function readJson(text: string, label: string): Json {
+  const value = readForeignJson(text, label);
   const digits = findInexact(value);
-  if (digits !== undefined) throw refuse(`${inexactProblem(digits)}; give it as text`);
+  if (digits !== undefined) throw new BywayError('bad_input', `${label}: ${inexactProblem(digits)}; give it as text`);
   return value;
 }

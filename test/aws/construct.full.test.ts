@@ -150,9 +150,15 @@ test('the table and the bucket outlive the stack, and the table can be restored'
   expect(table.properties.PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled).toBe(true);
 });
 
-test('every request to the API must be signed, and is throttled', () => {
+test('every request but a callback must be signed, and all are throttled', () => {
   const routes = template.all('ApiGatewayV2::Route').map(({ properties }) => properties);
-  expect(new Set(routes.map(({ AuthorizationType }) => AuthorizationType))).toEqual(new Set(['AWS_IAM']));
+  const callback = 'POST /callbacks/{job}/{name}/{token}';
+  expect(routes.filter(({ AuthorizationType }) => AuthorizationType !== 'AWS_IAM')).toMatchObject([
+    { RouteKey: callback, AuthorizationType: 'NONE' },
+  ]);
+  const { RouteSettings, AccessLogSettings } = template.one('ApiGatewayV2::Stage').properties;
+  expect(RouteSettings).toEqual({ [callback]: { ThrottlingRateLimit: 50, ThrottlingBurstLimit: 100 } });
+  expect(AccessLogSettings.Format).not.toMatch(/path/i);
   expect(routes.map(({ RouteKey }) => RouteKey)).toEqual(
     expect.arrayContaining(['ANY /{proxy+}', 'POST /jobs/{id}/mend', 'POST /jobs/{id}/acknowledge']),
   );

@@ -28,8 +28,8 @@ function readExports(file: string): Map<string, string> {
 }
 
 const members = (owner: string, names: string) => [owner, ...names.split(' ').map((name) => `${owner}.${name}`)];
-const FUNCTIONS = ['run', 'resume', 'answer', 'retry', 'cancel', 'show', 'list'];
-const METHODS = 'grantSubmit grantAnswer grantManageLearnedRoutes jobTarget';
+const FUNCTIONS = ['run', 'resume', 'answer', 'signal', 'retry', 'cancel', 'show', 'list'];
+const METHODS = 'grantSubmit grantAnswer grantSignal grantManageLearnedRoutes jobTarget';
 const library = readExports('src/library/index.ts');
 const construct = new Map(['byway', 'props', 'events'].flatMap((name) => [...readExports(`cdk/${name}.ts`)]));
 
@@ -42,6 +42,8 @@ test('`byway` exports the names that it did', () => {
     ...members('ListOptions', 'status name limit'),
     ...members('RunOptions', 'params key'),
     ...members('RetryOptions', 'job params budget by'),
+    ...members('SignalOptions', 'data item signalId by'),
+    ...members('SignalResult', 'receipt'),
     ...members('AnswerOptions', 'by output wait'),
   ];
   expect([...library.keys()].sort()).toEqual(expected.sort());
@@ -55,7 +57,7 @@ test('`byway/cdk` exports the names that it did', () => {
     ...members('JobTargetOptions', 'params key'),
     ...members(
       'BywayProps',
-      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey sigv4Statements retention requestsPerSecond removalPolicy',
+      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey sigv4Statements retention requestsPerSecond callbacksPerSecond removalPolicy',
     ),
   ];
   expect(names.sort()).toEqual(expected.sort());

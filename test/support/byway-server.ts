@@ -11,16 +11,18 @@ export async function startServer({ cwd, env, nodeFlags }: CommandOptions, ...fl
     child.kill('SIGKILL');
     await done;
   });
-  const { url, token = options.env.BYWAY_TOKEN } = await new Promise<{ url: string; token?: string }>(
-    (resolve, reject) => {
-      let text = '';
-      child.stdout.on('data', (chunk) => {
-        text += chunk;
-        if (/^\}/m.test(text) && !text.includes('"error"')) resolve(JSON.parse(text));
-      });
-      done.then(({ stderr }) => reject(new Error(`byway serve ended:\n${stderr}`)));
-    },
-  );
+  const {
+    url,
+    callbackUrl = '',
+    token = options.env.BYWAY_TOKEN,
+  } = await new Promise<{ url: string; callbackUrl?: string; token?: string }>((resolve, reject) => {
+    let text = '';
+    child.stdout.on('data', (chunk) => {
+      text += chunk;
+      if (/^\}/m.test(text) && !text.includes('"error"')) resolve(JSON.parse(text));
+    });
+    done.then(({ stderr }) => reject(new Error(`byway serve ended:\n${stderr}`)));
+  });
 
   /** A GET, or with a body a POST. A body that is not text is sent as JSON. */
   async function api(path: string, body?: unknown, headers: Record<string, string> = {}) {
@@ -45,5 +47,5 @@ export async function startServer({ cwd, env, nodeFlags }: CommandOptions, ...fl
 
   const remote = (args: string[], from: string) =>
     byway([...args, '--url', url], { cwd: from, env: { BYWAY_TOKEN: token } });
-  return { url, token, child, done, api, settled, remote };
+  return { url, callbackUrl, token, child, done, api, settled, remote };
 }

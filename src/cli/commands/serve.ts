@@ -6,8 +6,11 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Command } from 'commander';
 import { Hono } from 'hono';
+import { createCallbackHandler } from '../../api/callback-handler.js';
 import { createApi } from '../../api/handler.js';
+import type { ApiOptions } from '../../api/operations.js';
 import { BywayError, messageOf } from '../../base/errors.js';
+import type { Ports } from '../../engine/ports.js';
 import { Scheduler } from '../../runners/local/scheduler.js';
 import type { Context } from '../context.js';
 import { examples, wholeNumber } from '../flags.js';
@@ -19,11 +22,13 @@ import { line } from '../view/style.js';
 
 interface Flags {
   port: number;
+  callbackPort?: number;
   concurrency: number;
 }
 
 interface Backend {
   api: Hono;
+  callbacks?: Hono;
   scheduler?: Scheduler;
 }
 
@@ -36,8 +41,10 @@ export function define(command: Command, context: Context): void {
   command
     .description('serve the console and the HTTP API on loopback, and drive their jobs')
     .option('--port <n>', 'the port; 0 takes any free one', wholeNumber(0, 65_535), 7676)
+    .option('--callback-port <n>', 'take callbacks on this port, which serves nothing else', wholeNumber(0, 65_535))
     .option('--concurrency <n>', 'how many jobs are driven at once', wholeNumber(1, 10_000), 32)
     .addHelpText('after', '\nCallers send $BYWAY_TOKEN. If it is not set, a token is made and printed.')
+    .addHelpText('after', 'A caller with $BYWAY_SIGNAL_TOKEN may only send signals.')
     .addHelpText('after', examples('serve', 'serve --port 8080 --config ops/byway.yaml'))
     .action((flags: Flags) => serve(context, flags));
 }
@@ -46,30 +53,44 @@ async function serve(context: Context, flags: Flags): Promise<void> {
   const { signal } = catchInterruption();
   const chosen = process.env.BYWAY_TOKEN?.trim();
   const token = chosen || randomBytes(24).toString('base64url');
+  const signalToken = process.env.BYWAY_SIGNAL_TOKEN?.trim();
+  if (signalToken === token)
+    throw new BywayError(
+      'bad_input',
+      'BYWAY_SIGNAL_TOKEN is the same as BYWAY_TOKEN, and so could do more than signal.',
+    );
   const remote = await context.remote();
+  if (remote && flags.callbackPort !== undefined)
+    throw new BywayError('bad_input', '--callback-port: with --url, callbacks go to that server or deployment itself.');
   const backend: Backend = remote ? { api: createForwarder(remote) } : await embeddedBackend(context, flags);
   const app = new Hono()
     .use(ownOriginOnly)
     .route('/', consoleFiles())
-    .use(tokenOnly(token))
+    .use(tokenOnly(token, signalToken))
     .all('*', (c) => backend.api.fetch(c.req.raw, c.env));
-  // Routes and libraries in this process keep the real Request and Response.
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  const url = await listen(server, flags.port);
+  const servers: Server[] = [];
+  const url = await listen(servers, app, flags.port, '--port');
+  const callbackUrl =
+    backend.callbacks && (await listen(servers, backend.callbacks, flags.callbackPort, '--callback-port'));
   backend.scheduler?.keepSweeping();
-  context.print({ url, token: chosen ? undefined : token }, (style) => {
+  context.print({ url, callbackUrl, token: chosen ? undefined : token }, (style) => {
     const use = chosen ? 'Its token is $BYWAY_TOKEN.' : `export BYWAY_TOKEN=${token}`;
     const link = chosen ? url : `${url}/#token=${token}`;
-    return `Byway is serving at ${style.bold(url)}\n  The console: ${link}\n  ${use}\n  byway list --url ${url}`;
+    const callbacks = callbackUrl ? `\n  Callbacks, for the catalog's publicUrl to lead to: ${callbackUrl}` : '';
+    return `Byway is serving at ${style.bold(url)}\n  The console: ${link}${callbacks}\n  ${use}\n  byway list --url ${url}`;
   });
 
   if (!signal.aborted) await once(signal, 'abort');
   log('stopping; unfinished jobs go on at the next start');
-  setTimeout(() => server.closeAllConnections(), GRACE_MS).unref();
-  await Promise.all([new Promise((resolve) => server.close(resolve)), backend.scheduler?.stop()]);
+  await Promise.all([...servers.map(close), backend.scheduler?.stop()]);
 }
 
-async function embeddedBackend(context: Context, { concurrency }: Flags): Promise<Backend> {
+function close(server: Server): Promise<unknown> {
+  setTimeout(() => server.closeAllConnections(), GRACE_MS).unref();
+  return new Promise((resolve) => server.close(resolve));
+}
+
+async function embeddedBackend(context: Context, { concurrency, callbackPort }: Flags): Promise<Backend> {
   // A catalog that does not load is refused now, not at the first request.
   const { file } = await context.catalog();
   if (!file) log('there is no byway.yaml here, so there are no routes');
@@ -88,7 +109,7 @@ async function embeddedBackend(context: Context, { concurrency }: Flags): Promis
         },
       }),
   });
-  const api = createApi({
+  const options: ApiOptions & { ports: Ports } = {
     service,
     catalog: () => context.catalog(),
     check: service.engine.check,
@@ -98,15 +119,24 @@ async function embeddedBackend(context: Context, { concurrency }: Flags): Promis
     caller: () => 'token',
     start: (id) => scheduler.start(id),
     onError: (error) => log(error instanceof Error ? (error.stack ?? error.message) : messageOf(error)),
-  });
-  return { api, scheduler };
+  };
+  const callbacks = callbackPort === undefined ? undefined : createCallbackHandler(options);
+  return { api: createApi(options), callbacks, scheduler };
 }
 
-async function listen(server: Server, port: number): Promise<string> {
+/** Adds a server to `servers`. If it cannot listen, those before it are closed, so that the process can end. */
+async function listen(servers: Server[], app: Hono, port: number | undefined, flag: string): Promise<string> {
+  // Routes and libraries in this process keep the real Request and Response.
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {
-    throw new BywayError('bad_input', `Cannot serve on port ${port}: ${messageOf(error)}. Choose another with --port.`);
+    await Promise.all(servers.map(close));
+    throw new BywayError(
+      'bad_input',
+      `Cannot serve on port ${port}: ${messageOf(error)}. Choose another with ${flag}.`,
+    );
   }
+  servers.push(server);
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

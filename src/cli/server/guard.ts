@@ -15,13 +15,20 @@ export const ownOriginOnly: MiddlewareHandler = async ({ req }, next) => {
   return next();
 };
 
-export function tokenOnly(token: string): MiddlewareHandler {
+const SIGNALS = /^\/jobs\/[^/]+\/signals\/[^/]+$/;
+
+/** `signalToken` is for a caller who may send signals, and do nothing else. */
+export function tokenOnly(token: string, signalToken?: string): MiddlewareHandler {
   // Hashes have one length, so the comparison tells nothing of the token's.
   const digest = (text: string) => hash('sha256', text, 'buffer');
   const wanted = digest(token);
   return async ({ req }, next) => {
     const offered = /^bearer +(.+)$/i.exec(req.header('authorization') ?? '')?.[1] ?? '';
     if (timingSafeEqual(digest(offered), wanted)) return next();
+    if (signalToken && timingSafeEqual(digest(offered), digest(signalToken))) {
+      const isSignal = req.method === 'POST' && SIGNALS.test(req.path);
+      return isSignal ? next() : problem(403, 'This token may only send signals.');
+    }
     const detail = "Send the server's token as `Authorization: Bearer TOKEN`.";
     return problem(401, detail, { 'www-authenticate': 'Bearer' });
   };

@@ -1,6 +1,7 @@
 // A step once its expressions are evaluated. Nothing changes it afterwards.
 import * as z from 'zod';
 import type { JsonObject } from '../../base/json.js';
+import { findStandIns } from '../../language/callbacks.js';
 import type { Confirm } from '../../language/job.js';
 import { storedTerms } from './stored-job.js';
 
@@ -22,6 +23,8 @@ export const contractSchema = z.object({
       until: z.string().optional(),
     })
     .optional(),
+  /** The signals whose stand-ins are in `input`. An attempt sends their addresses. */
+  callbacks: z.array(z.string()).optional(),
 });
 export type Contract = z.infer<typeof contractSchema>;
 
@@ -41,6 +44,7 @@ export function checksSomething({
 
 /** The contract of the read that looks for a write. */
 export function confirmContract(write: Contract, confirm: Confirm, input: JsonObject): Contract {
+  const callbacks = findStandIns(input, write.callbacks ?? []);
   return {
     do: confirm.do,
     account: write.account,
@@ -59,5 +63,6 @@ export function confirmContract(write: Contract, confirm: Confirm, input: JsonOb
     only: confirm.only,
     approve: false,
     onFailedWrite: 'ask',
+    ...(callbacks.length > 0 && { callbacks }),
   };
 }

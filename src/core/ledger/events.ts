@@ -100,6 +100,8 @@ const intentSchema = z.object({
   lookedBefore: z.literal(true).optional(),
   uptime: uptimeSchema.optional(),
   keyedSeconds: z.number().optional(),
+  /** For a step with callbacks: the public URL at the time. */
+  publicUrl: z.string().optional(),
   instruction: z.string().optional(),
   /** For a route with an `instruction`: which of its methods is used, and the route's definition at the time. */
   method: z.enum(['recipe', 'learned', 'sub-agent']).optional(),

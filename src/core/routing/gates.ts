@@ -55,7 +55,9 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   },
   // Rule: a route must be able to carry the step's input.
   input({ candidate: { route, mapped }, contract }) {
-    const { question, model } = traitsOf(route);
+    const { question, model, sandbox } = traitsOf(route);
+    if (contract.callbacks && (question || model || sandbox))
+      return "it would show a callback's address to a person, to a model or on a screenshot";
     if ((question || model) && contract.files.length > 0)
       return `${model ? "a model's" : "a person's"} answer cannot carry the step's files`;
     return 'problem' in mapped ? mapped.problem : undefined;

@@ -21,6 +21,7 @@ import { listHosts } from '../routing/destinations.js';
 import { hashAsSent } from '../routing/route-input.js';
 import type { Reader, Scope, World } from '../world.js';
 import { isPastAllowance } from './allowance.js';
+import { findCallbacks } from './callbacks.js';
 import { catchExpressionError, createScope, evaluateIn, membersRead, show } from './scope.js';
 
 export type Frozen = NewEventOf<'step.frozen'>;
@@ -195,6 +196,8 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
   const scope = withKey(createScope(state, world, id), key);
   const readsKey = membersRead(expressionsIn((step.save as JsonObject | undefined) ?? step.input), 'key') !== undefined;
   const input = readsKey ? await evaluateInput(step, scope, routes) : request.input;
+  const evaluate = (over: Scope) => evaluateInput(step, over, routes);
+  const callbacks = await findCallbacks(state, { step, input, scope, evaluate });
 
   const files: FileSpec[] = [];
   for (const { name, checks } of step.files)
@@ -213,6 +216,7 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
     key: request.key,
     wait: step.wait && (await evaluateWait(step.wait, scope)),
   });
+  if (callbacks) contract.callbacks = callbacks;
   return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write };
 }
 

@@ -1,5 +1,6 @@
 // Evaluates JSONata over data, within limits, to plain JSON.
 import jsonata from 'jsonata';
+import { formatStandIn } from '../../base/callbacks.js';
 import { messageOf } from '../../base/errors.js';
 import { inexactProblem, rounded } from '../../base/exact-json.js';
 import { clip, isObject, type Json, own } from '../../base/json.js';
@@ -192,6 +193,9 @@ async function interpret(compiled: Compiled, vars: Vars, options: EvaluateOption
   for (const [name, { members, whole }] of reads.variables) {
     bindings[name] = admitVariable(own(vars, name), whole ? undefined : members);
   }
+  // The variable of this name, if there is one, is the host of the stand-ins.
+  const host = typeof vars.callback === 'string' ? vars.callback : undefined;
+  if (reads.variables.has('callback')) bindings.callback = (name: unknown) => formatStandIn(String(name), host);
   const input = admit(record);
   const numbers = new NumberWatch();
   const result: unknown = await runExclusively((budget) => {

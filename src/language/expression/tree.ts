@@ -127,6 +127,13 @@ export function lookedUp(node: Node | undefined): string | undefined {
   return map?.type === 'variable' && name?.type === 'string' ? String(name.value) : undefined;
 }
 
+/** `a` in `$callback('a')`. */
+function findCallbackName(variable: Node, parent: Node | undefined): string | undefined {
+  const [name, ...others] =
+    parent?.type === 'function' && parent.procedure === variable ? (parent.arguments ?? []) : [];
+  return name?.type === 'string' && others.length === 0 ? String(name.value) : undefined;
+}
+
 /** `a` in `$input.a`, and in `$lookup($input, 'a')`. */
 function memberRead(variable: Node, parent: Node | undefined): string | undefined {
   if (variable.predicate || variable.stages || variable.group || variable.focus) return undefined;
@@ -143,7 +150,7 @@ export function analyse(root: Node): Reads & { functions: Set<string> } {
     const value = String(node.value);
     if (supplied !== undefined) {
       const read = variables.get(supplied) ?? { members: new Set<string>(), whole: false };
-      const member = memberRead(node, parent);
+      const member = supplied === 'callback' ? findCallbackName(node, parent) : memberRead(node, parent);
       if (member === undefined) read.whole = true;
       else read.members.add(member);
       variables.set(supplied, read);

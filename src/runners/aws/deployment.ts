@@ -99,6 +99,7 @@ export function openDeployment(executor?: Executor): Deployment {
     secrets: limitSecrets((executor && manifest.secrets[executor]) ?? [], store),
     catalog,
     observers: [logEvents],
+    publicUrl: process.env.BYWAY_PUBLIC_URL,
   });
   const ports: Ports = {
     ...shared,

@@ -1,6 +1,9 @@
 // What the HTTP handler needs in order to run behind API Gateway.
+import { BywayError } from '../../base/errors.js';
+import { Redactor } from '../../base/redact.js';
 import type { Service } from '../../engine/service.js';
 import type { Deployment } from './deployment.js';
+import { JOB_ACTIONS } from './layout.js';
 import { log } from './log.js';
 
 /** A function's reply holds 6 MB, and a body doubles in it if it is all quotes. */
@@ -10,12 +13,22 @@ interface Bindings {
   event: { requestContext: { authorizer?: { iam?: { userArn?: string } } } };
 }
 
-const parseAction = (request: string): string | undefined => /^POST \/jobs\/[^/]+\/([^/]+)$/.exec(request)?.[1];
+function parseAction(request: string): string | undefined {
+  if (/^POST \/jobs\/[^/]+\/signals\/[^/]+$/.test(request)) return 'signals/*';
+  return /^POST \/jobs\/[^/]+\/([^/]+)$/.exec(request)?.[1];
+}
+
+/** In IAM a `*` spans slashes, so whoever may cancel a job may also send a request that ends in `/signals/cancel`. */
+function refuseAmbiguousSignal(name: string): void {
+  if (!Object.values(JOB_ACTIONS).some((actions: readonly string[]) => actions.includes(name))) return;
+  const cause = `IAM cannot tell a signal called "${name}" from the action of that name`;
+  throw new BywayError('forbidden', `${cause}. Call the signal something else, or send it as an event`);
+}
 
 export interface Routed {
   routeKey: string;
   rawPath: string;
-  requestContext: { http: { method: string } };
+  requestContext: { requestId?: string; http: { method: string } };
 }
 
 /**
@@ -29,6 +42,12 @@ export function allowedPath({ routeKey, rawPath, requestContext }: Routed): stri
   return climbs || isOtherAction ? '/' : segments.map(encodeURIComponent).join('/');
 }
 
+/** The gateway's own log has no paths, since a callback's is a secret. This line has the path, under the request's id. */
+export function logRequest({ rawPath, requestContext: { requestId, http } }: Routed): void {
+  const path = new Redactor().addCallbacks().text(rawPath);
+  log('info', 'request', { job: undefined, requestId, method: http.method, path });
+}
+
 /** A role is assumed under a new session name each time, and is the same caller all the same. */
 const sessionOwner = (caller: string): string => caller.replace(/^(arn:[^/]+:assumed-role\/[^/]+)\/.*$/, '$1');
 
@@ -38,6 +57,10 @@ export function gatewayOptions({ engine, catalog, bucket, executions }: Deployme
   };
   const service: Service = {
     ...engine,
+    async signal(job, signal) {
+      refuseAmbiguousSignal(signal.name);
+      return engine.signal(job, signal);
+    },
     async cancel(id, by) {
       const receipt = await engine.cancel(id, by);
       await start(id);

@@ -1,19 +1,23 @@
-// From an event to a job. An event that cannot become one is reported and kept.
+// From an event to a job, or to a signal for one. An event that is refused is reported and kept.
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { BywayError, messageOf } from '../../base/errors.js';
 import { clip, type Json, type JsonObject } from '../../base/json.js';
-import type { Submission } from '../../engine/service.js';
+import type { Service, Submission } from '../../engine/service.js';
 import type { Catalog } from '../../language/catalog.js';
 import { fill } from '../../language/template.js';
 import { clientSettings, readEnv } from './client.js';
 import type { Deployment } from './deployment.js';
-import { REJECTED, REQUESTED } from './layout.js';
+import { REJECTED, REQUESTED, SIGNALLED } from './layout.js';
 import { log } from './log.js';
 
 type BusEvent = JsonObject & { id: string; detail: Json };
 /** A `Byway Job Requested`, or any event together with the request that a rule's target makes of it. */
 export type Delivery = BusEvent | { byway: JsonObject; event: BusEvent };
-type Parse = (body: unknown, catalog: Catalog, fallbackKey: string) => Promise<Submission>;
+
+interface Parsers {
+  parseSubmission(body: unknown, catalog: Catalog, fallbackKey: string): Promise<Submission>;
+  parseSignalEvent(detail: unknown, by: string): Parameters<Service['signal']>;
+}
 
 const queue = new SQSClient({ ...clientSettings, useQueueUrlAsEndpoint: false });
 
@@ -54,14 +58,24 @@ async function reject({ notices }: Deployment, delivery: Delivery, event: BusEve
   await notices.publish(REJECTED, { event: event.id, code: error.code, reason });
 }
 
+async function takeSignal({ engine, executions }: Deployment, event: BusEvent, parsers: Parsers): Promise<void> {
+  const signal = parsers.parseSignalEvent(event.detail, `the event ${event.id}`);
+  const { outcome, message, receipt } = await engine.signal(...signal);
+  if (outcome === 'late') throw new BywayError('conflict', message);
+  log('info', 'signal taken', { job: receipt.id, event: event.id, outcome });
+  await executions.wakeOrLogFailure(receipt.id);
+}
+
 /** Throws when trying again may help. Lambda then does so twice, and keeps the event in the same queue. */
-export async function handleEvent(deployment: Deployment, delivery: Delivery, parse: Parse): Promise<void> {
+export async function handleEvent(deployment: Deployment, delivery: Delivery, parsers: Parsers): Promise<void> {
   const targeted = 'id' in delivery ? undefined : delivery;
   const event = targeted?.event ?? (delivery as BusEvent);
   const catalog = await deployment.catalog();
   try {
+    if (!targeted && event['detail-type'] === SIGNALLED) return await takeSignal(deployment, event, parsers);
     const body = targeted ? await fillRequest(targeted.byway, event) : event.detail;
-    const { receipt, created } = await deployment.engine.submit(await parse(body, catalog, deriveKey(event)));
+    const submission = await parsers.parseSubmission(body, catalog, deriveKey(event));
+    const { receipt, created } = await deployment.engine.submit(submission);
     log('info', created ? 'event taken' : 'event names a known job', { job: receipt.id, event: event.id });
     if (receipt.status === 'running') await deployment.executions.wakeOrLogFailure(receipt.id);
   } catch (error) {

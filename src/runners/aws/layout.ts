@@ -48,11 +48,16 @@ export const JOB_ACTIONS = {
   both: ['mend'],
 } as const;
 
+export const SIGNAL_PATH = '/jobs/{id}/signals/{name}';
+/** The one route that takes unsigned requests. */
+export const CALLBACK_PATH = '/callbacks/{job}/{name}/{token}';
+
 export const formatExecutionArn = (machineArn: string, name: string): string =>
   `${machineArn.replace(':stateMachine:', ':execution:')}:${name}`;
 
 export const EVENT_SOURCE = 'byway';
 export const REQUESTED = 'Byway Job Requested';
+export const SIGNALLED = 'Byway Job Signalled';
 export const REJECTED = 'Byway Job Rejected';
 export const NOTICES = {
   succeeded: 'Byway Job Succeeded',

@@ -25,7 +25,7 @@ function lazyModels(secrets: Secrets): Models {
   return { open: async (role, catalog) => (await models()).open(role, catalog) };
 }
 
-type RunnerPorts = Pick<Ports, 'store' | 'blobs' | 'memory' | 'snapshots' | 'catalog' | 'observers'> & {
+type RunnerPorts = Pick<Ports, 'store' | 'blobs' | 'memory' | 'snapshots' | 'catalog' | 'observers' | 'publicUrl'> & {
   secrets?: Secrets;
   uptime?: Clock['uptime'];
 };

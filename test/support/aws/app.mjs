@@ -11,7 +11,12 @@ const { Byway } = await import(pathToFileURL(process.argv[2]).href);
 const app = new App({ context: { 'aws:cdk:enable-path-metadata': true } });
 Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
 
-const ROLES = { Submitter: ['grantSubmit'], Answerer: ['grantAnswer'], Mender: ['grantAnswer', 'grantSubmit'] };
+const ROLES = {
+  Submitter: ['grantSubmit'],
+  Answerer: ['grantAnswer'],
+  Mender: ['grantAnswer', 'grantSubmit'],
+  Signaller: ['grantSignal'],
+};
 
 function addRoles(deployment) {
   for (const [id, grants] of Object.entries(ROLES)) {

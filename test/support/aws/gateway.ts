@@ -12,9 +12,10 @@ export function emulateGateway(template: Template, invoke: (arn: string, event: 
   const api = template.one('ApiGatewayV2::Api').ref;
   const stage = template.one('ApiGatewayV2::Stage').properties.StageName;
   const { IntegrationUri } = template.one('ApiGatewayV2::Integration').properties;
-  const routeKeys: string[] = template.all('ApiGatewayV2::Route').map(({ properties }) => properties.RouteKey);
+  const routes = template.all('ApiGatewayV2::Route').map(({ properties }) => properties);
   const routeOf = (request: string) =>
-    routeKeys.find((key) => new RegExp(`^${key.replace('{id}', '[^/]+')}$`).test(request)) ?? 'ANY /{proxy+}';
+    routes.find(({ RouteKey }) => new RegExp(`^${RouteKey.replace(/\{\w+\}/g, '[^/]+')}$`).test(request)) ??
+    routes.find(({ RouteKey }) => RouteKey === 'ANY /{proxy+}');
   let sessions = 0;
   return listen(async (request, body) => {
     const { method, headers } = request;
@@ -24,12 +25,15 @@ export function emulateGateway(template: Template, invoke: (arn: string, event: 
       action: 'execute-api:Invoke',
       resource: arnOf('execute-api', `${api}/${stage}/${method}${pathname}`),
     };
-    if (principal !== ADMIN && !allows(template, principal, need)) return json({ message: 'Forbidden' }, 403);
+    const route = routeOf(`${method} ${pathname}`);
+    const isOpen = route.AuthorizationType === 'NONE';
+    if (!isOpen && principal !== ADMIN && !allows(template, principal, need))
+      return json({ message: 'Forbidden' }, 403);
     // An HTTP API decodes the path, and drops what follows a question mark in it.
     const [path] = decodeURIComponent(pathname).split('?');
     const outcome = await invoke(IntegrationUri, {
       version: '2.0',
-      routeKey: routeOf(`${method} ${pathname}`),
+      routeKey: route.RouteKey,
       rawPath: path,
       rawQueryString: search.slice(1),
       headers,
@@ -37,7 +41,9 @@ export function emulateGateway(template: Template, invoke: (arn: string, event: 
         domainName: headers.host,
         http: { method, path },
         // As if the role were assumed anew for each request.
-        authorizer: { iam: { userArn: `arn:aws:sts::${ACCOUNT}:assumed-role/${principal}/session-${++sessions}` } },
+        authorizer: isOpen
+          ? undefined
+          : { iam: { userArn: `arn:aws:sts::${ACCOUNT}:assumed-role/${principal}/session-${++sessions}` } },
       },
       ...(body.length > 0 && { body: body.toString('base64') }),
       isBase64Encoded: body.length > 0,

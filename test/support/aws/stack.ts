@@ -40,7 +40,7 @@ function lambdaReply(outcome: Invocation): Reply {
   return { ...json(outcome.error), headers: { 'x-amz-function-error': 'Unhandled' } };
 }
 
-function createMachine(endpoint: () => string, env: Record<string, string>) {
+function createMachine(endpoint: () => string, gateway: () => string, env: Record<string, string>) {
   const dir = mkdtempSync(join(tmpdir(), 'byway-stack-'));
   chmodSync(dir, 0o755);
   const logs: { from: string; line: string }[] = [];
@@ -55,6 +55,7 @@ function createMachine(endpoint: () => string, env: Record<string, string>) {
       PATH: process.env.PATH ?? '',
       ...variables,
       ...env,
+      BYWAY_PUBLIC_URL: variables.BYWAY_PUBLIC_URL?.replace(/^\w+\.ApiEndpoint$/, gateway) ?? '',
       BYWAY_CATALOG_DIR: catalog,
       AWS_ACCESS_KEY_ID: idOf(role),
       AWS_SECRET_ACCESS_KEY: 'emulated',
@@ -87,7 +88,15 @@ export async function startStack({ stack = 'Test', env = {}, secrets = {} }: Sta
   const calls: (Need & { role: string; allowed: boolean })[] = [];
   /** What rules sent to targets that are not functions. */
   const delivered: { arn: string; input: any }[] = [];
-  const { machine, logs, close: stopProcesses } = createMachine(() => moto.url, env);
+  const {
+    machine,
+    logs,
+    close: stopProcesses,
+  } = createMachine(
+    () => moto.url,
+    () => gateway.url,
+    env,
+  );
   const layer = template.one('Lambda::LayerVersion');
   const functions = new Map(
     template.all('Lambda::Function').map((one) => [one.id, emulateFunction(one, layer, machine)]),
