@@ -117,7 +117,14 @@ export class Byway extends Construct {
    * ```
    */
   grantSubmit(grantee: IGrantable): Grant {
-    const requests = ['POST/jobs', 'POST/check', 'POST/drill', 'GET/*', ...this.addHolder('submit', grantee)];
+    const requests = [
+      'POST/jobs',
+      'POST/calls',
+      'POST/check',
+      'POST/drill',
+      'GET/*',
+      ...this.addHolder('submit', grantee),
+    ];
     return this.api.grant(grantee, requests).combine(this.events.grantEvent(grantee, REQUESTED));
   }
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { BywayError, messageOf } from '../base/errors.js';
 import { type JsonObject, jsonObjectSchema } from '../base/json.js';
+import { callReplySchema } from '../core/guard/protocol.js';
 import { eventSchema, type JobEvent } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { findReceiptFile } from '../core/receipt/receipt.js';
@@ -84,7 +85,7 @@ export async function connect(address: string, env = process.env, label = '--url
     // Not the parsed copy, which would lack the fields that a newer server adds.
     return { value: value as T, next, headers: reply.headers };
   }
-  /** For a request that changes nothing, and whose headers do not matter. */
+  /** For a request that changes nothing or may be sent again, and whose headers do not matter. */
   const read = async <T>(schema: z.ZodType<T>, path: string, post?: Post) => (await call(schema, path, post)).value;
 
   /** Only a refusal says that nothing was changed. A 5xx or a lost reply may come after the server has acted. */
@@ -112,6 +113,7 @@ export async function connect(address: string, env = process.env, label = '--url
     async acknowledge(id, { key }) {
       await call(jsonObjectSchema, `jobs/${segment(id)}/acknowledge`, { body: { key } });
     },
+    call: (body) => read(callReplySchema, 'calls', { body }),
     cancel: (id, by) => act(id, 'cancel', { by }),
     async answer(id, { by, ...answer }) {
       const wait = answer.wait ?? (await client.receipt(id)).waiting?.id;
@@ -165,6 +167,7 @@ export async function connect(address: string, env = process.env, label = '--url
 
 const resumesJob = ({ type }: JobEvent) =>
   type === 'wait.answered' || type === 'wait.reopened' || type === 'job.retried';
+const isGuardedCall = (event: JobEvent) => event.type === 'job.created' && event.tool !== undefined;
 const stops = ({ type }: JobEvent) => type === 'wait.opened' || type === 'job.ended';
 
 /** Whether the job may be waiting for a signal after this event. A `retry` can take it back to a step that is frozen. */
@@ -187,6 +190,8 @@ async function follow(client: Client, id: string, { onEvent, signal }: FollowOpt
       from = next;
       for (const event of fresh) onEvent?.(event);
       if (events.length > 0) pause = POLL_MS.first;
+      // No server runs a guarded call on, so there is nothing to wait for.
+      if (events.some(isGuardedCall)) break;
       mayHaveStopped ||= fresh.some(stops);
       mayAwait = fresh.reduce(mayAwaitAfter, mayAwait);
       const receipt = mayHaveStopped || mayAwait ? await client.receipt(id) : undefined;

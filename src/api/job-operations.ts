@@ -2,6 +2,7 @@
 
 import type { Context } from 'hono';
 import { asAttachment } from '../base/attachment.js';
+import { callRequestSchema } from '../core/guard/protocol.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import { type Add, type ApiOptions, identifyCaller, JOB_REFUSALS, reply, TAKES_JOB } from './operations.js';
 import { problem } from './problem.js';
@@ -102,6 +103,25 @@ export function addActions(add: Add, options: ApiOptions): void {
       const { key } = parseOrRefuse(sessionSchema, await readBody(c.req.raw), 'request');
       await service.acknowledge(c.req.param('id'), { caller: await owner(c), key });
       return {};
+    },
+  );
+  add(
+    'post',
+    '/calls',
+    {
+      id: 'makeCall',
+      summary: "Make a call of a guarded tool, which runs in the caller's process, or go on with one",
+      takes: ['CallRequest'],
+      gives: 'CallReply',
+      refusals: { ...JOB_REFUSALS, 404: "No such call in the caller's session", 409: 'No run has that claim' },
+    },
+    async (c) => {
+      const request = parseOrRefuse(callRequestSchema, await readBody(c.req.raw), 'request');
+      const answer = await service.call(request, { caller: await owner(c), catalog: (await options.catalog()).file });
+      // So that those who are told of a job that ends or waits hear of these at once.
+      const atRest = answer.receipt ? [answer.receipt.id, answer.settling ?? []].flat() : [];
+      await Promise.all(atRest.map((id) => options.start(id)));
+      return answer;
     },
   );
   add(

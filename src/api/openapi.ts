@@ -1,6 +1,7 @@
 // The API's OpenAPI document, made from the schemas that check its requests.
 import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema, mapValues } from '../base/json.js';
+import { callReplySchema, callRequestSchema } from '../core/guard/protocol.js';
 import { eventSchema } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { receiptSchema, summarySchema } from '../core/receipt/schema.js';
@@ -28,6 +29,7 @@ const REQUESTS = {
   Mend: mendRequestSchema,
   Session: sessionSchema,
   SignalData: jsonSchema,
+  CallRequest: callRequestSchema,
 };
 const REPLIES = {
   Receipt: receiptSchema,
@@ -42,6 +44,7 @@ const REPLIES = {
   CheckReport: checkReportSchema,
   DrillReport: drillReportSchema,
   SignalReply: signalReplySchema,
+  CallReply: callReplySchema,
   Problem: problemSchema,
 };
 

@@ -80,14 +80,15 @@ export async function parseSubmission(
   if (!isObject(body)) throw new BywayError('bad_input', 'request: expected a job, or { "job": NAME, "params": {} }');
   const request = parseOrRefuse(jobRequestSchema, Object.hasOwn(body, 'job') ? body : { job: body }, 'request');
   const { params, key = fallbackKey, sentBy = 'request', session, run } = request;
-  if (session && sentBy !== 'model') throw new BywayError('bad_input', 'request: session goes with "sentBy": "model"');
+  if (session && (sentBy === 'model') === (session.program !== undefined))
+    throw new BywayError('bad_input', 'request: session goes with "sentBy": "model", or else has a `program`');
   return {
     ...(await resolveJob(request, catalog)),
     params,
     key,
     catalog: catalog.file,
     sentBy,
-    session: sentBy === 'model' ? { ...session, caller: sender.owner } : undefined,
+    session: sentBy === 'model' || session ? { ...session, caller: sender.owner } : undefined,
     run: run && { ...run, by: sender.by ?? 'a request' },
   };
 }

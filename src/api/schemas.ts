@@ -1,6 +1,7 @@
 // What the HTTP API takes and gives, beside jobs, receipts and events.
 import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema } from '../base/json.js';
+import { sessionTermsSchema } from '../core/guard/protocol.js';
 import { choices, gates, routeLabels } from '../core/ledger/events.js';
 import { statuses } from '../core/ledger/state.js';
 import { keyword, text } from '../language/fields.js';
@@ -27,9 +28,10 @@ export const jobRequestSchema = z.strictObject({
         .array(text)
         .optional()
         .describe('The jobs whose results the model still waits for. With it, acknowledge each receipt that it gets'),
+      program: sessionTermsSchema.optional().describe("In place of `sentBy`: a program's own code names the job"),
     })
     .optional()
-    .describe("With `sentBy`: the model's session"),
+    .describe('The session of a model or a program'),
   run: z
     .strictObject({ again: z.boolean().optional().describe('Cancels that run, and starts afresh') })
     .optional()

@@ -32,10 +32,15 @@ export async function follow(
   });
   // Whatever was asked for is stored now, so a later error must not say that nothing ran.
   context.hasRun = true;
-  if (receipt.status === 'running') receipt = await watch(context, service, receipt.id, interruption.signal);
+  if (receipt.status === 'running' && !receipt.guarded)
+    receipt = await watch(context, service, receipt.id, interruption.signal);
   printReceipt(context, receipt);
   if (receipt.awaiting?.signal !== undefined && !receipt.paused) {
     context.status = EXIT_STATUS.waiting;
+    return;
+  }
+  if (receipt.status === 'running' && receipt.guarded) {
+    process.stderr.write("This is a call of a guarded tool. Its program's next equal call goes on from here.\n");
     return;
   }
   if (receipt.status === 'running') {

@@ -7,9 +7,10 @@ import { mayHaveWritten } from '../core/ledger/results.js';
 import { hasEnded, isComplete, type JobState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
 import type { Entries, EntryId } from '../core/once/entries.js';
+import { limitProgram } from '../core/once/program-sessions.js';
 import { accountKey, hasUnknownWrite, identifySession, isForgotten, readSession } from '../core/once/sessions.js';
 import { listAccounts } from '../core/routing/accounts.js';
-import type { Catalog } from '../language/catalog.js';
+import type { Catalog, Policy } from '../language/catalog.js';
 import { readsOf } from '../language/expression/evaluate.js';
 import type { Step } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
@@ -20,8 +21,13 @@ import type { Ports } from './ports.js';
 import type { Submission } from './service.js';
 
 /** The session as a new job stores it. */
-export async function openSession(ports: Ports, named: NonNullable<Submission['session']>): Promise<Session> {
+export async function openSession(
+  ports: Ports,
+  named: NonNullable<Submission['session']>,
+  policy: Policy,
+): Promise<Session> {
   const session = identifySession(named);
+  if (named.program) session.program = limitProgram(named.program, policy, named.caller);
   const { awaiting } = session;
   if (!awaiting) return session;
   const { open } = await readSession(new EntryTransaction(ports), session, ports.clock.now());

@@ -31,6 +31,8 @@ export type Stop =
   | { reason: 'ended' | 'stopped' }
   /** It is `waiting` for a person or `awaiting` a signal. If neither comes, it must be driven again at `until`. */
   | { reason: 'waiting' | 'awaiting'; until?: number }
+  /** It is a guarded call, and needs a function that only its program has. */
+  | { reason: 'program' }
   /** Another driver has the lease. */
   | { reason: 'busy' }
   | { reason: 'sleeping'; until: number; isTimer?: boolean }

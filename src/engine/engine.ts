@@ -1,6 +1,7 @@
 // The engine: the `Service`, over whatever ports it is given.
 
 import type { JsonObject } from '../base/json.js';
+import { lazily } from '../base/lazily.js';
 import { isQuestionOverdue } from '../core/ledger/awaiting.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent, NewEvent } from '../core/ledger/events.js';
@@ -42,6 +43,7 @@ async function drive(ports: Ports, ledger: Ledger, options: DriveOptions): Promi
   const { status, created } = ledger.state;
   if (status !== 'running' && !isQuestionOverdue(ledger.state, ports.clock.now())) return explainStop(ledger.state);
   refuseIfNewer(ledger.state);
+  if (created.tool) return (await import('./guard/advance-call.js')).driveCall(ports, ledger);
   const catalog = await ports.catalog(created.catalog);
   const lease = new JobLease(ports, ledger.id);
   if (!(await lease.take())) return { reason: 'busy' };
@@ -82,7 +84,7 @@ async function receipt(ports: Ports, { state, id }: Ledger): Promise<Receipt> {
 function withCatalog(ports: Ports, plan: Plan): Plan {
   return async (state) => {
     const events = await plan(state);
-    if (events.length > 0) await ports.catalog(state.created.catalog);
+    if (events.length > 0 && !state.created.tool) await ports.catalog(state.created.catalog);
     return events;
   };
 }
@@ -117,7 +119,13 @@ export function createEngine(ports: Ports): Engine {
     lastListed = hash === undefined ? undefined : { hash, receipt };
     return receipt;
   };
-  const request = async (id: string, plan: Plan) => receipt(ports, await Ledger.change(ports, id, plan));
+  const conclude = async (ledger: Ledger): Promise<Receipt> => {
+    // A guarded call has no driver to take in the change.
+    if (ledger.state.created.tool) await drive(ports, ledger, {});
+    return receipt(ports, ledger);
+  };
+  const request = async (id: string, plan: Plan) => conclude(await Ledger.change(ports, id, plan));
+  const openCallKeeper = lazily(async () => (await import('./guard/calls.js')).createCallKeeper(ports));
   const resume: Plan = (state) => resumeEvents(state, ports.clock.now());
   return {
     ports,
@@ -143,8 +151,8 @@ export function createEngine(ports: Ports): Engine {
       return receipt(ports, ledger);
     },
     resume: (id) => request(id, withCatalog(ports, resume)),
-    retry: async (id, by, options = {}) =>
-      receipt(ports, await (await import('./retry.js')).retry(ports, id, by, options)),
+    retry: async (id, by, options = {}) => conclude(await (await import('./retry.js')).retry(ports, id, by, options)),
+    call: async (request, origin) => (await openCallKeeper())(request, origin),
     async acknowledge(id, session) {
       const { state } = await Ledger.open(ports, id);
       if (state.created.session?.id !== identifySession(session).id) return;

@@ -53,7 +53,9 @@ async function addSecrets(
  * Reads the catalog's secrets, once for each driver. Any route can return any of them: a program can read one, and a
  * provider can hold one as data. The accounts of earlier attempts count as used, so a resumed job redacts as before.
  */
-export function loadSecrets(context: Pick<AttemptContext, 'ports' | 'state' | 'world' | 'redactor'>): Promise<void> {
+export function loadSecrets(
+  context: Pick<AttemptContext, 'ports' | 'state' | 'redactor'> & { world: { catalog: Catalog } },
+): Promise<void> {
   const { ports, state, world, redactor } = context;
   let loaded = loading.get(redactor);
   if (!loaded) {

@@ -105,10 +105,15 @@ export class Ledger {
 
   /** Undefined if there already is a job with this id, or if somebody has changed one of the entries. */
   static async create(ports: Ports, created: Created, entries: EntryTransaction): Promise<Ledger | undefined> {
+    const ledger = Ledger.draft(ports, created, entries);
+    return (await ledger.commit()) ? ledger : undefined;
+  }
+
+  /** A job that its first `commit` stores. If that gives false, there is no such job, and the ledger is of no use. */
+  static draft(ports: Ports, created: Created, entries: EntryTransaction): Ledger {
     const ledger = new Ledger(ports, { state: begin(created), tip: startChain(created.id) });
     ledger.#entries = entries;
-    if (!(await ledger.#append([created], summarizeJob(ledger.state)))) return undefined;
-    ledger.#announce([created]);
+    ledger.#pending = [created];
     return ledger;
   }
 
@@ -194,7 +199,7 @@ export class Ledger {
     }
     const isStored = await this.#append(events, summarizeJob(this.state));
     if (isStored) this.#announce(events);
-    else await this.#fold(await readSnapshot(this.#ports, this.id));
+    else if (this.seq >= 0) await this.#fold(await readSnapshot(this.#ports, this.id));
     return isStored;
   }
 

@@ -27,6 +27,8 @@ export function retry(ports: Ports, id: string, by: string, options: RetryOption
   const { job, named, params, budget, sentBy } = options;
   return Ledger.change(ports, id, async (state, entries) => {
     const { created } = state;
+    if (created.tool && (job || Object.keys(params ?? {}).length > 0))
+      throw new BywayError('bad_input', `job ${id} is a call of a guarded tool, and cannot be corrected; call it anew`);
     const catalog = await ports.catalog(created.catalog);
     await refuseSecretsIn(ports, catalog, { job, params });
     refuseWithoutPublicUrl(ports, catalog, job ?? created.job);

@@ -1,6 +1,7 @@
 // What the command, the HTTP API and the MCP server ask of Byway, wherever its jobs run.
 
 import type { JsonObject } from '../base/json.js';
+import type { CallReply, ParsedCallRequest, SessionTerms } from '../core/guard/protocol.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent } from '../core/ledger/events.js';
 import type { Receipt } from '../core/receipt/schema.js';
@@ -27,7 +28,7 @@ export interface Submission {
   /** It is a `byway run`, which is refused after an unfinished run that wrote. `again` cancels that one instead. */
   run?: { by: string; again?: boolean };
   /** The agent's session. With `awaiting`, the caller calls `acknowledge` for each receipt that reaches the agent. */
-  session?: SessionName & { awaiting?: string[] };
+  session?: SessionName & { awaiting?: string[]; program?: SessionTerms };
 }
 
 /** `caller` is who a server found the caller to be. The owner of an embedded store has none. */
@@ -35,6 +36,9 @@ interface SessionName {
   caller?: string;
   key?: string;
 }
+
+/** Where a guarded call comes from. The catalog gives only its policy, its webhook and the secrets to keep out. */
+export interface CallOrigin extends Pick<SessionName, 'caller'>, Pick<Submission, 'catalog'> {}
 
 export interface Submitted {
   receipt: Receipt;
@@ -88,6 +92,8 @@ export interface Service {
   retry(id: string, by: string, options?: RetryOptions): Promise<Receipt>;
   /** The job's receipt, as it is now, has reached the agent of this session. */
   acknowledge(id: string, session: SessionName): Promise<void>;
+  /** Stores what a program says of a guarded call, and tells it what to do next. A request may be sent again. */
+  call(request: ParsedCallRequest, origin: CallOrigin): Promise<CallReply>;
   answer(id: string, answer: Answer): Promise<Receipt>;
   /** Gives a job, named by its id or its key, a signal for one of its `wait` steps. It runs nothing. */
   signal(job: string | NamedJobKey, signal: Signal): Promise<Signalled>;

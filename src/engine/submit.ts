@@ -52,6 +52,11 @@ export const needsPlanner = (job: Job): boolean =>
   job.goal !== undefined || job.steps.some((step) => step.recover === 'model');
 const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some(({ effect }) => effect === 'write');
 
+/** The accounts that both the policy and a program's `allow` leave, where either names any. */
+function limitAccounts(policy: string[] | undefined, allowed: string[] = []): string[] | undefined {
+  return allowed.length === 0 ? policy : allowed.filter((account) => policy?.includes(account) ?? true);
+}
+
 async function buildCreation(ports: Ports, catalog: Catalog, submission: Submission): Promise<Created> {
   const { named, sentBy, session } = submission;
   const policy = sentBy !== undefined && named === undefined ? catalog.settings.policy : undefined;
@@ -74,9 +79,9 @@ async function buildCreation(ports: Ports, catalog: Catalog, submission: Submiss
     named,
     catalog: submission.catalog,
     budget,
-    accounts: policy?.accounts,
+    accounts: limitAccounts(policy?.accounts, session?.program?.allow?.accounts),
     byModel: byModel || undefined,
-    session: session && (await openSession(ports, session)),
+    session: session && (await openSession(ports, session, catalog.settings.policy)),
     variables: catalog.destinations?.variables,
   };
 }

@@ -12,6 +12,7 @@ import { type Budget, budgetSchema } from '../language/job.js';
 import { toPlainJson } from '../load/plain.js';
 import { currentUser } from '../runners/local/defaults.js';
 import { openEmbedded } from '../runners/local/embedded.js';
+import type { Session, SessionOptions } from './guard/session.js';
 import { findJobFile, loadLocalJob, prepareRemoteJob } from './job-argument.js';
 import { connectTo, type Opened, openService, type Place, resolveCatalog, resolveHome, withService } from './place.js';
 import type { CatalogDefinition, JobDefinition, OutputOf, Receipt } from './types.js';
@@ -19,6 +20,10 @@ import type { CatalogDefinition, JobDefinition, OutputOf, Receipt } from './type
 export { BywayError } from '../base/errors.js';
 export { data } from '../load/data.js';
 export { RouteError } from '../replies/route-error.js';
+export { GuardError } from './guard/guard-error.js';
+export type { GuardOptions, ToolOptions } from './guard/options.js';
+export type { Guarded, Session, SessionOptions } from './guard/session.js';
+export { type ToolContext, toolContext } from './guard/tool-context.js';
 export type { CatalogDefinition, JobDefinition, JobEvent, JobSummary, Place, Receipt };
 
 /** What every function that runs a job takes. */
@@ -290,6 +295,25 @@ export async function list(options: ListOptions = {}): Promise<JobSummary[]> {
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
     throw new BywayError('bad_input', 'limit: expected a whole number above 0');
   return withService(options, async (service) => (await listJobs(service, { status, name, limit })).jobs);
+}
+
+/**
+ * Opens a session, in which a write is made once: after a crash too, and in whichever process opens the same `key`.
+ *
+ * @example
+ * ```ts
+ * import { session } from 'byway';
+ *
+ * const work = await session({ key: 'ticket 1041' });
+ * const tools = work.guard({ refund: async ({ order }: { order: string }) => ({ order, at: Date.now() }) });
+ * const first = await tools.refund({ order: '1041' });
+ * const second = await tools.refund({ order: '1041' });
+ * console.log(first.at === second.at); // true: the second call ran nothing
+ * await work.close();
+ * ```
+ */
+export async function session(options: SessionOptions = {}): Promise<Session> {
+  return (await import('./guard/open-session.js')).openSession(options);
 }
 
 type Begin = (opened: Opened) => Promise<StoredReceipt>;

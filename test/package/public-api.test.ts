@@ -28,7 +28,7 @@ function readExports(file: string): Map<string, string> {
 }
 
 const members = (owner: string, names: string) => [owner, ...names.split(' ').map((name) => `${owner}.${name}`)];
-const FUNCTIONS = ['run', 'resume', 'answer', 'signal', 'retry', 'cancel', 'show', 'list'];
+const FUNCTIONS = ['run', 'resume', 'answer', 'signal', 'retry', 'cancel', 'show', 'list', 'session'];
 const METHODS = 'grantSubmit grantAnswer grantSignal grantManageLearnedRoutes jobTarget';
 const library = readExports('src/library/index.ts');
 const construct = new Map(['byway', 'props', 'events'].flatMap((name) => [...readExports(`cdk/${name}.ts`)]));
@@ -38,6 +38,8 @@ test('`byway` exports the names that it did', () => {
     ...FUNCTIONS,
     ...['data', 'BywayError', 'RouteError', 'CatalogDefinition', 'JobDefinition', 'JobEvent', 'Receipt'],
     ...['JobSummary', 'Place'],
+    ...['GuardError', 'GuardOptions', 'Guarded', 'Session', 'SessionOptions', 'ToolContext', 'ToolOptions'],
+    'toolContext',
     ...members('Options', 'onEvent signal'),
     ...members('ListOptions', 'status name limit'),
     ...members('RunOptions', 'params key'),

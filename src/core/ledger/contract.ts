@@ -14,6 +14,8 @@ export const contractSchema = z.object({
   approve: z.boolean().default(false),
   /** Byway writes the file itself: `input` holds its `name` and its `rows`, `json` or `text`. */
   save: z.literal(true).optional(),
+  /** It is a call of a guarded tool. */
+  guarded: z.literal(true).optional(),
   /** No route does it: the step waits for a signal, or for a time. */
   wait: z
     .object({

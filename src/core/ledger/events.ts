@@ -114,6 +114,8 @@ const intentSchema = z.object({
   learned: z.string().optional(),
   /** For a `human` route: what the person is asked. */
   question: z.string().optional(),
+  /** For a guarded call: the request that was told to run it, and the process that made that request. */
+  claim: z.object({ id: z.string(), process: z.string() }).optional(),
 });
 export type Intent = z.infer<typeof intentSchema>;
 
@@ -248,6 +250,15 @@ const sessionSchema = z.object({
   awaiting: z.array(z.string()).optional(),
   /** The other jobs' writes whose results had not reached the caller when it submitted this one. */
   undeliveredWrites: z.array(z.object({ job: z.string(), do: z.string(), phrases: z.array(z.string()) })).optional(),
+  /** A program's own code names its writes, so they need no person unless `writes` is given. */
+  program: z
+    .object({
+      usd: z.number(),
+      writes: z.record(z.string(), z.number()).optional(),
+      /** On a server: the session of all that its caller does, with the policy's ceilings. */
+      caller: z.object({ id: z.string(), usd: z.number(), writes: z.record(z.string(), z.number()) }).optional(),
+    })
+    .optional(),
 });
 export type Session = z.infer<typeof sessionSchema>;
 
@@ -296,6 +307,15 @@ export const eventSchema = z.discriminatedUnion('type', [
       })
       .optional(),
     session: sessionSchema.optional(),
+    /** It is a call of a guarded tool, whose functions only its program has. `guard` stands for its account. */
+    tool: z
+      .object({
+        guard: z.string(),
+        fallbacks: z.number(),
+        priceUsd: z.union([z.number(), z.string()]),
+        timeoutSeconds: z.number().optional(),
+      })
+      .optional(),
     variables: variablesSchema.optional(),
     // The next three exist only for stored format 1, and only engine/format-1 gives them a value.
     /** The writes that jobs of format 1 made under the same key, which have no entries: each one's job, by `hashWrite`. */
@@ -369,6 +389,12 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('attempt.started', { step, attempt, intent: intentSchema, confirms: z.literal(true).optional() }),
   /** A browser is about to send a request of a write. With `isPart`, the write has other requests too. */
   event('write.sending', { step, attempt, request: z.string(), isPart: z.literal(true).optional() }),
+  /** A guarded tool has read its idempotency key. */
+  event('run.keyed', { step, attempt }),
+  /** A guarded tool that was given up has thrown since, or its process is gone, so it sends nothing more. */
+  event('run.settled', { step, attempt }),
+  /** The write is known to be absent, and is not to be sent again. The job is cancelled next. */
+  event('write.dropped', { step }),
   event('attempt.ended', { step, attempt, verdict: verdictSchema }),
   /** A look `before` the write is sent leaves `spare` micro-dollars unspent, for the write and the look after it. */
   event('confirm.opened', {

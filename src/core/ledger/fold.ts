@@ -116,6 +116,12 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       return startAttempt(state, event);
     case 'write.sending':
       return addSentRequest(state, event);
+    case 'run.keyed':
+    case 'run.settled':
+      return noteRun(getStep(state, event.step), event);
+    case 'write.dropped':
+      for (const attempt of getStep(state, event.step).attempts) attempt.retryAllowed = true;
+      return;
     case 'attempt.ended':
       return endAttempt(state, event);
     case 'confirm.opened': {
@@ -181,6 +187,17 @@ function addSentRequest(state: JobState, event: EventOf<'write.sending'>): void 
   if (!attempt) throw new Error(`the ledger has no attempt ${event.attempt}`);
   attempt.sent = [...(attempt.sent ?? []), event.request];
   attempt.hasParts ||= event.isPart;
+}
+
+function noteRun(step: StepState, event: EventOf<'run.keyed' | 'run.settled'>): void {
+  const attempt = findAttempt(step, event.attempt);
+  if (!attempt) throw new Error(`the ledger has no attempt ${event.attempt}`);
+  if (event.type === 'run.keyed') attempt.readKey = true;
+  else if (attempt.verdict?.outcome === 'unknown') {
+    attempt.verdict = { ...attempt.verdict, crashed: undefined };
+    attempt.endedAt = event.at;
+    outdateEndedConfirmation(step);
+  }
 }
 
 function endAttempt(state: JobState, event: EventOf<'attempt.ended'>): void {

@@ -68,6 +68,9 @@ export function wasAnswered({ verdict }: Pick<Attempt, 'verdict'>): boolean {
 
 /** The output of a step that is done. */
 export function getOutput(step: StepState): Json {
+  // The caller of a guarded tool expects what the tool returned, and not the record that `confirm` found.
+  const returned = step.contract?.guarded ? (lastSuccess(step)?.output ?? null) : null;
+  if (returned !== null) return returned;
   return (step.applied ?? step.alreadyDone ?? step.signal ?? lastSuccess(step))?.output ?? null;
 }
 

@@ -42,6 +42,8 @@ export interface Attempt extends Intent {
   sent?: string[];
   /** They are parts of a write that takes several. */
   hasParts?: boolean;
+  /** The guarded tool read its idempotency key. */
+  readKey?: boolean;
 }
 
 /** The attempts made for one contract: a step's, or that of one `confirm` read. */

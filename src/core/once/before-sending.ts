@@ -15,8 +15,10 @@ import { askAboutDestination, askAboutOtherJob, askAboutRepeat, askForApproval }
 import { createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
 import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-keys.js';
+import { isPastProgramAllowance } from './program-sessions.js';
 import { getInputHash, type WriteStep } from './sent-write.js';
 import {
+  accountInSession,
   accountKey,
   findOtherTry,
   hasUnknownWrite,
@@ -150,6 +152,10 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
     return askAboutRepeat(unsent, `${made}. The caller had given one of them up, so they may be one in other words.`);
   }
   if (step.approved) return undefined;
+  if (session.program) {
+    const isPast = await isPastProgramAllowance(world.entries, session, step.contract.do, world.now);
+    return isPast ? askForApproval(unsent) : undefined;
+  }
   const { writes } = world.catalog.settings.policy.allow;
   // Rule: the jobs of a session share one allowance of writes.
   const needsPerson = byModel && !isAllowed(writes, step.contract.do, writesIn(known, step.contract.do));
@@ -197,7 +203,7 @@ async function checkForRepeat(unsent: Unsent, known: SessionRecord): Promise<Mov
   const { done } = latest;
   // The person who approved a repeat knew only of the writes that were made before they were asked.
   if (step.mayRepeat && done.at <= step.mayRepeat.askedAt) return undefined;
-  const { account } = step.contract;
+  const account = accountInSession(state, step.contract);
   const last = known.lastWrites[accountKey(account)];
   const isLast = last?.job === done.job && last.key === done.key;
   const mayBeUndone = !isLast || hasUnknownWrite(known, account);

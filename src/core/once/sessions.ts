@@ -14,6 +14,7 @@ import { hashWrite, type SentWrite, type WriteChange, type WriteStep } from './s
 
 /** A session that forgets counts in periods of this length, and forgets a period once all of it is old enough. */
 const PERIOD_MS = 3_600_000;
+const DAY_SECONDS = 86_400;
 const SHOWN_LENGTH = 300;
 
 interface Period {
@@ -70,6 +71,15 @@ const madeWriteEntry = ({ id }: Session, equality: string): EntryId<MadeWrite> =
 
 export const accountKey = (account: Contract['account']): string => `.${account ?? ''}`;
 
+/** The tools of one `guard` count as one account. Its name changes with them, so it is no part of what is equal. */
+export const accountInSession = ({ created }: JobState, { account }: Contract): Contract['account'] =>
+  created.tool?.guard ?? account;
+
+/** The session of all that a program's caller does on a server, unless that is this one. */
+export function findCallerSession({ id, program }: Session): Session | undefined {
+  return program?.caller && program.caller.id !== id ? { id: program.caller.id, seconds: DAY_SECONDS } : undefined;
+}
+
 export function hasUnknownWrite({ open }: SessionRecord, account: Contract['account']): boolean {
   return open.some((one) => one.account === account && one.unknown > 0);
 }
@@ -105,7 +115,20 @@ function addUsage(record: SessionRecord, session: Session, what: string, amount:
 }
 
 export async function trackSpend(entries: Entries, session: Session, micros: Micros, now: number): Promise<void> {
-  entries.set(sessionEntry(session), addUsage(await readSession(entries, session, now), session, SPEND, micros, now));
+  // A failed read makes the caller run this again, so both are read before either is changed.
+  const sessions = [session, findCallerSession(session) ?? []].flat();
+  for (const one of sessions) await readSession(entries, one, now);
+  for (const one of sessions) await trackUsage(entries, one, SPEND, micros, now);
+}
+
+async function trackUsage(entries: Entries, session: Session, what: string, amount: number, now: number) {
+  entries.set(sessionEntry(session), addUsage(await readSession(entries, session, now), session, what, amount, now));
+}
+
+/** The caller's session, if the policy caps such writes. Otherwise all of a caller's writes would race for its entry. */
+export function findCappingSession(session: Session, phrase: string): Session | undefined {
+  const capped = Object.keys(session.program?.caller?.writes ?? {}).map(phraseKey);
+  return capped.includes(phraseKey(phrase)) ? (findCallerSession(session) ?? session) : undefined;
 }
 
 const isOpen = ({ unknown, undeliveredResult }: OpenWrites): boolean => unknown > 0 || undeliveredResult !== undefined;
@@ -154,9 +177,14 @@ export async function trackInSession(entries: Entries, state: JobState, change: 
   const { write, before, after } = change;
   const { job, key, contract, identity } = write;
   let record = await readSession(entries, session, now);
-  if (byModel && !(before && after)) record = addUsage(record, session, phraseKey(contract.do), after ? 1 : -1, now);
+  if ((byModel || session.program) && !(before && after)) {
+    const usage = [phraseKey(contract.do), after ? 1 : -1, now] as const;
+    const capping = findCappingSession(session, contract.do);
+    if (capping && capping !== session) await trackUsage(entries, capping, ...usage);
+    record = addUsage(record, session, ...usage);
+  }
 
-  const { account } = contract;
+  const account = accountInSession(state, contract);
   const known = record.open.find((one) => one.job === job && one.do === contract.do && one.account === account);
   const open: OpenWrites = {
     job,
@@ -192,7 +220,13 @@ export async function listEqualWrites(entries: EntryReader, session: Session, st
 export async function trackReceipt(entries: Entries, state: JobState, now: number): Promise<void> {
   const { session, id } = state.created;
   if (!session) return;
-  const told = new Set([id, ...state.steps.map((step) => step.alreadyDone?.job ?? step.relatedJob)]);
+  const related = state.steps.flatMap((step) => step.alreadyDone?.job ?? step.relatedJob ?? []);
+  await trackDelivery(entries, session, [id, ...related], now);
+}
+
+/** The caller has heard of these jobs' writes. */
+export async function trackDelivery(entries: Entries, session: Session, jobs: string[], now: number): Promise<void> {
+  const told = new Set(jobs);
   const record = await readSession(entries, session, now);
   if (!record.open.some(({ job, undeliveredResult }) => told.has(job) && undeliveredResult !== undefined)) return;
   const open = record.open.map((one) => (told.has(one.job) ? { ...one, undeliveredResult: undefined } : one));
@@ -209,5 +243,5 @@ export function identifySession({
   key?: string;
   awaiting?: string[];
 }): Session {
-  return { id: hashOf([caller, key]).slice(0, 32), seconds: key === undefined ? 86_400 : undefined, awaiting };
+  return { id: hashOf([caller, key]).slice(0, 32), seconds: key === undefined ? DAY_SECONDS : undefined, awaiting };
 }

@@ -7,7 +7,7 @@ import type { Entries } from './entries.js';
 import { trackSend } from './equal-writes.js';
 import { trackOwnKey } from './own-keys.js';
 import { findSentWrite, listChanges, type WriteChange } from './sent-write.js';
-import { readSession, trackInSession } from './sessions.js';
+import { findCappingSession, readSession, trackInSession } from './sessions.js';
 import { trackForSiblings } from './sibling-jobs.js';
 
 /** Folds the event, and gives what it did to the job's writes. */
@@ -27,7 +27,8 @@ export function applyAndCompare(state: JobState, event: JobEvent): WriteChange[]
 export async function trackWrite(entries: Entries, state: JobState, change: WriteChange): Promise<void> {
   // A failed read makes the caller run this function again. The session is read first, so no count is changed twice.
   const { session } = state.created;
-  if (session) await readSession(entries, session, state.updatedAt);
+  const sessions = session ? [session, findCappingSession(session, change.write.contract.do) ?? []].flat() : [];
+  for (const one of sessions) await readSession(entries, one, state.updatedAt);
   trackSend(entries, change, state.updatedAt);
   await trackOwnKey(entries, change);
   await trackForSiblings(entries, state, change);

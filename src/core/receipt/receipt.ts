@@ -82,6 +82,7 @@ export function buildReceipt(
     key: created.key,
     status,
     paused,
+    guarded: created.tool && true,
     replaced: state.replaced || undefined,
     unknownFields: state.unknownFields,
     verified: unverified.length === 0 && isVerified(state),

@@ -92,6 +92,7 @@ export const receiptSchema = z.object({
   key: z.string().optional(),
   status: z.enum(statuses),
   paused: z.literal(true).optional().describe('Stopped by Ctrl-C: only `resume` or `retry` sets it going'),
+  guarded: z.literal(true).optional().describe("A call of a guarded tool: only its program's next call runs it on"),
   replaced: z.literal(true).optional().describe('Cancelled by `--again`, for good'),
   unknownFields: z.array(z.string()).optional().describe('A newer version stored these, so this one does not drive it'),
   verified: z.boolean(),

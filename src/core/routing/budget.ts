@@ -1,9 +1,10 @@
 // The ceilings on money and time: a step's `maxUsd`, the session's budget and the job's.
 import { ceilingInMicros, formatUsd, type Micros, toUsd } from '../../base/money.js';
 import { DEFAULT_BUDGET } from '../../language/job.js';
+import type { Session } from '../ledger/events.js';
 import { currentConfirmation, type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
 import { type FailMove, fail } from '../move.js';
-import { readSession, spentIn } from '../once/sessions.js';
+import { findCallerSession, readSession, spentIn } from '../once/sessions.js';
 import type { World } from '../world.js';
 
 /** What is left of a step's `maxUsd`, which all its items share. */
@@ -30,8 +31,18 @@ export function shareOfCeiling(state: JobState, step: StepState): Micros | undef
 // Rule: the jobs of a session share one budget.
 async function sessionMoneyLeft({ created: { session } }: JobState, world: World): Promise<Micros | undefined> {
   if (!session) return undefined;
-  const ceiling = ceilingInMicros(world.catalog.settings.policy.budget.usd ?? DEFAULT_BUDGET.usd);
-  return Math.max(0, ceiling - spentIn(await readSession(world.entries, session, world.now)));
+  const usd = session.program?.usd ?? world.catalog.settings.policy.budget.usd ?? DEFAULT_BUDGET.usd;
+  return moneyLeftIn(session, usd, world);
+}
+
+/** What the policy leaves to all the sessions of a program's caller together. */
+async function callerMoneyLeft({ created: { session } }: JobState, world: World): Promise<Micros | undefined> {
+  if (!session?.program?.caller) return undefined;
+  return moneyLeftIn(findCallerSession(session) ?? session, session.program.caller.usd, world);
+}
+
+async function moneyLeftIn(session: Session, usd: number, { entries, now }: World): Promise<Micros> {
+  return Math.max(0, ceilingInMicros(usd) - spentIn(await readSession(entries, session, now)));
 }
 
 /** Why `micros` more may not be spent, if it may not. */
@@ -48,10 +59,12 @@ export async function overCeiling(
     left !== undefined && micros + spare > left
       ? `it costs ${formatUsd(toUsd(micros))}, and ${formatUsd(toUsd(Math.max(0, left - spare)))} is left of ${of}`
       : undefined;
+  const source = state.created.session?.program ? '' : ' (policy.budget.usd)';
   const jobLeft = Math.max(0, ceilingInMicros(state.created.budget.usd) - state.spent);
   return (
     over(step && moneyLeft(state, step), "the step's maxUsd") ??
-    over(await sessionMoneyLeft(state, world), "the session's budget (policy.budget.usd)") ??
+    over(await sessionMoneyLeft(state, world), `the session's budget${source}`) ??
+    over(await callerMoneyLeft(state, world), "the budget of all the caller's sessions (policy.budget.usd)") ??
     over(jobLeft, "the job's budget")
   );
 }

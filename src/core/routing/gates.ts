@@ -117,7 +117,7 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
   },
   // Rule: a route that replaces another needs a test of its result, or approval.
   verify({ contract, confirms, replaces }) {
-    if (replaces === undefined || confirms || checksSomething(contract)) return undefined;
+    if (replaces === undefined || confirms || contract.guarded || checksSomething(contract)) return undefined;
     return `it would replace ${replaces}, and the step has no output, checks, files or confirm to test it by`;
   },
 };

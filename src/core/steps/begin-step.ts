@@ -5,6 +5,7 @@ import { formatUsd, type Micros, toUsd } from '../../base/money.js';
 import { ExpressionError } from '../../language/expression/evaluate.js';
 import type { Failure } from '../../language/failure.js';
 import type { Step } from '../../language/job.js';
+import { freezeCall } from '../guard/freeze-call.js';
 import type { NewEvent } from '../ledger/events.js';
 import { mayHaveWritten } from '../ledger/results.js';
 import {
@@ -43,7 +44,7 @@ export async function beginStep(state: JobState, world: World, step: Step, id: s
     if (opensEach) return openEach(state, world, step);
     if (!(await shouldRun(step, createScope(state, world, id))))
       return { type: 'step.ended', step: id, status: 'skipped' };
-    return freezeStep(state, world, step, id);
+    return (state.created.tool ? freezeCall : freezeStep)(state, world, step, id);
   });
   if ('value' in begun && 'type' in begun.value) return begun.value;
   const failure =

@@ -87,6 +87,7 @@ async function chooseNextState(
   const { seq } = result;
   switch (result.reason) {
     case 'ended':
+    case 'program':
       return { next: (await deployment.runs.settle(run, seq)) ? 'end' : 'advance' };
     case 'waiting':
       return result.until === undefined ? { next: 'ask', seen: seq } : rest(deployment, run, seq, result.until);

@@ -82,7 +82,8 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   );
   const canDrive = async (id: string): Promise<boolean> => {
     if (catalog && catalog.file === undefined) return true;
-    const { catalog: place, job } = (await engine.state(id)).created;
+    const { catalog: place, job, tool } = (await engine.state(id)).created;
+    if (tool) return true;
     return place !== undefined || (job.goal === undefined && job.steps.every((step) => step.do === undefined));
   };
   const close = async (): Promise<void> => {

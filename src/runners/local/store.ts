@@ -6,6 +6,7 @@ import type { Json } from '../../base/json.js';
 import type { JobSummary } from '../../core/receipt/schema.js';
 import { decodeSummary, prunedError } from '../../engine/commits.js';
 import { DEFAULT_PAGE, type Memory, type Store, type StoredEntry } from '../../engine/ports.js';
+import { isAlive } from '../../system/process-name.js';
 import type { Sqlite } from './database.js';
 
 /** Names the set of processes in which this one's id means something. Containers can share a host name. */
@@ -14,14 +15,6 @@ function machine(): string {
     return `${hostname()} ${readlinkSync('/proc/self/ns/pid')}`;
   } catch {
     return hostname();
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
   }
 }
 

@@ -1,0 +1,39 @@
+// What a tool's throw says about its write. A tool is any code, so mostly it says nothing.
+
+import { messageOf } from '../../base/errors.js';
+import { clip, type Json, mapOf } from '../../base/json.js';
+import type { RunOutcome } from '../../core/guard/protocol.js';
+import { type FailureClass, failureClasses } from '../../language/failure.js';
+import { classifyStatus } from '../../replies/http-status.js';
+import { RouteError } from '../../replies/route-error.js';
+
+const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** Secrets are taken out of a message before it is cut to what is stored. */
+const SENT_LENGTH = 20_000;
+const DEEPEST_CAUSE = 3;
+
+interface Meaning {
+  class: FailureClass;
+  mayHaveApplied: boolean;
+}
+
+/** Looks where `fetch`, axios, got, Octokit, Stripe's and AWS's clients put the status or the code. */
+function readRequestError(error: unknown, isWrite: boolean, depth = 0): Meaning | undefined {
+  const { status, statusCode, response, $metadata, code, cause } = mapOf(error as Json);
+  const { status: replied, statusCode: repliedCode } = mapOf(response);
+  const found = [status, statusCode, replied, repliedCode, mapOf($metadata).httpStatusCode].find(
+    (one) => typeof one === 'number' && one >= 400 && one < 600,
+  );
+  if (typeof found === 'number') return classifyStatus(found, {}, isWrite);
+  if (NEVER_CONNECTED.includes(String(code))) return { class: 'transient', mayHaveApplied: false };
+  return cause && depth < DEEPEST_CAUSE ? readRequestError(cause, isWrite, depth + 1) : undefined;
+}
+
+export function classifyThrown(error: unknown, isWrite: boolean, oneRequest: boolean): RunOutcome {
+  const isClassified = error instanceof RouteError && failureClasses.includes(error.class);
+  const said = isClassified ? { class: error.class, mayHaveApplied: error.applied !== false } : undefined;
+  const shown = oneRequest ? readRequestError(error, isWrite) : undefined;
+  const meaning = said ?? shown ?? { class: isWrite ? 'ambiguous_completion' : 'transient', mayHaveApplied: true };
+  const failure = { class: meaning.class, message: clip(messageOf(error), SENT_LENGTH) || 'it threw' };
+  return { kind: 'threw', failure, mayHaveApplied: meaning.mayHaveApplied };
+}

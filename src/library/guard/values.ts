@@ -1,0 +1,51 @@
+// A tool's arguments and results as the JSON that is stored of them.
+import { messageOf } from '../../base/errors.js';
+import { isObject, type Json, type JsonObject, listOf } from '../../base/json.js';
+
+/** Holds the arguments of a call, unless there is only one and it is a map. */
+const ARGUMENTS = '$arguments';
+
+/** `JSON.stringify` would silently drop these or turn them into null or `{}`, and different values would be equal. */
+function refuseLoss(_name: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
+  if (typeof value === 'function' || typeof value === 'symbol') throw new Error(`it holds a ${typeof value}`);
+  if (!isObject(value)) return value;
+  const isPlain = [null, Object.prototype].includes(Object.getPrototypeOf(value));
+  const hidesContent = value instanceof Map || value instanceof Set || Object.keys(value).length === 0;
+  if (!isPlain && hidesContent) throw new Error(`it holds a ${value.constructor?.name ?? 'stream'}`);
+  return value;
+}
+
+type Converted = { json: Json } | { problem: string };
+
+function convert(value: unknown, mostBytes: number, replace: typeof refuseLoss): Converted {
+  try {
+    const text = JSON.stringify(value ?? null, replace) ?? 'null';
+    const isTooLarge = Buffer.byteLength(text) > mostBytes;
+    return isTooLarge
+      ? { problem: `it is larger than ${Math.round(mostBytes / 1024)} KB` }
+      : { json: JSON.parse(text) };
+  } catch (error) {
+    return { problem: `it is not JSON: ${messageOf(error).split('\n')[0]}` };
+  }
+}
+
+export const convertResult = (value: unknown, mostBytes: number): Converted => convert(value, mostBytes, refuseLoss);
+
+export function convertArguments(
+  args: readonly unknown[],
+  mostBytes: number,
+): { input: JsonObject } | { problem: string } {
+  const given = args.slice(0, args.findLastIndex((one) => one !== undefined) + 1);
+  // A schema may have made a BigInt of what a model wrote.
+  const converted = convert(given, mostBytes, (name, value) =>
+    typeof value === 'bigint' ? String(value) : refuseLoss(name, value),
+  );
+  if ('problem' in converted) return converted;
+  const list = listOf(converted.json);
+  const [first = {}] = list;
+  return { input: list.length < 2 && isObject(first) && !(ARGUMENTS in first) ? first : { [ARGUMENTS]: list } };
+}
+
+export const restoreArguments = (input: JsonObject): unknown[] =>
+  ARGUMENTS in input ? listOf(input[ARGUMENTS]) : [input];

@@ -1,0 +1,332 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import * as z from 'zod';
+import { answer, list, RouteError, retry, show, toolContext } from '../../src/library/index.js';
+import { folder } from '../support/folder.js';
+import { open, payments, type Refund, reportOf } from './support.js';
+
+const A = { order: 'A' };
+const B = { order: 'B' };
+
+describe('equal writes', () => {
+  test('an equal write gives the stored result, in a later session object too, and each call is a job', async () => {
+    const home = folder();
+    const { refund, made } = payments();
+    const tools = (await open({ home })).guard({ refund });
+    expect(await Promise.all([tools.refund({ order: 'A', cents: 1 }), tools.refund({ cents: 1, order: 'A' })])).toEqual(
+      [{ id: 1 }, { id: 1 }],
+    );
+    expect(await (await open({ home })).guard({ refund }).refund({ order: 'A', cents: 1 })).toEqual({ id: 1 });
+    expect(await (await open({ home, key: 'other' })).guard({ refund }).refund({ order: 'A', cents: 1 })).toEqual({
+      id: 2,
+    });
+    expect(made).toHaveLength(2);
+    expect((await list({ home })).map(({ name, status }) => `${name} ${status}`)).toEqual(
+      Array(4).fill('refund succeeded'),
+    );
+  });
+
+  test('different writes all run, in turn or at once', async () => {
+    const { refund, made } = payments();
+    const tools = (await open({ home: folder() })).guard({ refund, again: refund });
+    for (const order of 'abc') await tools.refund({ order }).then(() => tools.again({ order }));
+    await Promise.all([...'defgh'].flatMap((order) => [tools.refund({ order }), tools.again({ order })]));
+    expect(made).toHaveLength(16);
+  });
+
+  test('arguments are data, all of them count, and tools whose names are one phrase stay apart', async () => {
+    const seen: unknown[] = [];
+    const note = (...args: unknown[]) => seen.push(args);
+    const tools = (await open({ home: folder() })).guard({ clearCache: note, clearCaches: note });
+    const hostile = { 'text?': '{% 1 + 1 %}', at: new Date(0) };
+    await tools.clearCache(hostile);
+    await tools.clearCaches(hostile);
+    await tools.clearCache('a', 1);
+    await tools.clearCache('a', 2);
+    expect(seen).toEqual([[hostile], [hostile], ['a', 1], ['a', 2]]);
+  });
+
+  test('after another write of the same guard a person is asked, and the approved repeat runs once', async () => {
+    const home = folder();
+    const log: string[] = [];
+    const work = await open({ home });
+    const tools = work.guard({ close: () => log.push('close'), reopen: () => log.push('reopen') });
+    await tools.close();
+    await work.guard({ email: () => log.push('email') }).email();
+    expect(await tools.close()).toBe(1);
+    await tools.reopen();
+    const { reason, receipt } = await reportOf(tools.close());
+    expect([reason, receipt.waiting?.about]).toEqual(['waiting', 'repeat']);
+    await answer(receipt.id, 'approve', { home });
+    await tools.close();
+    await tools.close();
+    expect(log).toEqual(['close', 'email', 'reopen', 'close']);
+  });
+
+  test('a guard that has gained a tool repeats no write', async () => {
+    const home = folder();
+    const { refund, made } = payments();
+    await (await open({ home })).guard({ refund }).refund(A);
+    const tools = (await open({ home })).guard({ refund, email: () => true });
+    expect((await reportOf(tools.refund(A))).reason).toBe('waiting');
+    expect(made).toHaveLength(1);
+  });
+
+  test('`key` says what is equal, within its session', async () => {
+    const home = folder();
+    const { refund, made } = payments();
+    const options = { refund: { key: ({ order }: Refund) => order } };
+    const tools = (await open({ home })).guard({ refund }, options);
+    await tools.refund(A);
+    await tools.refund(B);
+    expect(await tools.refund({ ...A, cents: 5 })).toEqual({ id: 1 });
+    await (await open({ home, key: 'other' })).guard({ refund }, options).refund(A);
+    expect(made.map(({ order }) => order)).toEqual(['A', 'B', 'A']);
+  });
+});
+
+describe('unknown writes', () => {
+  test('a throw holds up every call of the tool until a person says that it was applied', async () => {
+    const home = folder();
+    const { refund, made } = payments('reply');
+    const tools = (await open({ home })).guard({ refund });
+    const first = await reportOf(tools.refund(A));
+    expect(first).toMatchObject({ reason: 'unknown', cause: { message: 'socket hang up' } });
+    expect(first.message).toContain('Do not repeat it');
+    expect((await reportOf(tools.refund(A))).receipt.id).toBe(first.receipt.id);
+    expect((await reportOf(tools.refund(B))).message).toContain(`byway show ${first.receipt.id}`);
+
+    expect((await answer(first.receipt.id, 'applied', { home, output: { id: 1 } })).status).toBe('succeeded');
+    expect((await reportOf(tools.refund({ order: 'a' }))).message).toContain('never reached you');
+    expect(await tools.refund(A)).toEqual({ id: 1 });
+    expect(made).toHaveLength(1);
+  });
+
+  test.each([A, B])('after "not-applied" only the write that is asked for next is sent: %j', async (next) => {
+    const home = folder();
+    const { refund, made } = payments('request');
+    const tools = (await open({ home })).guard({ refund });
+    const { receipt } = await reportOf(tools.refund(A));
+    expect(await answer(receipt.id, 'not-applied', { home })).toMatchObject({ status: 'running', guarded: true });
+    await tools.refund(next);
+    expect(made).toEqual([{ id: 1, ...next }]);
+    expect((await show(receipt.id, { home })).status).toBe(next === A ? 'succeeded' : 'cancelled');
+  });
+
+  const refused = (status: number) => Object.assign(new Error(`HTTP ${status}`), { status });
+  const unreachable = new TypeError('fetch failed', { cause: { code: 'ECONNREFUSED' } });
+  test.each([
+    [new RouteError('invalid_input', 'no', { applied: false }), false, 'failed', 1],
+    [new RouteError('transient', 'no'), false, 'unknown', 1],
+    [refused(422), false, 'unknown', 1],
+    [refused(422), true, 'failed', 1],
+    [refused(408), true, 'unknown', 1],
+    [refused(503), true, 'unknown', 1],
+    [unreachable, false, 'unknown', 1],
+    [unreachable, true, 'failed', 3],
+  ])('%s with oneRequest %s is %s', async (error, oneRequest, reason, runs) => {
+    const refund = vi.fn(() => Promise.reject(error));
+    const tools = (await open({ home: folder() })).guard({ refund }, { refund: { oneRequest } });
+    expect((await reportOf(tools.refund())).reason).toBe(reason);
+    expect(refund).toHaveBeenCalledTimes(runs);
+  });
+
+  test('a tool that returns after its timeout settles its write', async () => {
+    const home = folder();
+    const slow = vi.fn(() => sleep(500, { id: 7 }));
+    const tools = (await open({ home })).guard({ slow }, { slow: { timeoutSeconds: 0.2 } });
+    const { reason, receipt } = await reportOf(tools.slow());
+    expect(reason).toBe('unknown');
+    await expect.poll(async () => (await show(receipt.id, { home })).status).toBe('succeeded');
+    expect(await tools.slow()).toEqual({ id: 7 });
+    expect(slow).toHaveBeenCalledOnce();
+  });
+});
+
+describe('confirm', () => {
+  test('it settles a lost reply, and after a success the caller still gets what the tool returned', async () => {
+    const { refund, find, made } = payments('reply');
+    const tools = (await open({ home: folder() })).guard({ refund }, { refund: { confirm: find } });
+    expect(await tools.refund(A)).toEqual({ id: 1, order: 'A' });
+    expect([await tools.refund(B), await tools.refund(B)]).toEqual([{ id: 2 }, { id: 2 }]);
+    expect(made).toHaveLength(2);
+  });
+
+  test('a record that was there before proves nothing', async () => {
+    const { refund, find, made } = payments('request');
+    made.push({ id: 1, ...A });
+    const tools = (await open({ home: folder() })).guard({ refund }, { refund: { confirm: find } });
+    expect((await reportOf(tools.refund(A))).reason).toBe('unknown');
+  });
+
+  test('absence permits a resend only with absentAfterSeconds', async () => {
+    const work = await open({ home: folder() });
+    const [one, two] = [payments('request'), payments('request')];
+    const tools = work.guard(
+      { one: one.refund, two: two.refund },
+      { one: { confirm: one.find }, two: { confirm: two.find, absentAfterSeconds: 0.1 } },
+    );
+    expect(await tools.two(A)).toEqual({ id: 1 });
+    expect((await reportOf(tools.one(A))).reason).toBe('unknown');
+    expect([one.made.length, two.made.length]).toEqual([0, 1]);
+  });
+
+  test.each([[[]], [false], [0], [''], [{}], [new Response()]])('%j is doubt', async (given) => {
+    const refund = vi.fn(payments('request').refund);
+    const confirm = () => (refund.mock.calls.length > 0 ? given : undefined);
+    const tools = (await open({ home: folder() })).guard({ refund }, { refund: { confirm, absentAfterSeconds: 0 } });
+    expect((await reportOf(tools.refund(A))).reason).toBe('unknown');
+    expect(refund).toHaveBeenCalledOnce();
+  });
+
+  test.each([true, false])('a confirm by the key proves absence only if the tool read the key: %s', async (reads) => {
+    const keys: string[] = [];
+    const refund = vi.fn(async () => {
+      if (refund.mock.calls.length === 1) throw new Error(`lost ${reads ? toolContext().key : ''}`);
+      return { key: keys[keys.push(toolContext().key) - 1] };
+    });
+    const tools = (await open({ home: folder() })).guard(
+      { refund },
+      { refund: { confirm: (_input, { key }) => (keys.includes(key) ? { key } : null), absentAfterSeconds: 0 } },
+    );
+    await (reads ? tools.refund() : reportOf(tools.refund()));
+    expect(refund).toHaveBeenCalledTimes(reads ? 2 : 1);
+  });
+
+  test('nothing is sent again while the tool still runs, and the next equal call sends it once it has thrown', async () => {
+    const { refund, find, made } = payments('request');
+    let release = () => {};
+    const held = new Promise<void>((resolve) => (release = resolve));
+    const slow = vi.fn((input: Refund) => held.then(() => refund(input)));
+    const options = { confirm: find, absentAfterSeconds: 0, timeoutSeconds: 0.2 };
+    const tools = (await open({ home: folder() })).guard({ slow }, { slow: options });
+    expect((await reportOf(tools.slow(A))).receipt.waiting?.question).toContain('may still be running');
+    await reportOf(tools.slow(A));
+    expect(slow).toHaveBeenCalledOnce();
+    release();
+    await sleep(200);
+    await tools.slow(A);
+    expect(made).toHaveLength(1);
+  });
+
+  test('a tool that has returned is not run again, whatever confirm finds', async () => {
+    const refund = vi.fn(() => ({ id: 1 }));
+    const options = { confirm: () => undefined, absentAfterSeconds: 0 };
+    const tools = (await open({ home: folder() })).guard({ refund }, { refund: options });
+    expect((await reportOf(tools.refund())).reason).toBe('unknown');
+    expect(refund).toHaveBeenCalledOnce();
+  });
+});
+
+describe('the other options', () => {
+  test('a read is retried, falls back, and is never replayed', async () => {
+    const find = vi.fn((_input: Refund): string => {
+      throw new Error('down');
+    });
+    const replica = vi.fn(({ order }: Refund) => order);
+    const tools = (await open({ home: folder() })).guard({ find }, { find: { effect: 'read', fallbacks: [replica] } });
+    expect(await tools.find(A)).toBe('A');
+    expect(find).toHaveBeenCalledTimes(3);
+    find.mockReturnValue('fresh');
+    expect(await tools.find(A)).toBe('fresh');
+  });
+
+  test('a write falls back only if it applied nothing', async () => {
+    const other = vi.fn(() => 'other');
+    const gone = () => Promise.reject(new RouteError('route_unavailable', 'gone', { applied: false }));
+    const tools = (await open({ home: folder() })).guard(
+      { gone, lost: payments('reply').refund },
+      { gone: { fallbacks: [other] }, lost: { fallbacks: [other] } },
+    );
+    expect(await tools.gone()).toBe('other');
+    await reportOf(tools.lost(A));
+    expect(other).toHaveBeenCalledOnce();
+  });
+
+  test('the next equal call goes on from an approval, and a denial stands until it is retried', async () => {
+    const home = folder();
+    const { refund, made } = payments();
+    const tools = (await open({ home })).guard({ refund }, { refund: { approve: ({ cents = 0 }) => cents > 5000 } });
+    const [large, huge] = [
+      { ...A, cents: 6000 },
+      { ...B, cents: 9000 },
+    ];
+    await tools.refund(A);
+    await answer((await reportOf(tools.refund(large))).receipt.id, 'approve', { home });
+    expect(made).toHaveLength(1);
+    expect(await tools.refund(large)).toEqual({ id: 2 });
+    const { id } = await answer((await reportOf(tools.refund(huge))).receipt.id, 'deny', { home });
+    expect(await reportOf(tools.refund(huge))).toMatchObject({ reason: 'failed', receipt: { id } });
+    expect((await retry(id, { home })).status).toBe('waiting');
+    expect(made).toHaveLength(2);
+  });
+
+  test("the session's budget and `allow` hold across its calls", async () => {
+    const { refund, made } = payments();
+    const work = await open({ home: folder(), budget: { usd: 1 }, allow: { writes: { refund: 1 } } });
+    const tools = work.guard({ refund, email: refund, find: () => 1 }, { find: { effect: 'read', priceUsd: 0.4 } });
+    await Promise.all([tools.find(), tools.refund(A)]);
+    await tools.find();
+    expect((await reportOf(tools.find())).message).toContain("is left of the session's budget");
+    for (const held of [tools.refund, tools.email]) expect((await reportOf(held(B))).reason).toBe('waiting');
+    expect(made).toHaveLength(1);
+  });
+
+  test('a schema with a default and a refinement, a shape and checks each test the result', async () => {
+    const give = (input: { cents: number }) => ({ ...input, secret: 'x' });
+    const output = z.object({ cents: z.number().refine((n) => n > 0), currency: z.string().default('EUR') });
+    const tools = (await open({ home: folder() })).guard(
+      { pay: give, read: give },
+      { pay: { output }, read: { effect: 'read', output: { cents: 'integer' }, checks: ['$output.cents < 9'] } },
+    );
+    for (const _ of ['made', 'replayed']) expect(await tools.pay({ cents: 1 })).toEqual({ cents: 1, currency: 'EUR' });
+    expect((await reportOf(tools.pay({ cents: 0 }))).reason).toBe('unknown');
+    expect(await tools.read({ cents: 1 })).toEqual({ cents: 1 });
+    expect((await reportOf(tools.read({ cents: 9 }))).message).toContain('the check $output.cents < 9 gave false');
+  });
+
+  test("a catalog's secret reaches neither the ledger nor the caller", async () => {
+    vi.stubEnv('PAY_TOKEN', 'sk-very-secret-token-0123456789');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const home = folder();
+    const work = await open({ home, catalog: { accounts: { pay: { secret: 'env:PAY_TOKEN' } } } });
+    const tools = work.guard({ leak: (_input: object) => ({ token: process.env.PAY_TOKEN }) });
+    const result = await tools.leak({});
+    const [job] = await list({ home });
+    expect(JSON.stringify([result, await show(job?.id ?? '', { home })])).not.toContain('very-secret');
+    await expect(tools.leak({ token: process.env.PAY_TOKEN })).rejects.toThrow('holds the secret of the account pay');
+  });
+});
+
+describe('bad input', () => {
+  test('what is wrong is refused by name, before anything runs', async () => {
+    const { refund, made } = payments();
+    const work = await open({ home: folder() });
+    const guard = (options: object) => work.guard({ refund }, options);
+    expect(() => guard({ refnud: {} })).toThrow(/options for "refnud", which is no tool.*refund/);
+    expect(() => guard({ refund: { aprove: true } })).toThrow(/refund: .*aprove/);
+    expect(() => guard({ refund: { absentAfterSeconds: 1 } })).toThrow('refund: absentAfterSeconds: it needs a');
+    expect(() => work.guard({ refund: 5 })).toThrow('"refund" is neither a function nor');
+    await expect(guard({ refund: { checks: ['$output.('] } }).refund(A)).rejects.toThrow(/guard: refund: checks/);
+    await expect(guard({ refund: { priceUsd: '$input.(' } }).refund(A)).rejects.toThrow(/guard: refund: priceUsd/);
+    await expect(guard({ refund: { key: () => undefined } }).refund(A)).rejects.toThrow('its key must be text');
+    await expect(guard({ refund: { approve: () => undefined } }).refund(A)).rejects.toThrow('approve must give');
+    await expect(guard({}).refund({ order: new Set() as never })).rejects.toThrow(/"refund" was not run.*holds a Set/);
+    await expect(open({ home: folder(), budget: { usd: -1 } })).rejects.toThrow('session: budget.usd');
+    expect(toolContext).toThrow('only inside a tool');
+    await work.close();
+    await expect(guard({}).refund(A)).rejects.toThrow('the session is closed');
+    expect(made).toEqual([]);
+  });
+
+  test('a result that is not JSON is refused by name, and its write is recorded as applied', async () => {
+    const tally = vi.fn(() => new Map());
+    const tools = (await open({ home: folder() })).guard({ tally, count: tally }, { count: { effect: 'read' } });
+    const first = await reportOf(tools.tally());
+    expect(first.message).toMatch(/"tally" was applied, but .* it is not JSON: it holds a Map/);
+    expect(first.receipt.writes).toMatchObject([{ state: 'applied' }]);
+    expect((await reportOf(tools.tally())).reason).toBe('applied');
+    expect(tally).toHaveBeenCalledOnce();
+    expect((await reportOf(tools.count())).message).toMatch(/"count" failed: .*not JSON/);
+  });
+});
