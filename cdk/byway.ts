@@ -129,7 +129,7 @@ export class Byway extends Construct {
   }
 
   /**
-   * Lets `grantee` read jobs, and answer, approve, resume, retry and cancel them, and clear a route's health. With {@link grantSubmit} too, it may
+   * Lets `grantee` read jobs, and answer, approve, resume, retry, cancel and undo them, and clear a route's health. With {@link grantSubmit} too, it may
    * mend them.
    *
    * @example

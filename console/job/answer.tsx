@@ -11,7 +11,7 @@ import { notice } from '../data/notice.js';
 import { SlotField, withFormData } from '../parts/controls.js';
 import { Tag } from '../parts/marks.js';
 import { Problem } from '../parts/states.js';
-import { explainChoice, outputForm } from './choices.js';
+import { explainChoice, explainChoiceInUndo, outputForm } from './choices.js';
 
 async function sendAnswer(job: string, wait: string, choice: Choice, output: string | undefined): Promise<void> {
   const body = objectText([
@@ -28,10 +28,18 @@ async function sendAnswer(job: string, wait: string, choice: Choice, output: str
   }
 }
 
-export function AnswerForm({ job, waiting, contract }: { job: string; waiting: Waiting; contract?: Contract }) {
+interface AnswerFormProps {
+  job: string;
+  waiting: Waiting;
+  contract?: Contract;
+  isUndoing?: boolean;
+}
+
+export function AnswerForm({ job, waiting, contract, isUndoing }: AnswerFormProps) {
   const [choice, setChoice] = useState<Choice>();
   const { run, error, isBusy } = useAction();
-  const meaning = (of: Choice) => explainChoice(of, contract, classifyWait(waiting));
+  const meaning = (of: Choice) =>
+    (isUndoing && explainChoiceInUndo(of, waiting.step)) || explainChoice(of, contract, classifyWait(waiting));
   const hasOutput = takesOutput(choice, contract);
   const output = outputForm(contract);
   const slots = 'fields' in output ? output.fields : [output.whole];

@@ -43,6 +43,19 @@ const MEANING_BY_KIND: Partial<Record<WaitKind, Partial<Record<Choice, Meaning>>
   },
 };
 
+/** What an answer leads to while the job is undoing its writes, if that is not what it leads to at other times. */
+export function explainChoiceInUndo(choice: Choice, step: string): Meaning | undefined {
+  const follows = 'The job ends, and the writes that are not undone yet stand.';
+  if (choice === 'deny') return { title: 'Deny', follows, verb: 'Stop the undo', isGrave: true };
+  if (choice !== 'not-applied' || step.includes('.undo')) return undefined;
+  return {
+    title: 'It was not applied',
+    follows: 'It is not sent again, and the writes before it are undone.',
+    verb: 'Go on with the undo',
+    isGrave: true,
+  };
+}
+
 export function explainChoice(choice: Choice, contract: Contract | undefined, kind: WaitKind): Meaning {
   const particular = MEANING_BY_KIND[kind]?.[choice];
   if (particular) return particular;
@@ -78,7 +91,9 @@ export function explainChoice(choice: Choice, contract: Contract | undefined, ki
       return {
         title: 'Deny',
         follows:
-          kind === 'write' ? 'The job fails, and the write stays unknown.' : 'The job fails. Nothing more is sent.',
+          kind === 'write'
+            ? 'The job fails, and the write stays unknown.'
+            : 'The job fails. Nothing more is sent, unless its writes have an undo.',
         verb: 'Fail the job',
         isGrave: true,
       };

@@ -15,13 +15,14 @@ export function Writes({ receipt: { writes, steps } }: { receipt: Receipt }) {
       {writes.length === 0 && <p class="muted">This job has applied no write, and none is in doubt.</p>}
       <Some of={unknownFirst} first={8} noun="writes">
         {(shown) =>
-          shown.map(({ step, key, state }) => (
-            <div key={step} class="write-row">
+          shown.map(({ step, key, state, stands, earlier }) => (
+            <div key={key} class="write-row">
               <strong>{plain(byId.get(step)?.contract?.do ?? step)}</strong>
               <Status of={state} />
               <small>
                 step {step}
-                {byId.get(step)?.attempts.at(-1)?.inFlight && ', in flight'}
+                {earlier ? ', before the retry' : byId.get(step)?.attempts.at(-1)?.inFlight && ', in flight'}
+                {stands && `. It stands: ${plain(stands)}`}
                 <code class="line" title="Its $key">
                   {key}
                 </code>

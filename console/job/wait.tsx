@@ -69,7 +69,7 @@ export function WaitPanel({
       {unknownFields ? (
         <p>{plain(describeNewerVersion(unknownFields))}</p>
       ) : (
-        <AnswerForm job={receipt.id} waiting={waiting} contract={contract} />
+        <AnswerForm isUndoing={receipt.undoing} job={receipt.id} waiting={waiting} contract={contract} />
       )}
     </article>
   );

@@ -17,6 +17,7 @@ const LOOKS = new Map<string, [Tone, IconName]>([
   ['succeeded', ['good', 'check']],
   ['failed', ['bad', 'cross']],
   ['applied', ['good', 'check']],
+  ['undone', ['plain', 'check']],
   ['unknown', ['warn', 'doubt']],
   ['healthy', ['plain', 'check']],
   ['unsteady', ['warn', 'doubt']],

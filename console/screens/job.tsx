@@ -1,8 +1,10 @@
 // The screen of one job.
+
 import {
   canRetry,
   countSteps,
   describeNewerVersion,
+  hasUndone,
   listIgnoredFailures,
   shownStatus,
 } from '../../src/api/job-status.js';
@@ -13,6 +15,7 @@ import { type JobTimeline, loadJobTimeline } from '../data/job-timeline.js';
 import { useLoad } from '../data/load.js';
 import { notice } from '../data/notice.js';
 import { Artifacts } from '../job/artifacts.js';
+import { Cancel, Undo } from '../job/cancel.js';
 import { Planner } from '../job/planner.js';
 import { AlreadyDone, JobContract, Spend, Writes } from '../job/side.js';
 import { Steps } from '../job/steps.js';
@@ -76,6 +79,7 @@ function JobHeading({ timeline }: { timeline: JobTimeline }) {
     <span class="row" aria-live="polite">
       <Status of={status} />
       {status === 'succeeded' && <Tag tone={verified ? 'good' : 'plain'}>{verified ? 'verified' : 'not verified'}</Tag>}
+      {receipt.undoing && <Tag>undoing its writes</Tag>}
       {receipt.mends && <Tag>mended</Tag>}
       {receipt.replaced && <Tag>a later run took its place</Tag>}
     </span>
@@ -95,7 +99,8 @@ function JobHeading({ timeline }: { timeline: JobTimeline }) {
     <Heading title={name ?? 'Unnamed job'} beside={beside} below={below}>
       {canRetry(receipt) && <Retry receipt={receipt} />}
       {isOpen && status === 'stopped' && <Resume id={id} />}
-      {isOpen && <Cancel receipt={receipt} />}
+      {receipt.undoStop && !unknownFields && <Undo id={id} stop={receipt.undoStop} />}
+      {isOpen && <Cancel receipt={receipt} hasUndo={timeline.created?.job.steps.some(({ undo }) => undo)} />}
     </Heading>
   );
 }
@@ -112,7 +117,8 @@ function Resume({ id }: { id: string }) {
   );
 }
 
-function Retry({ receipt: { id, status } }: { receipt: Receipt }) {
+function Retry({ receipt }: { receipt: Receipt }) {
+  const { id, status } = receipt;
   const from = status === 'cancelled' ? 'where it was cancelled' : 'what failed';
   const act = async () => {
     await post(jobPath(id, 'retry'));
@@ -124,21 +130,9 @@ function Retry({ receipt: { id, status } }: { receipt: Receipt }) {
         It goes on from {from}, with today’s catalog and fresh attempts. Finished steps and spend are kept. A write that
         applied nothing is sent again; an unknown write stays unknown.
       </p>
-    </Confirm>
-  );
-}
-
-function Cancel({ receipt }: { receipt: Receipt }) {
-  const unknown = listUnknownWrites(receipt).length;
-  const act = async () => {
-    const { status } = await post<Receipt>(jobPath(receipt.id, 'cancel'));
-    if (status === 'cancelled') notice.set({ tone: 'good', title: 'The job was cancelled' });
-    else notice.set({ tone: 'warn', title: 'Too late to cancel', text: `The job had already ${status}.` });
-  };
-  return (
-    <Confirm label="Cancel job" question="Cancel this job?" verb="Cancel the job" act={act}>
-      <p>Nothing new starts. Nothing is undone, and a write in flight may still land.</p>
-      {unknown > 0 && <p>It has {counted(unknown, 'unknown write')}, which cancelling does not settle.</p>}
+      {hasUndone(receipt) && (
+        <p>The steps that were undone, and all after them, are done anew. Their writes are sent again.</p>
+      )}
     </Confirm>
   );
 }

@@ -114,7 +114,8 @@ export async function connect(address: string, env = process.env, label = '--url
       await call(jsonObjectSchema, `jobs/${segment(id)}/acknowledge`, { body: { key } });
     },
     call: (body) => read(callReplySchema, 'calls', { body }),
-    cancel: (id, by) => act(id, 'cancel', { by }),
+    cancel: (id, by, { undo } = {}) => act(id, 'cancel', { body: { undo }, by }),
+    undo: (id, by, { past } = {}) => act(id, 'undo', { body: { past }, by }),
     async answer(id, { by, ...answer }) {
       const wait = answer.wait ?? (await client.receipt(id)).waiting?.id;
       if (wait === undefined) throw new BywayError('conflict', `Job ${id} is not waiting, so nothing was changed.`);

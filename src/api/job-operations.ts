@@ -4,6 +4,7 @@ import type { Context } from 'hono';
 import { asAttachment } from '../base/attachment.js';
 import { callRequestSchema } from '../core/guard/protocol.js';
 import type { Receipt } from '../core/receipt/schema.js';
+import { cancelSchema, undoSchema } from '../core/undo/options.js';
 import { type Add, type ApiOptions, identifyCaller, JOB_REFUSALS, reply, TAKES_JOB } from './operations.js';
 import { problem } from './problem.js';
 import { idempotencyKey, parseMend, parseOrRefuse, parseSubmission, readBody, readBytes } from './requests.js';
@@ -130,8 +131,31 @@ export function addActions(add: Add, options: ApiOptions): void {
     { id: 'resumeJob', summary: 'Resume a job, or run its confirm once more', ...STARTS_JOB },
     async (c) => startAndReply(await service.resume(c.req.param('id'))),
   );
-  add('post', '/jobs/:id/cancel', { id: 'cancelJob', summary: 'Cancel a job', gives: 'Receipt' }, async (c) =>
-    service.cancel(c.req.param('id'), await identify(c)),
+  add(
+    'post',
+    '/jobs/:id/cancel',
+    { id: 'cancelJob', summary: 'Cancel a job, and undo its writes', mayTake: 'Cancel', gives: 'Receipt' },
+    async (c) => {
+      const asked = parseOrRefuse(cancelSchema, await readBody(c.req.raw, {}), 'request');
+      const receipt = await service.cancel(c.req.param('id'), await identify(c), asked);
+      if (receipt.status === 'running') await options.start(receipt.id);
+      return receipt;
+    },
+  );
+  add(
+    'post',
+    '/jobs/:id/undo',
+    {
+      id: 'undoJob',
+      summary: 'Go on undoing the writes of a job that has failed or was cancelled',
+      mayTake: 'Undo',
+      ...STARTS_JOB,
+      refusals: { 400: 'No such write stands', 409: 'There is nothing that undo could get to' },
+    },
+    async (c) => {
+      const asked = parseOrRefuse(undoSchema, await readBody(c.req.raw, {}), 'request');
+      return startAndReply(await service.undo(c.req.param('id'), await identify(c), asked));
+    },
   );
 }
 

@@ -60,3 +60,10 @@ export const FOUND_BEFORE = { found: 'found an earlier match', absent: 'found no
 export const describeNewerVersion = (fields: string[]): string =>
   `A newer version of Byway stored this job, with ${fields.slice(0, 3).join(', ')}${fields.length > 3 ? ' and more' : ''}. ` +
   'This version shows what it knows of it, and cannot drive or change it. Upgrade Byway to go on.';
+
+/** An undo failed, or a write in doubt kept undo from going on. A write that has no `undo` is neither. */
+export const isUndoUnfinished = ({ undoStop }: Receipt): boolean => undoStop !== undefined && !undoStop.mustPass;
+
+/** A `retry` would do steps anew. */
+export const hasUndone = ({ writes }: Receipt): boolean =>
+  writes.some(({ state, earlier }) => state === 'undone' && !earlier);

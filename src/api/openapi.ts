@@ -1,10 +1,12 @@
 // The API's OpenAPI document, made from the schemas that check its requests.
+
 import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema, mapValues } from '../base/json.js';
 import { callReplySchema, callRequestSchema } from '../core/guard/protocol.js';
 import { eventSchema } from '../core/ledger/events.js';
 import { learnedSchema } from '../core/ledger/learned.js';
 import { receiptSchema, summarySchema } from '../core/receipt/schema.js';
+import { cancelSchema, undoSchema } from '../core/undo/options.js';
 import { drillReportSchema } from '../drill/report.js';
 import { routeHealthSchema } from '../engine/health-report.js';
 import { jobSchema } from '../language/job.js';
@@ -26,6 +28,8 @@ const REQUESTS = {
   Job: jobSchema,
   JobRequest: jobRequestSchema,
   Answer: answerSchema,
+  Cancel: cancelSchema,
+  Undo: undoSchema,
   Mend: mendRequestSchema,
   Session: sessionSchema,
   SignalData: jsonSchema,
@@ -61,6 +65,8 @@ export interface Operation<Query extends z.ZodObject = z.ZodObject> {
   header?: string;
   /** The body is one of these. */
   takes?: (keyof typeof REQUESTS)[];
+  /** A body that may be left out. */
+  mayTake?: keyof typeof REQUESTS;
   /** In a list, it gives a list of those. Absent for a file. */
   gives?: ReplyName | [ReplyName] | 'object';
   /** Default: 200. */
@@ -104,8 +110,8 @@ function describeReply({ gives }: Operation): object {
 }
 
 function describeOperation(path: string, operation: Operation): object {
-  const { id, summary, takes, status = 200, paged, refusals = {} } = operation;
-  const bodies = takes?.map(ref);
+  const { id, summary, takes, mayTake, status = 200, paged, refusals = {} } = operation;
+  const bodies = mayTake ? [ref(mayTake)] : takes?.map(ref);
   const refusal = (description: string) => ({
     description,
     content: { 'application/problem+json': { schema: ref('Problem') } },
@@ -114,7 +120,7 @@ function describeOperation(path: string, operation: Operation): object {
     operationId: id,
     summary,
     parameters: describeParameters(path, operation),
-    requestBody: bodies && { required: true, content: asJson(bodies.length > 1 ? { anyOf: bodies } : bodies[0]) },
+    requestBody: bodies && { required: !mayTake, content: asJson(bodies.length > 1 ? { anyOf: bodies } : bodies[0]) },
     responses: {
       [status]: {
         description: status === 202 ? 'The receipt so far' : 'Done',

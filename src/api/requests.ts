@@ -39,7 +39,11 @@ export async function readBytes(request: Request): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export const readBody = async (request: Request): Promise<Json> => decodeJson(await readBytes(request));
+/** `ifEmpty` stands for a body that may be left out. */
+export async function readBody(request: Request, ifEmpty?: Json): Promise<Json> {
+  const bytes = await readBytes(request);
+  return bytes.length === 0 && ifEmpty !== undefined ? ifEmpty : decodeJson(bytes);
+}
 
 export function decodeJson(bytes: Buffer): Json {
   if (!isUtf8(bytes)) throw new BywayError('bad_input', 'request body: it is not UTF-8');

@@ -1,5 +1,7 @@
 // What `run`, `resume`, `retry` and `answer` share: start or continue a job, follow it, print its receipt.
+
 import type { JobService } from '../api/client.js';
+import { isUndoUnfinished } from '../api/job-status.js';
 import { BywayError } from '../base/errors.js';
 import type { Status } from '../core/ledger/state.js';
 import type { Receipt } from '../core/receipt/schema.js';
@@ -20,6 +22,7 @@ export async function follow(
   context: Context,
   { out }: OutFlag,
   begin: (service: JobService) => Promise<Receipt>,
+  chooseStatus?: (ended: Receipt) => number,
 ): Promise<void> {
   if (out !== undefined) await prepareFolder(out);
   const service = await context.service();
@@ -49,8 +52,16 @@ export async function follow(
     context.status = interruption.status() || 1;
     return;
   }
-  context.status = EXIT_STATUS[receipt.status];
+  context.status = (receipt.status === 'waiting' ? undefined : chooseStatus?.(receipt)) ?? EXIT_STATUS[receipt.status];
   if (out !== undefined) await copyArtifacts(service, receipt, out);
+}
+
+/** For `cancel` and `undo`. That the job ends unsuccessfully is what was asked for, so only an unfinished undo exits with 1. */
+export async function followUndo(context: Context, begin: (service: JobService) => Promise<Receipt>): Promise<void> {
+  const begun = await begin(await context.service());
+  if (!begun.undoing) return printReceipt(context, begun);
+  const chooseStatus = (ended: Receipt): number => Number(isUndoUnfinished(ended));
+  await follow(context, {}, async () => begun, chooseStatus);
 }
 
 export function printReceipt(context: Context, receipt: Receipt): void {

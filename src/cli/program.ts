@@ -16,6 +16,7 @@ const commands: Record<string, () => Promise<{ define(command: Command, context:
   answer: () => import('./commands/answer.js'),
   signal: () => import('./commands/signal.js'),
   cancel: () => import('./commands/cancel.js'),
+  undo: () => import('./commands/undo.js'),
   show: () => import('./commands/show.js'),
   list: () => import('./commands/list.js'),
   check: () => import('./commands/check.js'),

@@ -8,6 +8,7 @@ import type { Catalog, Policy } from '../language/catalog.js';
 import { evaluate, expressionError, isExpression } from '../language/expression/evaluate.js';
 import { type Allow, type Budget, DEFAULT_BUDGET, type Job } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
+import { withUndoSteps } from '../language/undo.js';
 import { catchExpressionError, show } from './steps/scope.js';
 
 /** The job's default params with the given ones on top. Throws for an unknown param or a missing value. */
@@ -118,7 +119,7 @@ export async function enforcePolicy(job: Job, catalog: Catalog, byModel: boolean
     (policy.accounts?.includes(account) === false || (byModel && !policy.allow.accounts.includes(account)));
   const listed = job.allow.accounts.find(isOutside);
   if (listed !== undefined) throw forbidden(`allow.accounts has ${listed}`);
-  for (const step of job.steps) {
+  for (const step of withUndoSteps(job.steps)) {
     const routes = step.do === undefined ? [] : await catalog.candidates(step.do, step.only);
     const implied = routes.every((route) => isOutside(route.account)) ? routes[0]?.account : undefined;
     const account = step.account ?? implied;

@@ -9,6 +9,7 @@ import { expiryEvents } from './requests.js';
 import type { StepSource } from './step-source.js';
 import { declaredSteps } from './steps/declared-steps.js';
 import { decideWait } from './steps/wait-step.js';
+import { undoSteps } from './undo/undo-steps.js';
 import { failureWithoutPerson, openWait } from './waits.js';
 import { isFailing, stepFailed, windDown } from './wind-down.js';
 import type { World } from './world.js';
@@ -24,7 +25,8 @@ export interface InFlight {
 const IDLE = { kind: 'idle' } as const;
 const HALT = { kind: 'halt' } as const;
 
-function chooseSource({ created }: JobState): StepSource {
+function chooseSource({ created, undo }: JobState): StepSource {
+  if (undo) return undoSteps;
   return created.job.goal === undefined ? declaredSteps : plannedSteps;
 }
 
@@ -33,11 +35,18 @@ function findQueuedSleep({ delay }: StepState): Sleep | undefined {
   return delay?.queued ? sleep(delay.until, delay.reason) : undefined;
 }
 
+/** Work from before the undo began, other than a write: it is given up first. */
+function hasParkedWork(state: JobState, { attempts, turn }: InFlight): boolean {
+  const wanted = state.active.filter((id) => attempts.has(openAttempt(getStep(state, id))?.number ?? -1));
+  return turn || attempts.size > wanted.length;
+}
+
 export async function decide(state: JobState, world: World, inFlight: InFlight): Promise<Decision> {
   const isAttempting = inFlight.attempts.size > 0;
   if (isQuestionOverdue(state, world.now)) return record(...expiryEvents(state));
   if (state.status !== 'running') return HALT;
-  if (isFailing(state)) return isAttempting || inFlight.turn ? HALT : windDown(state);
+  if (state.undo && hasParkedWork(state, inFlight)) return HALT;
+  if (!state.undo && isFailing(state)) return isAttempting || inFlight.turn ? HALT : windDown(state);
   if (inFlight.turn) return IDLE;
 
   const source = chooseSource(state);

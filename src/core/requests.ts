@@ -9,6 +9,9 @@ import { mayHaveWritten, writeState } from './ledger/results.js';
 import { type FrozenStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
 import { judgeOutput } from './steps/judge.js';
 import { createScope } from './steps/scope.js';
+import { endNow, undoOrEnd } from './undo/ending.js';
+import type { CancelOptions } from './undo/options.js';
+import { refuseIfUndoing } from './undo/requests.js';
 import { stepFailed } from './wind-down.js';
 import type { FileReader } from './world.js';
 
@@ -112,26 +115,29 @@ async function checkedOutput(
   );
 }
 
-/** Cancelling a job that has ended changes nothing. */
-export function cancelEvents(state: JobState, by: string): NewEvent[] {
-  if (hasEnded(state)) return [];
+/** Cancelling a job that has ended, or that is undoing its writes already, changes nothing. */
+export function cancelEvents(state: JobState, by: string, { undo = true }: CancelOptions = {}): NewEvent[] {
+  if (hasEnded(state) || (state.undo && undo)) return [];
   const failure = { class: 'approval', message: 'the job was cancelled while a person was being asked' } as const;
   const asking = state.active.flatMap((id) => {
     const step = getStep(state, id) as FrozenStep;
     const mayBeDone = step.contract?.effect === 'write' && state.waiting?.step === id;
     return endAsking(step, mayBeDone ? { outcome: 'unknown', failure } : { outcome: 'failed', failure, unsent: true });
   });
-  return [...asking, { type: 'job.ended', status: 'cancelled', by }];
+  if (state.undo) return [...asking, endNow(state, { ...state.undo.end, by })];
+  return [...asking, (undo ? undoOrEnd : endNow)(state, { status: 'cancelled', by })];
 }
 
 /** Ends a job for good, so that the same job can start afresh. */
 export function replaceEvents(state: JobState, by: string): NewEvent[] {
+  refuseIfUndoing(state);
   const unknown = state.steps.find((step) => mayHaveWritten(step) && writeState(step) !== 'applied');
   if (unknown) {
     const cause = `--again is refused, because the write of step ${unknown.id} in job ${state.created.id} is unknown`;
     throw new BywayError('conflict', `${cause}; nothing ran. Settle it first: \`${suggestNextCommand(state)}\``);
   }
-  return [...cancelEvents(state, by).slice(0, -1), { type: 'job.ended', status: 'cancelled', by, replaced: true }];
+  const asking = cancelEvents(state, by).slice(0, -1);
+  return [...asking, { type: 'job.ended', status: 'cancelled', by, replaced: true }];
 }
 
 export function suggestNextCommand(state: JobState): string {

@@ -6,6 +6,7 @@ import { writeState } from './ledger/results.js';
 import { getStep, isFrozen, type JobState, type StepState } from './ledger/state.js';
 import { type RecordMove, record } from './move.js';
 import { isDone } from './steps/decide-step.js';
+import { undoOrEnd } from './undo/ending.js';
 
 export function stepFailed(
   step: StepState,
@@ -42,9 +43,6 @@ export function windDown(state: JobState): RecordMove {
 
   const step = state.fatal[0] === undefined ? undefined : getStep(state, state.fatal[0]);
   const cause = step?.failure ?? (plannerFailure as Failure);
-  let failure = step ? { class: cause.class, message: `step ${step.id}: ${cause.message}` } : cause;
-  if (state.unknownWrites > 0 && failure.class !== 'ambiguous_completion') {
-    failure = { class: 'ambiguous_completion', message: `${failure.message}; the outcome of a write is unknown` };
-  }
-  return record({ type: 'job.ended', status: 'failed', failure });
+  const failure = step ? { class: cause.class, message: `step ${step.id}: ${cause.message}` } : cause;
+  return record(undoOrEnd(state, { status: 'failed', failure }));
 }

@@ -29,6 +29,6 @@ export async function drill(real: Ports, submission: Submission, offline = false
   const state = await engine.state((await engine.submit(submission)).receipt.id);
   const world = createWorld(ports, state.created.id, await ports.catalog(submission.catalog));
   if (offline) world.hasSecret = async () => true;
-  const { steps, findings } = await drillSteps({ ports, world }, state, offline);
-  return { ok: findings.length === 0, ...about, costUsd: 0, steps, findings };
+  const { steps, undo, findings } = await drillSteps({ ports, world }, state, offline);
+  return { ok: findings.length === 0, ...about, costUsd: 0, steps, undo, findings };
 }

@@ -11,6 +11,7 @@ import { ExpressionError, evaluate } from '../language/expression/evaluate.js';
 import type { Step } from '../language/job.js';
 import { fieldShape } from '../language/shape/shape.js';
 import { expressionsIn, fill } from '../language/template.js';
+import { isUndoId } from '../language/undo.js';
 import { makeSample } from './samples.js';
 
 /** The results of earlier steps that are samples, since no route really gave them. */
@@ -74,7 +75,8 @@ export async function freeze(state: JobState, world: World, declared: Step, assu
     each ?? null,
   ]);
   const conditions = [each, declared.if].filter((source) => typeof source === 'string');
-  let isReal = !readsAssumed([...sources, ...conditions], assumed);
+  // An undo follows a write, which a drill only assumes.
+  let isReal = !isUndoId(declared.id) && !readsAssumed([...sources, ...conditions], assumed);
   let isSkipped = false;
   const assumptions = isReal ? [] : ['its input comes from a result that is assumed'];
   const id = each === undefined ? declared.id : `${declared.id}[0]`;

@@ -38,6 +38,17 @@ const stepDrillSchema = z.object({
 });
 export type StepDrill = z.infer<typeof stepDrillSchema>;
 
+const undoDrillSchema = z.object({
+  step: z.string(),
+  outcome: z
+    .enum(['undone', 'waits', 'passed', 'stands'])
+    .describe('`waits`: its undo needs a person. `passed`: it has `undo: none`. `stands`: undo stops at it'),
+  do: z.string().optional(),
+  until: z.string().optional().describe('Once that later step has written, this write stands too'),
+  reason: z.string().optional(),
+});
+export type UndoDrill = z.infer<typeof undoDrillSchema>;
+
 const findingSchema = z.object({
   kind: z.enum(['single point of failure', 'unconfirmable write', 'no working route', 'not drilled']),
   step: z.string(),
@@ -58,6 +69,7 @@ export const drillReportSchema = z.object({
   offline: z.boolean(),
   costUsd: z.number().describe("What the planner's model cost. Nothing else is paid for"),
   steps: z.array(stepDrillSchema),
+  undo: z.array(undoDrillSchema).optional().describe('In a job with `undo`: each write, the last one first'),
   planner: z.object({ failed: z.string(), error: z.string(), next: z.array(reactionSchema) }).optional(),
   findings: z.array(findingSchema),
 });

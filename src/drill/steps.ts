@@ -10,14 +10,17 @@ import type { PlannedAttempt } from '../core/move.js';
 import { listDeclaredCandidates } from '../core/routing/candidates.js';
 import { listOptions } from '../core/routing/options.js';
 import { catchExpressionError, membersRead } from '../core/steps/scope.js';
+import { resolveUndo } from '../core/undo/undo-steps.js';
 import type { Step } from '../language/job.js';
 import { expressionsIn } from '../language/template.js';
+import { toUndoId } from '../language/undo.js';
 import { Baseline, type DrillContext } from './baseline.js';
 import { listFindings } from './findings.js';
 import { type Assumed, type FrozenInfo, freeze, readsAssumed } from './freeze.js';
-import { type DrillFinding, faults, type RouteDrill, type StepDrill } from './report.js';
+import { type DrillFinding, type Ending, faults, type RouteDrill, type StepDrill } from './report.js';
 import { lenientCatalog, makeSample } from './samples.js';
 import { Trial } from './trial.js';
+import { listUndos } from './undo.js';
 
 interface StepUnderTest {
   context: DrillContext;
@@ -115,10 +118,32 @@ function finishStep(state: JobState, { id, isSkipped }: FrozenInfo, hasResult: b
   apply(state, { type: 'step.ended', at: state.updatedAt, step: id, status: isSkipped ? 'skipped' : 'succeeded' });
 }
 
+/** Drills the undo of the write `id` as any other write, on a copy of the job in which that write has just been made. */
+async function drillUndo(base: DrillContext, after: JobState, id: string, assumed: Assumed, offline: boolean) {
+  const state = structuredClone(after);
+  const world = { ...base.world, now: state.updatedAt };
+  const declared = await resolveUndo(state, world, getStep(state, id));
+  const single = { ...declared, id: toUndoId(id), each: undefined };
+  const begun = await catchExpressionError(() => freeze(state, world, single, assumed));
+  if ('problem' in begun) {
+    const message = `step ${declared.id} cannot begin, with nothing broken: ${begun.problem}`;
+    return { findings: [{ kind: 'not drilled', step: declared.id, message } as const] };
+  }
+  const frozen = begun.value;
+  const context = await makeLenient(base, state, frozen.id);
+  const baseline = new Baseline(context, createWithholdCheck(declared, frozen, assumed, offline), true);
+  const faultless = new Trial(context, baseline, state, frozen.id);
+  const ending = await faultless.run();
+  const { drill, ...more } = await drillStep({ context, baseline, state, id: frozen.id }, faultless, declared);
+  const findings = [...listFindings({ declared, drill, faultless: ending, ...more })];
+  return { ending, drill: { ...drill, assumptions: frozen.assumptions }, findings };
+}
+
 export async function drillSteps(base: DrillContext, start: JobState, offline: boolean) {
   const steps: StepDrill[] = [];
   const findings: DrillFinding[] = [];
   const assumed: Assumed = { steps: new Set(), files: false };
+  const undoEndings = new Map<string, Ending>();
   let state = start;
   let afterWrite = false;
   for (const declared of start.created.job.steps) {
@@ -157,6 +182,12 @@ export async function drillSteps(base: DrillContext, start: JobState, offline: b
     afterWrite ||= declared.effect === 'write' && !frozen.isSkipped;
     if (!frozen.isSkipped) state = faultless.state;
     finishStep(state, frozen, lastSuccess(faultless.step) !== undefined);
+    if (typeof declared.undo !== 'object') continue;
+    const undo = await drillUndo(base, state, frozen.id, assumed, offline);
+    findings.push(...undo.findings);
+    if (!undo.drill) continue;
+    steps.push(undo.drill);
+    undoEndings.set(declared.id, undo.ending);
   }
-  return { steps, findings };
+  return { steps, undo: listUndos(start.created.job.steps, undoEndings), findings };
 }

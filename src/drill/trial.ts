@@ -33,6 +33,7 @@ function fork(state: JobState, id: string): JobState {
     fatal: [...fatal],
     artifacts: [...artifacts],
     outputs: { ...outputs },
+    statuses: { ...state.statuses },
     each: each && { ...each },
   };
 }

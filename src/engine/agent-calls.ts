@@ -55,7 +55,7 @@ function readsResults(step: Step): boolean {
     typeof part === 'string' ? part : expressionsIn(part ?? null),
   );
   const sources = [...conditions, ...expressionsIn([step.input, step.key ?? null])];
-  return sources.some((source) => ['steps', 'files'].some((name) => readsOf(source).variables.has(name)));
+  return sources.some((source) => ['steps', 'status', 'files'].some((name) => readsOf(source).variables.has(name)));
 }
 
 /** Whether a new run could only ask for the same writes, which nothing has undone since. */

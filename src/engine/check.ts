@@ -21,6 +21,7 @@ import { type Route, tierOf } from '../language/route.js';
 import type { Tier } from '../language/route-fields.js';
 import { fieldNames } from '../language/shape/shape.js';
 import { expressionsIn, fill } from '../language/template.js';
+import { withUndoSteps } from '../language/undo.js';
 import type { Ports } from './ports.js';
 import { createWorld } from './world.js';
 
@@ -60,7 +61,8 @@ async function previewInput(
   const isKnown = (source: string): boolean =>
     [...readsOf(source).variables].every(([name, { members }]) => {
       const value = own(vars, name);
-      if (!['params', 'key', 'input', 'steps', 'item', 'files', 'response'].includes(name)) return true;
+      if (!['params', 'key', 'input', 'output', 'steps', 'status', 'item', 'files', 'response'].includes(name))
+        return true;
       return (
         value !== undefined &&
         [...members].every((member) => !isObject(value) || (value[member] !== null && value[member] !== UNKNOWN))
@@ -139,7 +141,7 @@ export async function checkJob(ports: Ports, job: Job, catalog: Catalog, given: 
   const state = begin({ type: 'job.created', at: now, id: 'check', job, params, budget: resolveBudget(job) });
   const world = { ...createWorld(ports, 'check', catalog), now };
   const checks: StepCheck[] = [];
-  for (const step of job.steps) {
+  for (const step of withUndoSteps(job.steps)) {
     if (step.do === undefined) continue;
     const [input, unknown] = await previewInput(state, step, step.input, {});
     const accounts = listAccounts(await listRoutes(state, { do: step.do, only: step.only }, catalog));

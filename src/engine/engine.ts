@@ -10,6 +10,7 @@ import { identifySession, trackReceipt } from '../core/once/sessions.js';
 import { buildReceipt, findReceiptFile } from '../core/receipt/receipt.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import { answerEvents, cancelEvents, refuseIfOverdue, resumeEvents } from '../core/requests.js';
+import { undoEvents } from '../core/undo/requests.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import type { StepCheck } from './check.js';
@@ -174,7 +175,12 @@ export function createEngine(ports: Ports): Engine {
       const { ledger, ...told } = await (await import('./signal.js')).sendSignal(ports, job, signal);
       return { ...told, receipt: await receipt(ports, ledger) };
     },
-    cancel: (id, by) => request(id, (state) => cancelEvents(state, by)),
+    cancel: (id, by, options) => request(id, (state) => cancelEvents(state, by, options)),
+    undo: (id, by, options = {}) =>
+      request(
+        id,
+        withCatalog(ports, (state) => undoEvents(state, by, options)),
+      ),
     receipt: async (id) => receipt(ports, await Ledger.open(ports, id, true)),
     state: async (id) => (await Ledger.open(ports, id)).state,
     events: (id, from = 0) => readEvents(ports, id, from),

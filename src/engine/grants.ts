@@ -1,8 +1,10 @@
 // Whether work in flight may spend more money, or send one more part of its write.
+
 import type { NewEvent } from '../core/ledger/events.js';
 import { type Attempt, findAttempt, findStep, type JobState } from '../core/ledger/state.js';
 import { overCeiling } from '../core/routing/budget.js';
 import type { World } from '../core/world.js';
+import { isUndoId } from '../language/undo.js';
 import type { MoneyRequest, Payer, SendRequest } from './inbox.js';
 
 export type WorkRequest = MoneyRequest | SendRequest;
@@ -40,7 +42,14 @@ function grantSend(state: JobState, { event, answer }: SendRequest): Grant | und
   return attempt && !attempt.verdict ? { event, confirm: () => answer(true) } : undefined;
 }
 
+/** While a job is undone, only its undos and `confirm` reads go on. */
+function isGivenUp(state: JobState, payer: Payer): boolean {
+  if (!state.undo) return false;
+  const { step = '' } = payer;
+  return !state.active.includes(step) || (!isUndoId(step) && findPayingAttempt(state, payer)?.request !== undefined);
+}
+
 export async function grantRequest(state: JobState, world: World, request: WorkRequest): Promise<Grant | undefined> {
-  if (state.status !== 'running') return undefined;
+  if (state.status !== 'running' || isGivenUp(state, 'event' in request ? request.event : request)) return undefined;
   return 'event' in request ? grantSend(state, request) : grantMoney(state, world, request);
 }

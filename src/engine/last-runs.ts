@@ -4,9 +4,10 @@ import { BywayError } from '../base/errors.js';
 import { hashOf } from '../base/json.js';
 import { explicitParams } from '../core/admission.js';
 import type { Created } from '../core/ledger/events.js';
-import { hasWritten, mayHaveWritten, writeState } from '../core/ledger/results.js';
+import { writeState } from '../core/ledger/results.js';
 import { hasEnded, isComplete, type JobState, type StepState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
+import { hasStandingWrite, mayStand } from '../core/ledger/undone.js';
 import type { Entries, EntryId } from '../core/once/entries.js';
 import { suggestNextCommand } from '../core/requests.js';
 import { show } from '../core/steps/scope.js';
@@ -45,7 +46,7 @@ export async function readLastRuns(ports: Ports, entries: Entries, ids: EntryId<
   return states.sort((a, b) => b.created.at - a.created.at);
 }
 
-export const isUnfinished = (state: JobState): boolean => hasWritten(state) && !isComplete(state);
+export const isUnfinished = (state: JobState): boolean => hasStandingWrite(state) && !isComplete(state);
 
 export function refuseIfCrowded(earlier: JobState[]): void {
   const underWay = earlier.filter((state) => !hasEnded(state));
@@ -67,7 +68,7 @@ export function findOverlappingRuns({ id, at }: Created, earlier: JobState[]): N
 
 /** Records a new run. Of the earlier runs it keeps those that have not ended, and the last one that has written. */
 export function noteRun(entries: Entries, ids: EntryId<string[]>[], job: string, earlier: JobState[]): void {
-  const lastWriter = earlier.find(hasWritten);
+  const lastWriter = earlier.find(hasStandingWrite);
   const kept = earlier.filter((state) => !hasEnded(state) || state === lastWriter);
   for (const id of ids) entries.set(id, [...new Set([job, ...kept.map(({ created }) => created.id)])]);
 }
@@ -75,9 +76,9 @@ export function noteRun(entries: Entries, ids: EntryId<string[]>[], job: string,
 /** A run that wrote nothing does not block later runs. If one of those has written, retrying it would write twice. */
 export async function refuseIfLaterRunWrote(ports: Ports, entries: Entries, state: JobState): Promise<void> {
   const { created } = state;
-  if (!created.run || hasWritten(state)) return;
+  if (!created.run || hasStandingWrite(state)) return;
   const runs = await readLastRuns(ports, entries, lastRunIds(created, created.run.path));
-  const later = runs.find((run) => run.created.at > created.at && hasWritten(run))?.created.id;
+  const later = runs.find((run) => run.created.at > created.at && hasStandingWrite(run))?.created.id;
   if (later === undefined) return;
   const cause = `job ${later} is a later run of job ${created.id}, and has written`;
   throw new BywayError('conflict', `${cause}; nothing changed. See \`byway show ${later}\``);
@@ -85,7 +86,7 @@ export async function refuseIfLaterRunWrote(ports: Ports, entries: Entries, stat
 
 export function refusalToRunAgain(state: JobState, isEdited: boolean): BywayError {
   const { id } = state.created;
-  const writes = state.steps.filter(mayHaveWritten);
+  const writes = state.steps.filter((step) => mayStand(state, step));
   const isUnknown = (step: StepState): boolean => writeState(step) !== 'applied';
   const listed = writes
     .toSorted((a, b) => Number(isUnknown(b)) - Number(isUnknown(a)))

@@ -11,11 +11,11 @@ import { isSignalEvent } from '../core/ledger/fold-waits.js';
 import { wasDeclaredNotApplied } from '../core/ledger/results.js';
 import { getStep, type JobState } from '../core/ledger/state.js';
 import type { Entries, EntryReader } from '../core/once/entries.js';
-import type { WriteChange } from '../core/once/sent-write.js';
 import { trackSpend } from '../core/once/sessions.js';
-import { applyAndCompare, trackWrite } from '../core/once/track.js';
+import { applyAndCompare, type Change, trackWrite } from '../core/once/track.js';
 import { summarizeJob } from '../core/receipt/receipt.js';
 import type { JobSummary } from '../core/receipt/schema.js';
+import { countCommitted } from '../core/routing/budget.js';
 import { damagedError, decodeCommit, encodeCommit, startChain, type Tip } from './commits.js';
 import { EntryTransaction } from './entries.js';
 import type { Ports } from './ports.js';
@@ -29,6 +29,8 @@ const SNAPSHOT_EVERY_COMMITS = 25;
 const MOST_UNSAVED_EVENTS = 500;
 /** A change of a write sets six entries at most, and a commit takes 90. */
 const MOST_UNSAVED_WRITES = 14;
+
+const UNDOING = { undoing: true, delay: undefined } as const;
 
 interface Folded {
   state: JobState;
@@ -90,7 +92,7 @@ export class Ledger {
   #pending: JobEvent[] = [];
   #entries: EntryTransaction;
   /** What the unsaved events did to the job's writes. The two counters say how much of it `#entries` already reflects. */
-  #writes: WriteChange[] = [];
+  #writes: Change[] = [];
   #trackedWrites = 0;
   #trackedSpend: number;
 
@@ -100,7 +102,7 @@ export class Ledger {
     this.#tip = tip;
     this.#snapshotSeq = snapshotSeq;
     this.#entries = new EntryTransaction(ports);
-    this.#trackedSpend = state.spent;
+    this.#trackedSpend = countCommitted(state);
   }
 
   /** Undefined if there already is a job with this id, or if somebody has changed one of the entries. */
@@ -211,15 +213,17 @@ export class Ledger {
     const [only] = events;
     const { state } = this;
     const touchesWrite = state.active.some((id) => wasDeclaredNotApplied(getStep(state, id)));
-    const isPlainCancel = only?.type === 'job.ended' && state.status === 'running' && !touchesWrite;
+    const freesMoney = state.created.session !== undefined && state.setAside > 0;
+    const isCancel = only?.type === 'undo.began' || (only?.type === 'job.ended' && !freesMoney);
+    const isPlainCancel = isCancel && state.status === 'running' && !touchesWrite;
     const isEarlySignal = only?.type === 'signal.received' && events.length === 1;
     if (!isPlainCancel && !isEarlySignal) {
       this.record(events);
       return this.commit();
     }
     const event = { ...only, at: this.#ports.clock.now() };
-    const ending = event.type === 'job.ended' && {
-      status: event.status,
+    const ending = event.type !== 'signal.received' && {
+      ...(event.type === 'job.ended' ? { status: event.status, undoing: undefined } : UNDOING),
       paused: undefined,
       awaiting: undefined,
       updatedAt: isoTime(event.at),
@@ -262,7 +266,7 @@ export class Ledger {
     );
     this.state = folded.state;
     this.#tip = folded.tip;
-    this.#trackedSpend = this.state.spent;
+    this.#trackedSpend = countCommitted(this.state);
   }
 
   async #trackedEntries(): Promise<EntryTransaction> {
@@ -272,9 +276,9 @@ export class Ledger {
       this.#trackedWrites += 1;
     }
     const { session } = state.created;
-    if (session && state.spent !== this.#trackedSpend)
-      await trackSpend(this.#entries, session, state.spent - this.#trackedSpend, state.updatedAt);
-    this.#trackedSpend = state.spent;
+    if (session && countCommitted(state) !== this.#trackedSpend)
+      await trackSpend(this.#entries, session, countCommitted(state) - this.#trackedSpend, state.updatedAt);
+    this.#trackedSpend = countCommitted(state);
     return this.#entries;
   }
 

@@ -7,6 +7,7 @@ import type { JobEvent } from '../core/ledger/events.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import type { Answer } from '../core/requests.js';
 import type { Signal, SignalOutcome } from '../core/signals/receive.js';
+import type { CancelOptions, UndoOptions } from '../core/undo/options.js';
 import type { Budget, Job } from '../language/job.js';
 import type { JobPage, ListQuery } from './ports.js';
 
@@ -97,7 +98,10 @@ export interface Service {
   answer(id: string, answer: Answer): Promise<Receipt>;
   /** Gives a job, named by its id or its key, a signal for one of its `wait` steps. It runs nothing. */
   signal(job: string | NamedJobKey, signal: Signal): Promise<Signalled>;
-  cancel(id: string, by: string): Promise<Receipt>;
+  /** A job with writes to undo stays `running` until that is done, and must be driven. */
+  cancel(id: string, by: string, options?: CancelOptions): Promise<Receipt>;
+  /** Has a job that failed or was cancelled go on undoing its writes. */
+  undo(id: string, by: string, options?: UndoOptions): Promise<Receipt>;
   receipt(id: string): Promise<Receipt>;
   events(id: string, from?: number): Promise<EventPage>;
   list(query?: ListQuery): Promise<JobPage>;

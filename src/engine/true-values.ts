@@ -3,8 +3,10 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { holdsMark } from '../base/redact.js';
 import type { Blob } from '../core/ledger/contract.js';
+import { getOutput } from '../core/ledger/results.js';
 import { currentStep, type JobState } from '../core/ledger/state.js';
-import { appliedSteps, createStoredScope } from '../core/steps/scope.js';
+import { findUndoneWrite } from '../core/ledger/undone.js';
+import { appliedSteps, createStoredScope, membersRead } from '../core/steps/scope.js';
 import type { FileReader, Scope, View, World } from '../core/world.js';
 import { type ExpressionError, expressionError, readsText, type Vars } from '../language/expression/evaluate.js';
 import { expressionsIn } from '../language/template.js';
@@ -105,13 +107,16 @@ export class UnredactedView implements View {
         output: this.track(originals.restoreResult(id, 'output', output)),
       }));
     }
+    const write = findUndoneWrite(state, step);
+    if (write && vars.output === getOutput(write) && membersRead(sources, 'output'))
+      vars.output = this.track(originals.restoreResult(write.id, 'output', vars.output));
     if (vars.response !== undefined)
       vars.response = this.track(originals.restoreResult(step, 'response', vars.response));
     if (vars.item !== undefined && holdsMark(vars.item)) {
       // The item's secrets are those of what its list was made from.
       const { each = [] } = currentStep(state) ?? {};
       await this.#restoreVars(typeof each === 'string' ? [each] : expressionsIn(each), { item: undefined });
-      if (this.accounts.size > 0) vars.item = originals.restore(step, 'item', vars.item);
+      if (this.accounts.size > 0) vars.item = originals.restore(write?.id ?? step, 'item', vars.item);
     }
     return vars;
   }

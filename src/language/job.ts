@@ -41,7 +41,7 @@ const saveSchema = z.strictObject({
   text: z.string().optional().describe('Text to write as it is'),
 });
 
-export const stepSchema = z.strictObject({
+const plainStepSchema = z.strictObject({
   id: z
     .string()
     .regex(/^\w+$/, 'an id is made of letters, digits and _')
@@ -86,6 +86,32 @@ export const stepSchema = z.strictObject({
   recover: keyword(['search', 'model'])
     .optional()
     .describe('When the routes run out: search the catalog for another; `model` then asks the planner too'),
+});
+
+const undoSchema = plainStepSchema
+  .pick({
+    output: true,
+    checks: true,
+    confirm: true,
+    approve: true,
+    maxRisk: true,
+    attempts: true,
+    prefer: true,
+    only: true,
+    onFailedWrite: true,
+  })
+  .extend({
+    do: text.describe('The write that takes this one back'),
+    account: text.optional().describe("Default: the write's, if the undo has a route there"),
+    input: jsonObjectSchema.default({}).describe("The undo's inputs; they also see the write's $input and $output"),
+    maxUsd: usd.optional().describe('The most that one undo may spend, which is set aside before the write is sent'),
+  });
+
+export const stepSchema = plainStepSchema.extend({
+  undo: z
+    .union([keyword(['none']), undoSchema])
+    .optional()
+    .describe('Takes the write back if the job fails or is cancelled; `none` lets undo go past it'),
 });
 
 export const budgetSchema = z.strictObject({

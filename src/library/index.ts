@@ -1,4 +1,5 @@
 // Byway as a library: the embedded engine on the same store as the command, or a client of a server.
+import type * as z from 'zod';
 import type { JobService } from '../api/client.js';
 import { listJobs } from '../api/list-jobs.js';
 import { type SignalReply, toSignalReply } from '../api/signals.js';
@@ -8,6 +9,7 @@ import { LIMITS } from '../base/limits.js';
 import type { Choice, JobEvent } from '../core/ledger/events.js';
 import { type Status, statuses } from '../core/ledger/state.js';
 import type { JobSummary, Receipt as StoredReceipt } from '../core/receipt/schema.js';
+import { cancelSchema, undoSchema } from '../core/undo/options.js';
 import { type Budget, budgetSchema } from '../language/job.js';
 import { toPlainJson } from '../load/plain.js';
 import { currentUser } from '../runners/local/defaults.js';
@@ -51,6 +53,20 @@ export interface RetryOptions extends Options {
   /** New ceilings. `usd` covers what the job has spent already. */
   budget?: Partial<Budget>;
   /** Who retries, for the ledger. Default: user@host. */
+  by?: string;
+}
+
+/** What {@link cancel} takes. */
+export interface CancelOptions extends Options {
+  /** With `false`, the job ends at once and its writes stay as they are. */
+  undo?: boolean;
+}
+
+/** What {@link undo} takes. */
+export interface UndoOptions extends Options {
+  /** Steps or items whose writes undo leaves as they are, and goes past. */
+  past?: string[];
+  /** Who asks, for the ledger. Default: user@host. */
   by?: string;
 }
 
@@ -247,7 +263,7 @@ export async function retry(id: string, options: RetryOptions = {}): Promise<Rec
 }
 
 /**
- * Ends a job that runs or waits. Its writes are not undone, and the receipt lists them.
+ * Ends a job that runs or waits, and undoes the writes that have an `undo`. The receipt lists those that stand.
  *
  * @example
  * ```ts
@@ -257,8 +273,26 @@ export async function retry(id: string, options: RetryOptions = {}): Promise<Rec
  * if (status === 'waiting') console.log((await cancel(id)).writes);
  * ```
  */
-export function cancel(id: string, options: Options = {}): Promise<Receipt> {
-  return continueJob(options, ({ service }) => service.cancel(id, currentUser()));
+export function cancel(id: string, options: CancelOptions = {}): Promise<Receipt> {
+  const asked = { undo: options.undo };
+  return continueJob(options, ({ service }) => service.cancel(id, currentUser(), parseOptions(cancelSchema, asked)));
+}
+
+/**
+ * Goes on undoing the writes of a job that has failed or was cancelled. An undo that failed is tried again.
+ *
+ * @example
+ * ```ts
+ * import { run, undo } from 'byway';
+ *
+ * const { id, status } = await run('jobs/order.yaml');
+ * // The parcel has come back, so the charge before it may be refunded.
+ * if (status === 'failed') console.log((await undo(id, { past: ['ship'] })).writes);
+ * ```
+ */
+export function undo(id: string, options: UndoOptions = {}): Promise<Receipt> {
+  const { by = currentUser(), past } = options;
+  return continueJob(options, ({ service }) => service.undo(id, by, parseOptions(undoSchema, { past })));
 }
 
 /**
@@ -317,6 +351,13 @@ export async function session(options: SessionOptions = {}): Promise<Session> {
 }
 
 type Begin = (opened: Opened) => Promise<StoredReceipt>;
+
+/** A caller with no types could write `undo: 'no'`, which must not pass for a yes. */
+function parseOptions<T>(schema: z.ZodType<T>, options: object): T {
+  const { data, error } = schema.safeParse(options);
+  if (error) throw new BywayError('bad_input', `${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
+  return data;
+}
 
 /** The types say JSON, but a Date or a NaN would be stored as something else silently. */
 function checkParams({ params = {} }: { params?: JsonObject }): JsonObject {

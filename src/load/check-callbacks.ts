@@ -2,6 +2,7 @@
 import { canonical } from '../base/json.js';
 import { type Reads, unmarked } from '../language/expression/evaluate.js';
 import type { Job, Step } from '../language/job.js';
+import { isUndoId } from '../language/undo.js';
 import { nearest } from './schema-problems.js';
 
 const spellList = ({ each }: Step): string => (typeof each === 'string' ? unmarked(each) : canonical(each ?? null));
@@ -19,6 +20,7 @@ function findListProblem(sender: Step, waiter: Step): string | undefined {
 export function findCallbackProblems(job: Job, sender: Step, { variables }: Reads): string[] {
   const calls = variables.get('callback');
   if (!calls) return [];
+  if (isUndoId(sender.id)) return ['an undo has no $callback, since no step waits after it'];
   if (calls.whole) return ["$callback takes a signal's name in quotes, as in $callback('delivered')"];
   const later = job.steps.slice(job.steps.indexOf(sender) + 1);
   return [...calls.members].flatMap((name) => {

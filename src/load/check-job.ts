@@ -11,11 +11,15 @@ import type { Job, Step } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
 import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
+import { toUndoStep } from '../language/undo.js';
 import { findCallbackProblems } from './check-callbacks.js';
 import { checkStepKey } from './check-step-key.js';
+import { checkUndo, inheritAccount } from './check-undo.js';
 import { checkWait } from './check-wait.js';
 import type { Findings, VisibleVariables } from './findings.js';
 import { nearest } from './schema-problems.js';
+
+const STEP_VARIABLES = ['params', 'steps', 'status', 'files', 'key'];
 
 /** Gives the variables that every expression in one part of the job can read, and `more`. */
 type Visibility = (...more: string[]) => VisibleVariables;
@@ -27,7 +31,7 @@ function createVisibility(job: Job, earlier: Set<string>, base: string[], found:
       if (fieldNames(isList(shape) ? itemShape(shape) : shape)?.includes(member) ?? true) continue;
       found.add(path, `$steps.${id} is that step's output itself; its \`output\` names no field "${member}"`);
     }
-    for (const id of variables.get('steps')?.members ?? []) {
+    for (const id of ['steps', 'status'].flatMap((name) => [...(variables.get(name)?.members ?? [])])) {
       if (earlier.has(id) || found.isFull) continue;
       const isLater = job.steps.some((step) => step.id === id);
       found.add(path, `no earlier step "${id}"${isLater ? '; it has not run by then' : nearest(id, earlier)}`);
@@ -36,7 +40,7 @@ function createVisibility(job: Job, earlier: Set<string>, base: string[], found:
       if (!Object.hasOwn(job.params, name)) found.unknown(path, 'param', name, Object.keys(job.params));
     }
   };
-  return (...more) => ({ variables: [...base, ...more], members });
+  return (...more) => ({ variables: [...new Set([...base, ...more])], members });
 }
 
 function checkFileName(path: Path, name: string, variables: VisibleVariables, found: Findings): void {
@@ -150,6 +154,17 @@ async function checkStep(step: Step, catalog: Catalog, found: Findings): Promise
     found.add(['confirm', 'do'], 'only a model does this, and a model cannot see whether a write landed');
 }
 
+async function checkUndoOf(step: Step, job: Job, earlier: Set<string>, catalog: Catalog, found: Findings) {
+  if (step.undo !== undefined && (step.effect !== 'write' || step.save))
+    return found.add([], 'only a write has `undo`; give the step a `do` and `effect: write`');
+  const undo = toUndoStep(step);
+  if (!undo) return;
+  await checkStep({ ...undo, account: await inheritAccount(step, undo, catalog) }, catalog, found);
+  const variables = [...STEP_VARIABLES, 'input', 'output', ...(step.each === undefined ? [] : ['item'])];
+  checkExpressions(job, { ...undo, each: undefined }, createVisibility(job, earlier, variables, found), found);
+  await checkUndo(step, undo, catalog, found);
+}
+
 export async function checkJob(job: Job, catalog: Catalog, found: Findings): Promise<void> {
   if (job.steps.length > 0 === Boolean(job.goal))
     found.add(job.goal ? ['goal'] : [], 'a job has either steps or a goal');
@@ -162,10 +177,16 @@ export async function checkJob(job: Job, catalog: Catalog, found: Findings): Pro
     const here = found.within('steps', index);
     if (earlier.has(step.id)) here.add(['id'], `duplicate id "${step.id}"`);
     await checkStep(step, catalog, here);
-    checkExpressions(job, step, createVisibility(job, earlier, ['params', 'steps', 'files', 'key'], here), here);
+    checkExpressions(job, step, createVisibility(job, earlier, STEP_VARIABLES, here), here);
+    await checkUndoOf(step, job, earlier, catalog, here.within('undo'));
     earlier.add(step.id);
   }
-  const visible = createVisibility(job, earlier, ['params', 'files', 'writes', ...(job.goal ? [] : ['steps'])], found);
+  const visible = createVisibility(
+    job,
+    earlier,
+    ['params', 'files', 'writes', ...(job.goal ? [] : ['steps', 'status'])],
+    found,
+  );
   await found.shape(['output'], job.output);
   found.expressions(['checks'], job.checks, visible('output'));
   checkFiles(job.files, visible, ['output'], found);

@@ -43,7 +43,7 @@ function findSpellingProblem(literal: NumberLiteral, slot: Slot): string | undef
 
 /** In inputs and params, `undefined` is more likely a mistake than an optional field, so it is refused. */
 function holdsValues(path: Path, slot: Slot): boolean {
-  return slot.isData && !/^(routes|sources|(steps\.\d+\.(confirm\.)?)?output)(\.|$)/.test(path.join('.'));
+  return slot.isData && !/^(routes|sources|(steps\.\d+\.(undo\.)?(confirm\.)?)?output)(\.|$)/.test(path.join('.'));
 }
 
 type Change = (text: string, path: Path, slot: Slot) => unknown;

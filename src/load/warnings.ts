@@ -9,6 +9,7 @@ import { phraseKey } from '../language/phrase.js';
 import { placeholdersIn } from '../language/placeholders.js';
 import type { Route } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
+import { withUndoSteps } from '../language/undo.js';
 import { SHOWN_PROBLEMS } from './document.js';
 
 type Note = (path: Path, cause: string) => void;
@@ -50,12 +51,21 @@ export function findWarnings(job: Job, catalog: Catalog): string[] {
   const note: Note = (path, cause) => warnings.length < SHOWN_PROBLEMS && warnings.push(at(path, cause));
   const steps = new Map(job.steps.map((step) => [step.id, step]));
   eachText(job.key, ['key'], (text, path) => noteUnfilled(text, path, note));
-  for (const [index, { input, save, each, confirm }] of job.steps.entries()) {
-    const templates = { input, save, confirm: { input: confirm?.input } };
+  for (const [index, { input, save, each, confirm, undo }] of job.steps.entries()) {
+    const templates = {
+      input,
+      save,
+      confirm: { input: confirm?.input },
+      undo: typeof undo === 'object' ? { input: undo.input, confirm: { input: undo.confirm?.input } } : undefined,
+    };
     eachText(templates, ['steps', index], (text, path) => noteUnfilled(text, path, note));
     eachText({ ...templates, each }, ['steps', index], (text, path) => noteOutputMember(text, path, steps, note));
   }
-  const phrases = new Set(job.steps.flatMap((step) => [step.do ?? [], step.confirm?.do ?? []].flat()).map(phraseKey));
+  const phrases = new Set(
+    withUndoSteps(job.steps)
+      .flatMap((step) => [step.do ?? [], step.confirm?.do ?? []].flat())
+      .map(phraseKey),
+  );
   for (const route of catalog.written ?? []) {
     if (route.does.some((phrase) => phrases.has(phraseKey(phrase)))) noteRoute(route, note);
   }

@@ -355,7 +355,7 @@ test('who may submit cannot answer, and who may answer cannot submit', async () 
   expect((await user.request('POST', '/jobs', job, 'Answerer')).status).toBe(403);
   const { id } = (await user.request('POST', '/jobs', job, 'Submitter')).body;
   const answer = { wait: (await user.reached(id, 'waiting')).waiting?.id, choice: 'approve' };
-  for (const action of ['answer', 'retry', 'resume', 'cancel']) {
+  for (const action of ['answer', 'retry', 'resume', 'cancel', 'undo']) {
     expect((await user.request('POST', `/jobs/${id}/${action}`, answer, 'Submitter')).status).toBe(403);
   }
   expect((await user.request('POST', `/jobs/${id}/answer`, answer, 'Answerer')).status).toBe(202);

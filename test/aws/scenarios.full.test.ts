@@ -197,6 +197,19 @@ test('a job cancelled while it sleeps is announced at once, and writes nothing',
   expect((await user.reached(receipt.id, 'cancelled')).writes).toEqual([]);
 });
 
+test('a job that is cancelled while it waits is woken to undo its write', async () => {
+  const undo = { do: pay.do, input: { invoice: 'back' } };
+  const steps = [
+    { ...pay, undo },
+    { ...pay, id: 'more', approve: true },
+  ];
+  const receipt = await inBoth({ key: 'undo', steps }, async ({ byway }) =>
+    byway('cancel', (await byway('run', 'job.json')).id),
+  );
+  expect(receipt).toMatchObject({ status: 'cancelled', writes: [{ step: 'pay', state: 'undone' }] });
+  expect(provider.seen('POST /payments')).toHaveLength(2);
+});
+
 test('a request that arrives twice at once, and again later, is one job', async () => {
   const job = { key: 'twice', steps: [pay] };
   await inBoth(job, async ({ byway, onAws }) => {

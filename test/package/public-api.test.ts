@@ -28,7 +28,7 @@ function readExports(file: string): Map<string, string> {
 }
 
 const members = (owner: string, names: string) => [owner, ...names.split(' ').map((name) => `${owner}.${name}`)];
-const FUNCTIONS = ['run', 'resume', 'answer', 'signal', 'retry', 'cancel', 'show', 'list', 'session'];
+const FUNCTIONS = ['run', 'resume', 'answer', 'signal', 'retry', 'cancel', 'undo', 'show', 'list', 'session'];
 const METHODS = 'grantSubmit grantAnswer grantSignal grantManageLearnedRoutes jobTarget';
 const library = readExports('src/library/index.ts');
 const construct = new Map(['byway', 'props', 'events'].flatMap((name) => [...readExports(`cdk/${name}.ts`)]));
@@ -46,6 +46,8 @@ test('`byway` exports the names that it did', () => {
     ...members('RetryOptions', 'job params budget by'),
     ...members('SignalOptions', 'data item signalId by'),
     ...members('SignalResult', 'receipt'),
+    ...members('CancelOptions', 'undo'),
+    ...members('UndoOptions', 'past by'),
     ...members('AnswerOptions', 'by output wait'),
   ];
   expect([...library.keys()].sort()).toEqual(expected.sort());

@@ -23,6 +23,13 @@ const REACHED = {
   sessions: ['writes that were already done', 'calls that were told of a lost result', 'answers to "repeat"'],
   confirms: ['answers to "write"'],
   replies: ['lists that were read whole', 'answers to "write"'],
+  undo: [
+    'writes that are undone',
+    'writes that stand',
+    'writes that were already done',
+    'jobs that were done anew',
+    'further runs with a crash at one append',
+  ],
   gateways: ['answers to "write"'],
   planner: ['goals that were reached', 'jobs that were done by recovery', 'the planner repeats a write', 'kills'],
 };

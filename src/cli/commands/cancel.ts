@@ -2,12 +2,18 @@
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
 import { examples } from '../flags.js';
-import { printReceipt } from '../follow.js';
+import { followUndo } from '../follow.js';
 
 export function define(command: Command, context: Context): void {
   command
-    .description('end a job that runs or waits')
+    .description('end a job that runs or waits, and undo its writes')
     .argument('<id>', "the job's id")
-    .addHelpText('after', `\nA write in flight is not undone; the receipt lists it.\n${examples('cancel ID')}`)
-    .action(async (id: string) => printReceipt(context, await (await context.service()).cancel(id, context.user)));
+    .option('--no-undo', 'end it at once, and leave its writes as they are')
+    .addHelpText(
+      'after',
+      `\nOnly a write with an \`undo\` is undone. The receipt lists those that stand.\n${examples('cancel ID')}`,
+    )
+    .action((id: string, { undo }: { undo: boolean }) =>
+      followUndo(context, (service) => service.cancel(id, context.user, { undo })),
+    );
 }

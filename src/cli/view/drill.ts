@@ -1,6 +1,6 @@
 // A drill as a table: for each route and fault, how the step ends.
 import { formatUsd } from '../../base/money.js';
-import type { DrillReport, Ending, Reaction, RouteDrill, StepDrill } from '../../drill/report.js';
+import type { DrillReport, Ending, Reaction, RouteDrill, StepDrill, UndoDrill } from '../../drill/report.js';
 import { renderMark } from './steps.js';
 import { line, type Style } from './style.js';
 import { table } from './table.js';
@@ -22,7 +22,8 @@ const REACTIONS: Record<Reaction['kind'], string> = {
   'said done': 'said that it was done',
 };
 
-export function renderDrill({ name, steps, planner, findings, offline, costUsd }: DrillReport, style: Style): string {
+export function renderDrill(report: DrillReport, style: Style): string {
+  const { name, steps, undo, planner, findings, offline, costUsd } = report;
   const problems = findings.map(({ message }) => `${renderMark('failed', style)} ${line(message, 600)}`).join('\n');
   const assurance = planner
     ? 'The planner found another way.'
@@ -32,10 +33,23 @@ export function renderDrill({ name, steps, planner, findings, offline, costUsd }
   return [
     style.bold(line(`Drill of ${name ?? 'the job'}`)),
     ...steps.map((step) => stepSection(step, style)),
+    ...(undo ? [undoSection(undo, style)] : []),
     ...(planner ? [plannerSection(planner)] : []),
     problems || `${renderMark('ok', style)} ${assurance}`,
     style.dim(`${ran} ${spent}${offline ? ' Every secret was taken to be there.' : ''}`),
   ].join('\n\n');
+}
+
+function describeUndo({ outcome, do: phrase, until, reason }: UndoDrill): string {
+  if (outcome === 'passed') return 'stays, and undo goes past it';
+  if (outcome === 'stands') return `stands, with all before it: ${reason}`;
+  const how = `is undone by "${phrase}"${outcome === 'waits' ? ' once a person has answered' : ''}`;
+  return until === undefined ? how : `${how}, unless ${until} has written`;
+}
+
+function undoSection(undos: UndoDrill[], style: Style): string {
+  const rows = undos.map((undo) => [line(undo.step), line(describeUndo(undo), 400)]);
+  return [style.bold('If the job fails or is cancelled'), ...table(rows, '  ')].join('\n');
 }
 
 function plannerSection({ failed, error, next }: NonNullable<DrillReport['planner']>): string {

@@ -4,6 +4,7 @@ import {
   classifyWait,
   countSteps,
   describeNewerVersion,
+  hasUndone,
   listIgnoredFailures,
   type Waiting,
   type WaitKind,
@@ -36,6 +37,8 @@ const MEANING_BY_KIND: Partial<Record<WaitKind, Partial<Record<Choice | 'resume'
   },
 };
 
+const MEANING_IN_UNDO = { 'not-applied': 'If it did not happen', deny: 'To stop the undo here, and end the job' };
+
 export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatCommand): string[] {
   if (receipt.unknownFields) return [style.yellow(line(describeNewerVersion(receipt.unknownFields), 1000))];
   const failed = listIgnoredFailures(receipt);
@@ -53,11 +56,25 @@ export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatC
 }
 
 function suggestCommands(receipt: Receipt): Suggestion[] {
-  const { id, status, paused, waiting, failure } = receipt;
+  const { id, status, paused, waiting } = receipt;
   if (waiting) return suggestAnswers(waiting, receipt);
   if (status === 'running') return [[paused ? 'To go on' : 'To follow it, or go on if it was stopped', 'resume', id]];
+  return [...suggestUndo(receipt), ...suggestRetries(receipt)];
+}
+
+function suggestUndo({ id, undoStop }: Receipt): Suggestion[] {
+  if (!undoStop) return [];
+  const step = line(undoStop.step.replace(/\[\d+\]$/, ''));
+  return undoStop.mustPass
+    ? [[`To leave ${step} as it is, and undo the writes before it`, 'undo', id, '--past', step]]
+    : [['To undo the writes that stand', 'undo', id]];
+}
+
+function suggestRetries(receipt: Receipt): Suggestion[] {
+  const { id, status, failure } = receipt;
   if (!canRetry(receipt)) return [];
-  if (status === 'cancelled') return [['To go on with it', 'retry', id]];
+  const anew = hasUndone(receipt) ? ', and do the undone steps anew' : '';
+  if (status === 'cancelled') return [[`To go on with it${anew}`, 'retry', id]];
   const largerBudgets: Suggestion[] = [
     ['To go on with more money', 'retry', id, '--budget-usd', 'USD'],
     ['To go on with more time', 'retry', id, '--budget-seconds', 'SECONDS'],
@@ -68,13 +85,14 @@ function suggestCommands(receipt: Receipt): Suggestion[] {
   return [
     ...(failure?.class === 'budget' && !missedSignal ? largerBudgets : []),
     ["To go on with a corrected job's file, keeping what was written", 'retry', id, '--job', 'FILE'],
-    ['Once the cause is put right, to go on as it is (the catalog is read anew)', 'retry', id],
+    [`Once the cause is put right, to go on as it is (the catalog is read anew)${anew}`, 'retry', id],
   ];
 }
 
-function suggestAnswers(waiting: Waiting, { id, steps }: Receipt): Suggestion[] {
+function suggestAnswers(waiting: Waiting, { id, steps, undoing }: Receipt): Suggestion[] {
   const step = steps.find((one) => one.id === waiting.step);
   const meanings = { ...MEANING, resume: 'To look for it again', ...MEANING_BY_KIND[classifyWait(waiting)] };
+  if (undoing) Object.assign(meanings, MEANING_IN_UNDO);
   // `--wait` keeps a command that is pasted late from answering a later question.
   const answers = waiting.choices.map((choice): Suggestion => {
     const output = takesOutput(choice, step?.contract) ? ['--output', 'JSON'] : [];

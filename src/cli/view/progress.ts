@@ -126,6 +126,8 @@ function describeOther(event: JobEvent): Update | undefined {
       return { text: `${event.step}: a signal does not count: ${event.problem}` };
     case 'step.kept':
       return { text: `${event.step}: kept as it was` };
+    case 'undo.began':
+      return { text: `undoing: ${event.end.failure?.message ?? 'the job was cancelled'}`, isFailure: true };
     case 'job.mended':
       return { text: `mended by ${event.by}` };
     case 'job.paused':

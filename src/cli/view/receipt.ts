@@ -104,14 +104,24 @@ function artifactLines({ artifacts }: Receipt, style: Style): string[] {
 
 /** Every unknown write is named, however many there are. */
 function writeLines({ writes }: Receipt, style: Style): string[] {
-  const applied = writes.filter(({ state }) => state === 'applied').map(({ step }) => step);
+  const groups = new Map<string, { label: string; why: string; steps: string[] }>();
+  for (const { step, state, stands, earlier } of writes.filter((write) => write.state !== 'unknown')) {
+    const label = state === 'undone' ? 'undone ' : stands ? style.yellow('stands ') : 'applied';
+    const why = `${earlier ? ' (before the retry)' : ''}${stands ? `: ${line(stands, 400)}` : ''}`;
+    const group = groups.get(label + why) ?? { label, why, steps: [] };
+    group.steps.push(step);
+    groups.set(label + why, group);
+  }
+  const known = [...groups.values()].map(({ label, why, steps }) => {
+    const count = steps.length > MOST_NAMED ? ` (${steps.length} in all)` : '';
+    return `  ${label}  ${line(steps.join(', '), 80)}${count}${why}`;
+  });
   const unknown = writes
     .filter(({ state }) => state === 'unknown')
     .map(
       ({ step, key }) => `  ${style.yellow('UNKNOWN')}  ${line(step)} may or may not have happened (key ${line(key)})`,
     );
-  const count = applied.length > MOST_NAMED ? ` (${applied.length} in all)` : '';
-  return [...(applied.length > 0 ? [`  applied  ${line(applied.join(', '), 80)}${count}`] : []), ...unknown];
+  return [...known, ...unknown];
 }
 
 /** Other jobs' writes, which this job did not send. */
@@ -142,6 +152,7 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
   const facts = [
     ...(status === 'succeeded' ? [verified] : []),
     ...(failed.length > 0 ? [style.red(`${countSteps(failed)} failed`)] : []),
+    ...(receipt.undoing ? ['undoing its writes'] : []),
     ...(failure ? [failure.class] : []),
     ...(waiting ? [`at ${line(waiting.step)}`] : []),
     ...(alreadyDone ? [`${number(alreadyDone.length)} already done`] : []),

@@ -271,6 +271,15 @@ const rewindSchema = z.object({
 });
 export type Rewind = z.infer<typeof rewindSchema>;
 
+/** How a job is to end once its writes are undone. */
+const endingSchema = z.object({
+  status: z.enum(['failed', 'cancelled']),
+  failure: failureSchema.optional(),
+  by: z.string().optional(),
+  replaced: z.literal(true).optional(),
+});
+export type Ending = z.infer<typeof endingSchema>;
+
 const event = <const Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
   z.object({ type: z.literal(type), at: z.number(), ...fields });
 
@@ -346,6 +355,10 @@ export const eventSchema = z.discriminatedUnion('type', [
     /** It was cancelled so that the same job could start afresh. */
     replaced: z.literal(true).optional(),
   }),
+  /** With `by`, a person asked for it after the job had ended, and `past` has the writes that they left standing. */
+  event('undo.began', { end: endingSchema, by: z.string().optional(), past: z.array(step).optional() }),
+  /** It comes before a `job.retried`. `anew` has the first declared step with a write that is undone, and all after it. */
+  event('undo.cleared', { anew: z.array(z.string()) }),
   event('job.retried', {
     by: z.string().optional(),
     budget: budgetLimitsSchema.optional(),
@@ -359,11 +372,15 @@ export const eventSchema = z.discriminatedUnion('type', [
     hash: z.string(),
     key: z.string(),
     write: writeIdentitySchema.optional(),
+    /** The micro-dollars that are kept back for its undo once it is sent. */
+    setAside: z.number().optional(),
   }),
   /** After a rewind: the step stays as it was frozen, with its result or its write. */
   event('step.kept', { step }),
   /** `confirm` found a record after a person had said that the write was not applied, so it is in doubt again. */
   event('write.reappeared', { step }),
+  /** `confirm` proved that the write was not applied, and the job, which is being undone, does not send it again. */
+  event('write.absent', { step }),
   event('write.found', { step, done: alreadyDoneSchema }),
   event('step.ended', {
     step,

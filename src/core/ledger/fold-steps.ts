@@ -1,8 +1,9 @@
 // How a job's steps begin, end and are taken up again. A part of the fold.
+import { isUndoId } from '../../language/undo.js';
 import type { EventOf } from './events.js';
 import { endRecovery, retryPlanner } from './fold-planner.js';
 import { beginWaiting, releaseSignal, retryWaits } from './fold-waits.js';
-import { getOutput, lastSuccess, writeState } from './results.js';
+import { combineStatuses, getOutput, lastSuccess, writeState } from './results.js';
 import {
   currentConfirmation,
   findStep,
@@ -32,11 +33,11 @@ function enter(state: JobState, id: string): StepState {
   if (known) known.pendingAfterRewind = undefined;
   else state.stepIndex[recordKey(id)] = state.steps.push(step) - 1;
   state.active.push(id);
-  if (state.each && id !== state.each.id) state.each.begun += 1;
+  if (state.each && id !== state.each.id && !isUndoId(id)) state.each.begun += 1;
   return step;
 }
 
-function reopen(state: JobState, step: StepState): void {
+export function reopen(state: JobState, step: StepState): void {
   step.status = 'running';
   step.failure = undefined;
   step.fatal = undefined;
@@ -83,6 +84,7 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
   // A takeover repeats its recipe's request past the gates, and that request was made for the step as it was.
   for (const history of [step, currentConfirmation(step)]) if (history) cancelTakeover(history);
   if (step.key !== event.key) step.freedKey = undefined;
+  if (step.hash !== event.hash || event.setAside !== undefined) step.setAside = event.setAside;
   step.contract = event.contract;
   step.hash = event.hash;
   step.key = event.key;
@@ -127,12 +129,14 @@ export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
 /** Moves the job past a step that has ended. */
 function leave(state: JobState, step: StepState): void {
   state.active.splice(state.active.indexOf(step.id), 1);
+  if (isUndoId(step.id)) return;
   if (step.fatal) state.fatal.push(step.id);
   else if (state.each) {
     state.each.settled += 1;
     if (state.each.settled === state.each.items.length) closeEach(state);
   } else if (isDeclared(state, step)) {
     state.outputs[recordKey(step.id)] = step.output;
+    state.statuses[recordKey(step.id)] = step.status;
     if (step.status !== 'skipped') state.output = step.output;
     state.cursor += 1;
   }
@@ -148,6 +152,12 @@ function renameSteps(state: JobState, rename: (step: StepState) => string | unde
     return id !== undefined;
   });
   state.stepIndex = Object.fromEntries(state.steps.map(({ id }, index) => [recordKey(id), index]));
+}
+
+export function dropSteps(state: JobState, dropped: Set<StepState>): void {
+  renameSteps(state, (step) => (dropped.has(step) ? undefined : step.id));
+  state.active = state.active.filter((id) => findStep(state, id));
+  state.fatal = state.fatal.filter((id) => findStep(state, id));
 }
 
 export function openEach(state: JobState, event: EventOf<'each.opened'>): void {
@@ -181,7 +191,9 @@ function closeEach(state: JobState): void {
     step.output = [];
     state.active = [];
   }
-  state.output = items.map((_, index) => getStep(state, `${id}[${index}]`).output);
+  const runs = items.map((_, index) => getStep(state, `${id}[${index}]`));
+  state.output = runs.map(({ output }) => output);
+  state.statuses[recordKey(id)] = combineStatuses(runs);
   state.outputs[recordKey(id)] = state.output;
   state.each = undefined;
   state.cursor += 1;
@@ -201,6 +213,7 @@ function rewind(state: JobState): void {
   state.each = undefined;
   state.active = [];
   state.outputs = {};
+  state.statuses = {};
   state.output = null;
 }
 

@@ -50,3 +50,9 @@ export function retryWaits(state: JobState): void {
     if (step.contract?.wait?.signal !== undefined && !hasResult(step)) step.waitingSince = undefined;
   }
 }
+
+/** What came for the declared steps `anew` was about writes that are undone, and an equal signal must count again. */
+export function forgetSignals(state: JobState, anew: string[]): void {
+  const names = state.created.job.steps.filter(({ id }) => anew.includes(id)).map(({ wait }) => wait?.signal);
+  state.signals &&= state.signals.filter(({ name, isTaken }) => isTaken || !names.includes(name));
+}

@@ -6,6 +6,7 @@ import { applyDelay, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
+import { beginUndo, clearUndo, countSetAside, endUndo, trackUndoProgress } from './fold-undo.js';
 import { applySignal, isSignalEvent, type SignalEvent } from './fold-waits.js';
 import { countRecords, findBrokenOffSend, hasOutdatedSend, lastSuccess, wasAnswered, writeState } from './results.js';
 import {
@@ -39,6 +40,8 @@ export function begin(created: Created): JobState {
     droppedKeys: {},
     mends: [],
     outputs: {},
+    statuses: {},
+    setAside: 0,
     output: null,
     artifacts: [],
     unknownWrites: 0,
@@ -60,7 +63,10 @@ export function apply(state: JobState, event: JobEvent): void {
   if (isStoppedOrWaiting) state.timeUpAt += Math.max(0, event.at - state.updatedAt);
   const step = findEventStep(state, event);
   if (step && writeState(step) === 'unknown') state.unknownWrites -= 1;
+  if (step) state.setAside -= countSetAside(step);
   change(state, event);
+  if (step) state.setAside += countSetAside(step);
+  if (step) trackUndoProgress(state, step, event);
   if (step && writeState(step) === 'unknown') state.unknownWrites += 1;
   state.updatedAt = event.at;
 }
@@ -77,7 +83,11 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       state.replaced = event.replaced;
       state.waiting = undefined;
       state.paused = undefined;
-      return;
+      return endUndo(state);
+    case 'undo.began':
+      return beginUndo(state, event);
+    case 'undo.cleared':
+      return clearUndo(state, event);
     case 'job.mended':
       return mendJob(state, event);
     case 'job.paused':
@@ -107,6 +117,9 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       return;
     case 'write.reappeared':
       for (const attempt of getStep(state, event.step).attempts) attempt.retryAllowed = false;
+      return;
+    case 'write.absent':
+      for (const attempt of getStep(state, event.step).attempts) attempt.retryAllowed = true;
       return;
     case 'step.ended':
       return endStep(state, event);
@@ -205,8 +218,8 @@ function endAttempt(state: JobState, event: EventOf<'attempt.ended'>): void {
   const verdict: Verdict = event.verdict;
   const step = findEventStep(state, event);
   const attempt = step && findAttempt(step, number);
-  // A rewind has made the attempt void.
-  if (!attempt && state.rewinds > 0) return;
+  // A rewind has made the attempt void, or a `retry` has taken its undo out of the job.
+  if (!attempt && (state.rewinds > 0 || state.undoneSteps)) return;
   if (!attempt) throw new Error(`the ledger has no attempt ${number}`);
   const { id } = step;
   if (attempt.verdict) {

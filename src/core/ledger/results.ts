@@ -1,8 +1,8 @@
 // What a step's attempts add up to: its output, and whether its write was applied.
 
-import type { Json } from '../../base/json.js';
+import { type Json, listOf } from '../../base/json.js';
 import type { Finding, Verdict } from './events.js';
-import { type Attempt, type JobState, openAttempt, type StepState } from './state.js';
+import { type Attempt, type JobState, openAttempt, recordKey, type StepState, splitId } from './state.js';
 
 /** How many records a `confirm` read matched. */
 export function countRecords(finding: Finding | undefined): number {
@@ -83,4 +83,32 @@ export function lastSuccess(step: StepState): Extract<Verdict, { outcome: 'ok' }
 /** The write's last reply, which `confirm` sees as `$response`. */
 export function lastResponse(step: StepState): Json | undefined {
   return step.attempts.findLast(({ verdict }) => verdict?.response !== undefined)?.verdict?.response;
+}
+
+/** A step with `each` has failed if any item has, and is skipped if all are. */
+export function combineStatuses(runs: StepState[]): StepState['status'] {
+  if (runs.some(({ status }) => status === 'failed')) return 'failed';
+  return runs.length > 0 && runs.every(({ status }) => status === 'skipped') ? 'skipped' : 'succeeded';
+}
+
+export function groupRunsByStep({ steps }: JobState): Map<string, StepState[]> {
+  const runs = new Map<string, StepState[]>();
+  for (const step of steps) {
+    const { name } = splitId(step.id);
+    if (!runs.get(name)?.push(step)) runs.set(name, [step]);
+  }
+  return runs;
+}
+
+/** `$steps` and `$status` from every step's stored result. After a rewind, the state lacks those of pending steps. */
+export function collectResults(state: JobState): Pick<JobState, 'outputs' | 'statuses'> {
+  const outputs: JobState['outputs'] = {};
+  for (const { id, output } of state.steps) {
+    const { name, index } = splitId(id);
+    const items = listOf(outputs[recordKey(name)]);
+    if (index !== undefined) items[index] = output;
+    outputs[recordKey(name)] = index === undefined ? output : items;
+  }
+  const statuses = [...groupRunsByStep(state)].map(([name, runs]) => [recordKey(name), combineStatuses(runs)]);
+  return { outputs, statuses: Object.fromEntries(statuses) };
 }

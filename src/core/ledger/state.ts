@@ -3,11 +3,14 @@
 import type { Json } from '../../base/json.js';
 import type { Micros } from '../../base/money.js';
 import type { Failure } from '../../language/failure.js';
+import type { Step } from '../../language/job.js';
+import { isUndoId, toUndoStep, toWriteId } from '../../language/undo.js';
 import type { Blob, Contract } from './contract.js';
 import type {
   AlreadyDone,
   Choice,
   Created,
+  Ending,
   EventOf,
   Finding,
   Grant,
@@ -120,6 +123,10 @@ export interface StepState extends AttemptHistory {
   signal?: { number: number; at: number; output: Json; redacted?: string[] };
   /** The attempts of a read whose result a rewind made void. */
   voidAttempts?: Attempt[];
+  /** What its write keeps back for its undo. */
+  setAside?: Micros;
+  /** The person who had undo go past its write. */
+  passedBy?: string;
 }
 
 /** A step with `each`, whose items are in `JobState.steps`. */
@@ -133,6 +140,25 @@ interface EachState {
   fileNames: Record<string, true>;
   /** How many of the job's artifacts are from earlier steps. */
   earlierFiles: number;
+}
+
+/** A job that has failed or was cancelled, and takes back its writes before it ends. */
+interface UndoState {
+  end: Ending;
+  /** The steps that were under way. Of them, only writes that were sent stay in `JobState.active`. */
+  parked: string[];
+  /** The job's write steps in their order, and how many of them undo has not yet left behind. */
+  writes: string[];
+  left: number;
+  /** A person asked for the undo, and so is asked about a write that is unknown. */
+  asks: boolean;
+}
+
+/** A step, or an undo, that a `retry` took out of the job. `stands` says why its write was not undone. */
+interface UndoneStep {
+  step: StepState;
+  undone: boolean;
+  stands?: string;
 }
 
 interface Charge {
@@ -200,6 +226,17 @@ export interface JobState {
   retriedAt?: number;
   planner?: PlannerState;
   plannerDelay?: Delay;
+  /** `$status`: how each declared step in `outputs` ended, by `recordKey`. */
+  statuses: Record<string, StepState['status']>;
+  /** The money that is kept back for the undos of the writes that were sent. */
+  setAside: Micros;
+  undo?: UndoState;
+  undoneSteps?: UndoneStep[];
+  /** How often a `retry` has begun undone steps anew, and by `recordKey` that count when each was last begun anew. */
+  redos?: number;
+  redoneAt?: Record<string, number>;
+  /** By `recordKey`: the declared steps that were begun anew although a person had left their write standing. */
+  passedWrites?: Record<string, true>;
 }
 
 export function newStep(id: string): StepState {
@@ -254,8 +291,13 @@ export function mayReopen(state: JobState): boolean {
   );
 }
 
-/** The declared step that the job has come to. Undefined past the last one, and in a job with a goal. */
-export const currentStep = ({ created, cursor }: JobState) => created.job.steps[cursor];
+/** The declared step that the job has come to, or the undo under way. Undefined past the last, and with a goal. */
+export function currentStep({ created: { job }, cursor, undo, active }: JobState): Step | undefined {
+  const undoId = undo && active.find(isUndoId);
+  if (undoId === undefined) return job.steps[cursor];
+  const write = job.steps.find(({ id }) => id === splitId(toWriteId(undoId)).name);
+  return write && toUndoStep(write);
+}
 
 export function hasEnded(state: JobState): boolean {
   return state.status !== 'running' && state.status !== 'waiting';

@@ -5,8 +5,10 @@ import { memoize } from '../../base/memoize.js';
 import { phraseKey } from '../../language/phrase.js';
 import type { Contract } from './contract.js';
 import type { Created } from './events.js';
-import { findStep, type JobState, splitId } from './state.js';
+import { findDeclared } from './standing.js';
+import { findStep, type JobState, recordKey, splitId } from './state.js';
 import { hashDefinition } from './stored-job.js';
+import { findUndoneWrite } from './undone.js';
 
 /** Replaces `$key` in a write's input before it is hashed, so that writes which differ only in `$key` are equal. */
 export const ANY_KEY = '0'.repeat(32);
@@ -41,7 +43,12 @@ export const identifyItems = memoize((items: Json[]): string[] => {
 export function deriveKey(state: JobState, id: string): string {
   const frozen = findStep(state, id)?.key;
   if (frozen !== undefined) return frozen;
+  const write = findUndoneWrite(state, id);
+  // A provider may answer an undo that a mend has changed with its reply to the old one.
+  if (write) return hashParts('undo', write.key, findDeclared(state, write.id)?.undo);
   const { name, index } = splitId(id);
+  // A provider may answer the old `$key` with the write that was undone.
+  if (state.redoneAt?.[recordKey(name)]) return deriveUnusedKey(state, id);
   const { keysByPosition, key: jobKey, id: jobId, named } = state.created;
   if (keysByPosition && state.rewinds === 0) return hashParts(jobKey ?? jobId, named, name, index);
   const key = hashParts(state.keySeed, name, identifyItem(state, index));

@@ -44,6 +44,14 @@ export const storedTerms = {
 };
 
 const numberOrExpression = z.union([z.number(), z.string()]).optional();
+const storedUndoSchema = z
+  .object(storedTerms)
+  .omit({ effect: true, files: true, maxAgeSeconds: true, until: true, key: true })
+  .extend({
+    do: z.string(),
+    account: z.string().optional(),
+    approve: z.union([z.boolean(), z.string()]).default(false),
+  });
 
 const storedStepSchema = z.object({
   id: z.string(),
@@ -68,6 +76,7 @@ const storedStepSchema = z.object({
   approve: z.union([z.boolean(), z.string()]).default(false),
   onFailure: z.enum(['fail', 'continue']).default('fail'),
   recover: z.enum(['model', 'search']).optional(),
+  undo: z.union([z.literal('none'), storedUndoSchema]).optional(),
 });
 
 export const budgetLimitsSchema = z.object({

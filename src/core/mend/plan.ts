@@ -1,10 +1,10 @@
 // What a corrected job keeps of the work that is done, and whether it would change a write that stands.
 import { BywayError } from '../../base/errors.js';
-import { canonical, type Json, type JsonObject, listOf } from '../../base/json.js';
+import { canonical, type Json, type JsonObject } from '../../base/json.js';
 import type { Job, Step } from '../../language/job.js';
 import { expressionsIn } from '../../language/template.js';
 import type { Rewind } from '../ledger/events.js';
-import { mayHaveWritten } from '../ledger/results.js';
+import { collectResults, groupRunsByStep, mayHaveWritten } from '../ledger/results.js';
 import {
   type FrozenStep,
   hasResult,
@@ -45,13 +45,12 @@ function listExpressions(step: Step, fields: Field[]): string[] {
 /** Finds a step in `earlier` whose result the fields read. A route can send any earlier file without naming it. */
 function findDependency(step: Step, fields: Field[], earlier: Step[]): Step | undefined {
   const sources = listExpressions(step, fields);
-  const steps = membersRead(sources, 'steps');
+  const named = ['steps', 'status'].map((variable) => membersRead(sources, variable));
   const readsWrites = membersRead(sources, 'writes') !== undefined;
   const readsFiles = (fields.includes('input') && !step.wait) || membersRead(sources, 'files') !== undefined;
   return earlier.find(
     ({ id, save, files, effect }) =>
-      steps === 'all' ||
-      steps?.has(id) ||
+      named.some((steps) => steps === 'all' || steps?.has(id)) ||
       (readsWrites && effect === 'write') ||
       (readsFiles && (save !== undefined || files.length > 0)),
   );
@@ -78,7 +77,7 @@ class Plan {
     this.#state = state;
     this.#reader = reader;
     // A step that is still pending after an earlier rewind has no entry in `outputs`.
-    this.#mended = { ...state, created: { ...state.created, job, params }, outputs: collectOutputs(state) };
+    this.#mended = { ...state, created: { ...state.created, job, params }, ...collectResults(state) };
     const before = state.created.params;
     const names = Object.keys({ ...before, ...params });
     this.#params = new Set(names.filter((name) => canonical([before[name]]) !== canonical([params[name]])));
@@ -153,26 +152,6 @@ export function findDroppedWrite(writes: StepState[], before: Json[], items: Jso
   // Rule: a mend may not drop an item that has written.
   const write = writes.find((one) => !kept.has(identifyItems(before)[indexOf(one)] ?? ''));
   return write && { write, item: before[indexOf(write)] };
-}
-
-function groupRunsByStep({ steps }: JobState): Map<string, StepState[]> {
-  const runs = new Map<string, StepState[]>();
-  for (const step of steps) {
-    const { name } = splitId(step.id);
-    if (!runs.get(name)?.push(step)) runs.set(name, [step]);
-  }
-  return runs;
-}
-
-function collectOutputs(state: JobState): JobState['outputs'] {
-  const outputs: JobState['outputs'] = {};
-  for (const { id, output } of state.steps) {
-    const { name, index } = splitId(id);
-    const items = listOf(outputs[recordKey(name)]);
-    if (index !== undefined) items[index] = output;
-    outputs[recordKey(name)] = index === undefined ? output : items;
-  }
-  return outputs;
 }
 
 /** Throws a `BywayError` that names the step if the mend would change or drop a write that stands. */

@@ -6,9 +6,11 @@ import type { Policy } from '../../language/catalog.js';
 import type { Budget, Job } from '../../language/job.js';
 import { evaluateJobKey, explicitParams, refuseBudgetPast, resolveBudget, resolveParams } from '../admission.js';
 import type { NewEvent } from '../ledger/events.js';
+import { apply } from '../ledger/fold.js';
 import { hasWritten, mayHaveWritten } from '../ledger/results.js';
 import { getStep, hasFailedSteps, type JobState, openAttempt } from '../ledger/state.js';
 import { hashDefinition } from '../ledger/stored-job.js';
+import { planRedo } from '../undo/requests.js';
 import type { Reader } from '../world.js';
 import { type Mend, planRewind } from './plan.js';
 
@@ -84,9 +86,17 @@ function endOpenReads(state: JobState): NewEvent[] {
   });
 }
 
+/** A write that is undone no longer stands, so a mend may change it. */
+function previewRedo(state: JobState, redo: NewEvent): JobState {
+  const preview = structuredClone(state);
+  apply(preview, { ...redo, at: state.updatedAt });
+  return preview;
+}
+
 export async function retryEvents(state: JobState, reader: Reader, retry: Retry): Promise<NewEvent[]> {
   const { created, status } = state;
   const { by, policy } = retry;
+  const redo = planRedo(state);
   const mend = await resolveMend(state, retry);
   const { job, params } = mend;
   const hasNewParams = canonical(params) !== canonical(created.params);
@@ -97,10 +107,13 @@ export async function retryEvents(state: JobState, reader: Reader, retry: Retry)
 
   const retried = { type: 'job.retried', by, budget: hasNewBudget ? budget : undefined } as const;
   const mended: NewEvent[] = isMended ? [{ type: 'job.mended', by, job, params, accounts: policy?.accounts }] : [];
-  if (job.goal === undefined && (isMended || status === 'succeeded'))
-    return [...endOpenReads(state), ...mended, { ...retried, rewind: await planRewind(state, reader, mend) }];
+  const cleared = redo ? [redo] : [];
+  if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length)) {
+    const rewind = await planRewind(redo ? previewRedo(state, redo) : state, reader, mend);
+    return [...endOpenReads(state), ...cleared, ...mended, { ...retried, rewind }];
+  }
   const write = state.steps.find(mayHaveWritten);
   if (write && (hasNewParams || job.goal !== created.job.goal))
     throw refusal(`step ${write.id} has written for the goal as it was, so the goal and its params stay as they are`);
-  return [...mended, retried];
+  return [...cleared, ...mended, retried];
 }

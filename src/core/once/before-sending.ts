@@ -2,8 +2,10 @@
 
 import { canonical } from '../../base/json.js';
 import { isoTime } from '../../base/time.js';
+import { isUndoId } from '../../language/undo.js';
 import type { AlreadyDone } from '../ledger/events.js';
-import { currentStep, type JobState } from '../ledger/state.js';
+import { currentStep, type JobState, recordKey, splitId } from '../ledger/state.js';
+import { findUndoneWrite } from '../ledger/undone.js';
 import { fail, type Move, record, sleep } from '../move.js';
 import { listRoutes } from '../routing/accounts.js';
 import { findMovedVariables } from '../routing/destinations.js';
@@ -11,9 +13,16 @@ import { isAllowed } from '../steps/allowance.js';
 import { beginStep } from '../steps/begin-step.js';
 import { listPlaces } from '../steps/freeze.js';
 import { judgeOutput } from '../steps/judge.js';
-import { askAboutDestination, askAboutOtherJob, askAboutRepeat, askForApproval } from '../steps/questions.js';
+import {
+  askAboutDestination,
+  askAboutOtherJob,
+  askAboutRepeat,
+  askAboutUndo,
+  askForApproval,
+} from '../steps/questions.js';
 import { createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
+import { readClaim } from './claims.js';
 import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-keys.js';
 import { isPastProgramAllowance } from './program-sessions.js';
 import { getInputHash, type WriteStep } from './sent-write.js';
@@ -47,8 +56,29 @@ interface Unsent {
  */
 export async function beforeSending(unsent: Unsent): Promise<Move | undefined> {
   return (
-    (await checkHosts(unsent)) ?? (await checkOwnKey(unsent)) ?? (await checkSession(unsent)) ?? checkSiblings(unsent)
+    (await checkClaim(unsent)) ??
+    (await checkHosts(unsent)) ??
+    (await checkOwnKey(unsent)) ??
+    (await checkSession(unsent)) ??
+    (await checkSiblings(unsent)) ??
+    checkPassed(unsent)
   );
+}
+
+async function checkClaim({ state, world, step }: Unsent): Promise<Move | undefined> {
+  const key = findUndoneWrite(state, step.id)?.key;
+  if (key === undefined) return undefined;
+  const { takenBy } = await readClaim(world.entries, { job: state.created.id, key });
+  // Rule: a job never undoes a write that another has taken from it.
+  if (takenBy !== undefined) return fail('state_conflict', `not sent: job ${takenBy} has taken the write for its own`);
+  return undefined;
+}
+
+/** Only the person who had undo go past a write knows whether it was taken back by hand. */
+async function checkPassed(unsent: Unsent): Promise<Move | undefined> {
+  const { state, step } = unsent;
+  if (step.mayRepeat || !state.passedWrites?.[recordKey(splitId(step.id).name)]) return undefined;
+  return askAboutRepeat(unsent, 'Undo went past an earlier write of this step, which may still stand.');
 }
 
 /** The store records writes by their hosts, so the step must hold the hosts that it would go to now. */
@@ -68,6 +98,10 @@ async function checkHosts(unsent: Unsent): Promise<Move | undefined> {
 }
 
 async function reuseResult({ state, world, step }: Unsent, done: AlreadyDone): Promise<Move> {
+  const { undo } = await readClaim(world.entries, done);
+  // Rule: no job takes a write that is being undone.
+  if (undo)
+    return undo.isDone || world.now < undo.busyUntil ? waitForJob(done.job, world.now) : askAboutUndo(step, done.job);
   const judged = await judgeOutput(step.contract, done.output, createScope(state, world, step.id));
   if ('output' in judged) return record({ type: 'write.found', step: step.id, done: { ...done, ...judged } });
   const made = `job ${done.job} made this write at ${isoTime(done.at)}, so it was not sent again`;
@@ -142,10 +176,12 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
   if (repeat) return repeat;
   if (step.mayRepeat) return undefined;
 
-  const refusal = await holdIfResultUndelivered(unsent, alike);
+  // An undo is no call of the agent's, so it cannot be a second try of one.
+  const isCall = !isUndoId(step.id);
+  const refusal = isCall && (await holdIfResultUndelivered(unsent, alike));
   // Rule: a caller is told of a result that never reached it, before it writes again.
   if (refusal) return refusal;
-  const otherTry = findOtherTry(known, state, step);
+  const otherTry = isCall ? findOtherTry(known, state, step) : undefined;
   // Rule: a call that was given up does not write after its second try has.
   if (otherTry !== undefined) {
     const made = `Since this job began, its caller's job ${otherTry} has made such a write`;
@@ -201,6 +237,10 @@ async function checkForRepeat(unsent: Unsent, known: SessionRecord): Promise<Mov
     .sort((a, b) => b.done.at - a.done.at);
   if (!latest || latest.done.job === id) return undefined;
   const { done } = latest;
+  if ((await readClaim(world.entries, done)).undo?.isDone) return undefined;
+  const undone = findUndoneWrite(state, step.id);
+  // What was made before a write cannot have undone it.
+  if (undone && done.at < (undone.attempts[0]?.startedAt ?? 0)) return undefined;
   // The person who approved a repeat knew only of the writes that were made before they were asked.
   if (step.mayRepeat && done.at <= step.mayRepeat.askedAt) return undefined;
   const account = accountInSession(state, step.contract);
@@ -208,6 +248,7 @@ async function checkForRepeat(unsent: Unsent, known: SessionRecord): Promise<Mov
   const isLast = last?.job === done.job && last.key === done.key;
   const mayBeUndone = !isLast || hasUnknownWrite(known, account);
   const made = `Job ${done.job} made an equal write at ${isoTime(done.at)}`;
+  if (undone) return askAboutRepeat(unsent, `${made}, which may have undone step ${undone.id} already.`);
   if (compareHosts(latest.hosts, step.write.hosts ?? []) === 'unclear')
     return askAboutRepeat(unsent, `${made}, on ${latest.hosts.join(', ')}.`);
   // Rule: an equal write is not "already done" if another came in between.

@@ -6,6 +6,7 @@ import type { Contract } from '../ledger/contract.js';
 import type { AlreadyDone, WriteIdentity } from '../ledger/events.js';
 import { getOutput, mayHaveWritten, wasDeclaredNotApplied, writeState } from '../ledger/results.js';
 import { type FrozenStep, hasEnded, type JobState, type StepState } from '../ledger/state.js';
+import { findUndoneWrite } from '../ledger/undone.js';
 import { whyUnverified } from '../ledger/unverified.js';
 
 /** How long after a send's end its job is given to settle it, before others take it for unknown. */
@@ -23,6 +24,8 @@ export interface SentWrite {
   done?: AlreadyDone;
   /** Until then its own job may still settle it. */
   busyUntil: number;
+  /** For an undo: the write that it takes back. */
+  undoes?: SentWrite;
 }
 
 /** `before` is missing at a first send, and `after` once the write is known to have applied nothing. */
@@ -48,7 +51,9 @@ export function findSentWrite(state: JobState, step: StepState): SentWrite | und
   const isUnderWay = step.status === 'running' && !step.pendingAfterRewind && !hasEnded(state);
   if (!mayHaveWritten(step) && !(isUnderWay && wasDeclaredNotApplied(step))) return undefined;
   const { id, key, contract, write: identity } = step;
-  const sent = { job: state.created.id, step: id, key, contract, identity, busyUntil: 0 };
+  const undone = findUndoneWrite(state, id);
+  const undoes = undone && findSentWrite(state, undone);
+  const sent = { job: state.created.id, step: id, key, contract, identity, busyUntil: 0, undoes };
   if (writeState(step) === 'applied') return { ...sent, done: toAlreadyDone(state, step) };
   const last = step.attempts.at(-1);
   if (!isUnderWay || !last || state.waiting?.step === id) return sent;

@@ -7,22 +7,18 @@ import { findAwaiting } from '../ledger/awaiting.js';
 import { type Blob, checksSomething } from '../ledger/contract.js';
 import { findJobDelay } from '../ledger/delays.js';
 import { writeState } from '../ledger/results.js';
-import {
-  type Attempt,
-  hasEnded,
-  hasFailedSteps,
-  type JobState,
-  mayReopen,
-  type StepState,
-  splitId,
-} from '../ledger/state.js';
+import { findUndoStop } from '../ledger/standing.js';
+import { type Attempt, hasEnded, hasFailedSteps, type JobState, mayReopen, type StepState } from '../ledger/state.js';
 import { joinTakeovers } from '../ledger/takeovers.js';
+import { inDeclaredOrder } from '../ledger/undone.js';
 import { whyUnverified } from '../ledger/unverified.js';
 import { membersRead } from '../steps/scope.js';
 import type { AttemptReceipt, JobSummary, Receipt, StepReceipt } from './schema.js';
 import { listSignals } from './signals.js';
 
 const formatUntil = ({ until }: { until?: number }) => (until === undefined ? {} : { until: isoTime(until) });
+
+import { listWrites } from './writes.js';
 
 export function summarizeJob(state: JobState): JobSummary {
   const { created, waiting } = state;
@@ -37,6 +33,7 @@ export function summarizeJob(state: JobState): JobSummary {
     costUsd: toUsd(state.spent),
     unknownWrites: state.unknownWrites,
     ...(state.paused && { paused: true }),
+    ...(state.undo && { undoing: true }),
     ...(delay && { delay: { step: delay.step, reason: delay.reason, until: isoTime(delay.until) } }),
     ...(awaiting && {
       awaiting: dropUndefined({ step: awaiting.step, signal: awaiting.signal, ...formatUntil(awaiting) }),
@@ -83,6 +80,7 @@ export function buildReceipt(
     status,
     paused,
     guarded: created.tool && true,
+    undoing: state.undo && true,
     replaced: state.replaced || undefined,
     unknownFields: state.unknownFields,
     verified: unverified.length === 0 && isVerified(state),
@@ -98,10 +96,12 @@ export function buildReceipt(
     awaiting: awaiting?.until !== undefined && Date.parse(awaiting.until) <= now ? undefined : awaiting,
     signals: unlessEmpty(listSignals(state).map(dropUndefined)),
     steps,
-    writes: inDeclaredOrder(state).flatMap((step) => {
-      const write = writeState(step);
-      return write ? [{ step: step.id, key: step.key ?? '', state: write }] : [];
-    }),
+    writes: listWrites(state),
+    undoStop: findUndoStop(state),
+    earlierSteps: state.undoneSteps?.map(({ step }) => ({
+      ...stepReceipt(state, step, end),
+      status: step.status === 'running' ? 'cancelled' : step.status,
+    })),
     alreadyDone: unlessEmpty(alreadyDone),
     mends: unlessEmpty(state.mends)?.map(({ by, at }) => ({ by, at: isoTime(at) })),
     artifacts: state.artifacts.map((blob) => ({
@@ -126,15 +126,6 @@ export function buildReceipt(
       costUsd: toUsd(model.cost),
     })),
   });
-}
-
-/** A step that a rewind added began last, wherever it stands in the job. */
-function inDeclaredOrder({ steps, rewinds, created }: JobState): StepState[] {
-  if (rewinds === 0) return steps;
-  const places = new Map(created.job.steps.map(({ id }, index) => [id, index]));
-  const placeOf = ({ id }: StepState): number => places.get(splitId(id).name) ?? 0;
-  const indexOf = ({ id }: StepState): number => splitId(id).index ?? -1;
-  return steps.toSorted((a, b) => placeOf(a) - placeOf(b) || indexOf(a) - indexOf(b));
 }
 
 export function findArtifact(artifacts: Blob[], nameOrHash: string): Blob | undefined {
@@ -195,7 +186,8 @@ function stepReceipt(state: JobState, step: StepState, end: number): StepReceipt
   );
   const { alreadyDone: done } = step;
   let status: StepReceipt['status'] = step.status;
-  if (status === 'running' && hasEnded(state)) status = 'cancelled';
+  const isLeft = hasEnded(state) || (state.undo !== undefined && !state.active.includes(step.id));
+  if (status === 'running' && isLeft) status = 'cancelled';
   else if (status === 'running' && state.waiting?.step === step.id) status = 'waiting';
   return dropUndefined<StepReceipt>({
     id: step.id,

@@ -49,6 +49,16 @@ const stepSchema = z.object({
   rejected: z.array(rejectionSchema),
 });
 
+const writeSchema = z.object({
+  step: z.string(),
+  key: z.string(),
+  state: z.enum(['applied', 'unknown', 'undone']),
+  stands: z.string().optional().describe('In a job with `undo` that has failed or was cancelled: why it is not undone'),
+  earlier: z.literal(true).optional().describe('A `retry` has begun its step anew since'),
+});
+
+const undoing = z.literal(true).optional().describe('It has failed or was cancelled, and ends once its undo has');
+
 const waitingSchema = z.object({
   id: z.string(),
   step: z.string(),
@@ -93,6 +103,7 @@ export const receiptSchema = z.object({
   status: z.enum(statuses),
   paused: z.literal(true).optional().describe('Stopped by Ctrl-C: only `resume` or `retry` sets it going'),
   guarded: z.literal(true).optional().describe("A call of a guarded tool: only its program's next call runs it on"),
+  undoing,
   replaced: z.literal(true).optional().describe('Cancelled by `--again`, for good'),
   unknownFields: z.array(z.string()).optional().describe('A newer version stored these, so this one does not drive it'),
   verified: z.boolean(),
@@ -111,7 +122,15 @@ export const receiptSchema = z.object({
   awaiting: awaitingSchema.optional(),
   signals: z.array(signalSchema).optional().describe('In the order they came'),
   steps: z.array(stepSchema),
-  writes: z.array(z.object({ step: z.string(), key: z.string(), state: z.enum(['applied', 'unknown']) })),
+  writes: z.array(writeSchema),
+  undoStop: z
+    .object({
+      step: z.string().describe('The write at which `undo` would go on'),
+      mustPass: z.boolean().describe('It cannot be undone, so `undo` goes on only past it'),
+    })
+    .optional()
+    .describe('The job has ended, and writes that have an `undo` still stand'),
+  earlierSteps: z.array(stepSchema).optional().describe('Undos, and the steps that a `retry` then did anew'),
   alreadyDone: z
     .array(alreadyDoneSchema.extend({ step: z.string() }))
     .optional()
@@ -159,6 +178,7 @@ export const summarySchema = z.object({
   costUsd: z.number(),
   unknownWrites: z.number(),
   paused: z.literal(true).optional(),
+  undoing,
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
   awaiting: awaitingSchema.optional(),

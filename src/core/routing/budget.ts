@@ -1,8 +1,11 @@
 // The ceilings on money and time: a step's `maxUsd`, the session's budget and the job's.
+
 import { ceilingInMicros, formatUsd, type Micros, toUsd } from '../../base/money.js';
 import { DEFAULT_BUDGET } from '../../language/job.js';
+import { isUndoId } from '../../language/undo.js';
 import type { Session } from '../ledger/events.js';
-import { currentConfirmation, type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
+import { mayHaveWritten } from '../ledger/results.js';
+import { currentConfirmation, hasEnded, type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
 import { type FailMove, fail } from '../move.js';
 import { findCallerSession, readSession, spentIn } from '../once/sessions.js';
 import type { World } from '../world.js';
@@ -16,33 +19,40 @@ export function stepMoneyLeft(state: JobState, id: string, maxUsd: number): Micr
 
 function moneyLeft(state: JobState, { id, contract, cost }: StepState): Micros | undefined {
   if (contract?.maxUsd === undefined) return undefined;
-  if (state.created.maxUsdPerItem) return Math.max(0, ceilingInMicros(contract.maxUsd) - cost);
+  if (state.created.maxUsdPerItem || isUndoId(id)) return Math.max(0, ceilingInMicros(contract.maxUsd) - cost);
   return stepMoneyLeft(state, id, contract.maxUsd);
 }
 
 /** What a request of unknown price is charged: all that is left of `maxUsd`, or of an item's even share of it. */
 export function shareOfCeiling(state: JobState, step: StepState): Micros | undefined {
   const left = moneyLeft(state, step);
-  if (left === undefined || !state.each || state.created.maxUsdPerItem) return left;
+  if (left === undefined || !state.each || state.created.maxUsdPerItem || isUndoId(step.id)) return left;
   const share = Math.floor(ceilingInMicros(step.contract?.maxUsd ?? 0) / state.each.items.length);
   return Math.min(left, Math.max(0, share - step.cost));
 }
 
+/** What the job has taken from its session's budget. Until it ends, that includes what it has set aside for undo. */
+export const countCommitted = (state: JobState): Micros => state.spent + (hasEnded(state) ? 0 : state.setAside);
+
 // Rule: the jobs of a session share one budget.
-async function sessionMoneyLeft({ created: { session } }: JobState, world: World): Promise<Micros | undefined> {
+async function sessionMoneyLeft(state: JobState, world: World): Promise<Micros | undefined> {
+  const { session } = state.created;
   if (!session) return undefined;
   const usd = session.program?.usd ?? world.catalog.settings.policy.budget.usd ?? DEFAULT_BUDGET.usd;
-  return moneyLeftIn(session, usd, world);
+  return moneyLeftIn(state, session, usd, world);
 }
 
 /** What the policy leaves to all the sessions of a program's caller together. */
-async function callerMoneyLeft({ created: { session } }: JobState, world: World): Promise<Micros | undefined> {
+async function callerMoneyLeft(state: JobState, world: World): Promise<Micros | undefined> {
+  const { session } = state.created;
   if (!session?.program?.caller) return undefined;
-  return moneyLeftIn(findCallerSession(session) ?? session, session.program.caller.usd, world);
+  return moneyLeftIn(state, findCallerSession(session) ?? session, session.program.caller.usd, world);
 }
 
-async function moneyLeftIn(session: Session, usd: number, { entries, now }: World): Promise<Micros> {
-  return Math.max(0, ceilingInMicros(usd) - spentIn(await readSession(entries, session, now)));
+/** What this job has set aside counts as left, as it does in the job's own budget. */
+async function moneyLeftIn(state: JobState, session: Session, usd: number, { entries, now }: World): Promise<Micros> {
+  const used = spentIn(await readSession(entries, session, now)) - (countCommitted(state) - state.spent);
+  return Math.max(0, ceilingInMicros(usd) - used);
 }
 
 /** Why `micros` more may not be spent, if it may not. */
@@ -52,24 +62,30 @@ export async function overCeiling(
   step: StepState | undefined,
   micros: Micros,
 ): Promise<string | undefined> {
-  if (micros === 0) return undefined;
+  // The write that is about to be sent adds its own undo to what is set aside.
+  const own = step && !mayHaveWritten(step) ? (step.setAside ?? 0) : 0;
+  if (micros + own === 0) return undefined;
   const look = step && currentConfirmation(step);
   const spare = look?.before && !look.finding ? look.before.spare : 0;
-  const over = (left: Micros | undefined, of: string): string | undefined =>
-    left !== undefined && micros + spare > left
-      ? `it costs ${formatUsd(toUsd(micros))}, and ${formatUsd(toUsd(Math.max(0, left - spare)))} is left of ${of}`
-      : undefined;
+  // Rule: what is set aside for undo is spent on nothing else.
+  const kept = step && isUndoId(step.id) ? 0 : state.setAside + own;
+  const over = (left: Micros | undefined, of: string, forUndo = 0): string | undefined => {
+    if (left === undefined || micros + spare + forUndo <= left) return undefined;
+    const [cost, room, aside] = [micros, Math.max(0, left - spare), forUndo].map((sum) => formatUsd(toUsd(sum)));
+    return `it costs ${cost}, and ${room} is left of ${of}${forUndo > 0 ? `, of which undo needs ${aside}` : ''}`;
+  };
   const source = state.created.session?.program ? '' : ' (policy.budget.usd)';
   const jobLeft = Math.max(0, ceilingInMicros(state.created.budget.usd) - state.spent);
   return (
     over(step && moneyLeft(state, step), "the step's maxUsd") ??
-    over(await sessionMoneyLeft(state, world), `the session's budget${source}`) ??
-    over(await callerMoneyLeft(state, world), "the budget of all the caller's sessions (policy.budget.usd)") ??
-    over(jobLeft, "the job's budget")
+    over(await sessionMoneyLeft(state, world), `the session's budget${source}`, kept) ??
+    over(await callerMoneyLeft(state, world), "the budget of all the caller's sessions (policy.budget.usd)", kept) ??
+    over(jobLeft, "the job's budget", kept)
   );
 }
 
 export function outOfTime(state: JobState, detail = ''): FailMove {
-  const message = `the job ran out of time (budget.seconds is ${state.created.budget.seconds})${detail}`;
+  const limit = `the job ran out of time (budget.seconds is ${state.created.budget.seconds})`;
+  const message = `${state.undo ? 'the undo ran out of time' : limit}${detail}`;
   return { ...fail('budget', message), fatal: true };
 }

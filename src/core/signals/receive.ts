@@ -1,4 +1,5 @@
 // A signal from outside: whether it is refused, kept or counted, and the events to append.
+
 import { BywayError } from '../../base/errors.js';
 import { clip, hashOf, type Json } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
@@ -7,6 +8,7 @@ import { conform } from '../../language/shape/shape.js';
 import { findAwaiting } from '../ledger/awaiting.js';
 import type { NewEvent, NewEventOf } from '../ledger/events.js';
 import { currentStep, hasEnded, type JobState, recordKey } from '../ledger/state.js';
+import { listStepsToRedo } from '../ledger/undone.js';
 import { isFailing } from '../wind-down.js';
 import type { FileReader } from '../world.js';
 import { findSender, judgeSignal, listOpenWaits } from './match.js';
@@ -109,7 +111,9 @@ function keepEarly(state: JobState, step: Step, events: [Received, ...NewEvent[]
 async function receiveAfterEnd(state: JobState, receivers: Step[], received: Received): Promise<Reception> {
   const cause = `job ${state.created.id} ${hasEnded(state) ? `has ended (${state.status})` : 'is ending'}`;
   const unreached = receivers.filter((step) => state.created.job.steps.indexOf(step) > state.cursor);
-  if (unreached.length === 0 || !hasRoom(state, received)) return late(cause);
+  // A `retry` forgets the signals of the steps that it does anew.
+  const isUndone = state.undo !== undefined || listStepsToRedo(state).length > 0;
+  if (isUndone || unreached.length === 0 || !hasRoom(state, received)) return late(cause);
   const { id } = await requireShape(unreached, received.data);
   const message = `The signal came too late: ${cause}. It is kept for step ${id}, in case the job is retried.`;
   return { outcome: 'late', message, events: [received] };
@@ -129,7 +133,7 @@ export async function receiveSignal(
     return { outcome: 'duplicate', message: 'The job has had this signal before, and it counts once.', events: [] };
   if (signal.from !== undefined && !findSender(state, signal.from))
     return late('the step that gave out its address has been begun anew');
-  if (hasEnded(state) || isFailing(state)) return receiveAfterEnd(state, receivers, received);
+  if (hasEnded(state) || isFailing(state) || state.undo) return receiveAfterEnd(state, receivers, received);
 
   // If a driver is still at work on the step, the signal is left to it, so that signals are judged in their order.
   const open = findAwaiting(state)?.signal === signal.name ? currentStep(state) : undefined;

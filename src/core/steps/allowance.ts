@@ -14,9 +14,9 @@ export function isAllowed(writes: Allow['writes'], phrase: string, made: number)
 export function isPastAllowance(state: JobState, phrase: string, id?: string): boolean {
   const { writes } = state.created.job.allow;
   if (!isAllowed(writes, phrase, 0)) return true;
-  const made = state.steps.filter(
+  const earlier = (state.undoneSteps ?? []).map(({ step }) => step).filter((step) => writeState(step) !== undefined);
+  const made = [...earlier, ...state.steps.filter((step) => step.id !== id)].filter(
     (step) =>
-      step.id !== id &&
       step.contract?.effect === 'write' &&
       (step.status === 'running' || writeState(step) !== undefined) &&
       phraseKey(step.contract.do) === phraseKey(phrase),

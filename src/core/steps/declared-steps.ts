@@ -5,6 +5,7 @@ import { currentStep, isFrozen, type JobState } from '../ledger/state.js';
 import { type RecordMove, record } from '../move.js';
 import { advanceOrRecover } from '../planner/recovery.js';
 import type { StepSource } from '../step-source.js';
+import { undoOrEnd } from '../undo/ending.js';
 import type { World } from '../world.js';
 import { beginStep } from './begin-step.js';
 import { judgeJob } from './judge.js';
@@ -36,7 +37,7 @@ async function endJob(state: JobState, world: World): Promise<RecordMove> {
   const judged = await judgeJob(state, world, state.output);
   if ('problems' in judged) {
     const failure = { class: 'wrong_output', message: judged.problems.join('; ') } as const;
-    return record({ type: 'job.ended', status: 'failed', failure });
+    return record(undoOrEnd(state, { status: 'failed', failure }));
   }
   const output = state.created.job.output === undefined ? undefined : judged.output;
   return record({ type: 'job.ended', status: 'succeeded', output });

@@ -19,6 +19,7 @@ import { nextGeneration, readOwnKey } from '../once/own-keys.js';
 import { listAccounts, listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';
 import { hashAsSent } from '../routing/route-input.js';
+import { quoteUndo } from '../undo/set-aside.js';
 import type { Reader, Scope, World } from '../world.js';
 import { isPastAllowance } from './allowance.js';
 import { findCallbacks } from './callbacks.js';
@@ -217,7 +218,8 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
     wait: step.wait && (await evaluateWait(step.wait, scope)),
   });
   if (callbacks) contract.callbacks = callbacks;
-  return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write };
+  const setAside = await quoteUndo(state, world.catalog, step);
+  return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write, ...(setAside && { setAside }) };
 }
 
 /** What is evaluated for a step. `account` is that of its routes, for a step that names none. */

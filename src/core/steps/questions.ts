@@ -83,6 +83,13 @@ export function askAboutOtherJob(step: FrozenStep, job: string): Ask {
   ]);
 }
 
+export function askAboutUndo(step: FrozenStep, job: string): Ask {
+  return ask(step, { about: 'other-job', choices: ['retry', 'deny'], cause: 'state_conflict' }, [
+    `Job ${job} made the write of ${describeStep(step)}, and then sent its undo, whose outcome is unknown.`,
+    `Nothing was sent here. Settle that undo (\`byway show ${job}\`), then retry.`,
+  ]);
+}
+
 export function askAboutDestination({ state, step }: Asking, route: Route, variables: Variables): Ask {
   const changes = Object.entries(variables).map(([name, { shown }]) => {
     const then = state.created.variables?.[name]?.shown;

@@ -3,9 +3,10 @@
 import { clip, type Json, type JsonObject } from '../../base/json.js';
 import { ExpressionError, evaluate, readsOf, type Vars } from '../../language/expression/evaluate.js';
 import type { Blob } from '../ledger/contract.js';
-import { isWriteDone } from '../ledger/results.js';
+import { collectResults, getOutput, isWriteDone } from '../ledger/results.js';
 import { type FrozenStep, isFrozen, type JobState, recordKey, splitId } from '../ledger/state.js';
 import { deriveKey } from '../ledger/step-keys.js';
+import { findUndoneWrite } from '../ledger/undone.js';
 import type { FileReader, Scope } from '../world.js';
 
 /** The scope of a step, or with no `id` of the job itself. It refuses an expression that redaction would mislead. */
@@ -15,16 +16,21 @@ export function createScope(state: JobState, world: FileReader, id?: string): Sc
 
 /** The values as the ledger has them. `made` are files that are not published yet. */
 export function createStoredScope(state: JobState, world: FileReader, id?: string, made: Blob[] = []): Scope {
-  const index = id === undefined ? undefined : splitId(id).index;
-  const item = index === undefined ? undefined : state.each?.items[index];
+  const write = findUndoneWrite(state, id);
+  const { name, index } = splitId(write?.id ?? id ?? '');
+  const items = write ? state.lists[recordKey(name)] : state.each?.items;
+  const item = index === undefined ? undefined : items?.[index];
+  const ofWrite = write && { input: write.contract?.input, output: getOutput(write) };
   return {
     async vars(sources, more) {
-      const vars: Vars = { params: state.created.params, item, ...more };
+      const vars: Vars = { params: state.created.params, item, ...ofWrite, ...more };
       const named = (variable: string): Set<string> | 'all' | undefined => membersRead(sources, variable);
       if (id !== undefined && named('key')) vars.key ??= deriveKey(state, id);
       if (named('writes')) vars.writes = appliedWrites(state);
-      const steps = named('steps');
-      if (steps) vars.steps = pickOutputs(state, steps);
+      const results = () => (write?.pendingAfterRewind ? collectResults(state) : state);
+      const [steps, status] = [named('steps'), named('status')];
+      if (steps) vars.steps = pickByStep(results().outputs, steps);
+      if (status) vars.status = pickByStep(results().statuses, status);
       const files = named('files');
       if (files) vars.files = await readFiles([...state.artifacts, ...made], files, world, sources);
       return vars;
@@ -39,10 +45,10 @@ export function membersRead(sources: readonly string[], variable: string): Set<s
   return uses.some(({ whole }) => whole) ? 'all' : new Set(uses.flatMap(({ members }) => [...members]));
 }
 
-function pickOutputs({ outputs }: JobState, names: Set<string> | 'all'): JsonObject {
-  const ids = names === 'all' ? Object.keys(outputs).map((key) => key.slice(1)) : [...names];
+function pickByStep(values: Record<string, Json>, names: Set<string> | 'all'): JsonObject {
+  const ids = names === 'all' ? Object.keys(values).map((key) => key.slice(1)) : [...names];
   return Object.fromEntries(
-    ids.filter((id) => recordKey(id) in outputs).map((id) => [id, outputs[recordKey(id)] ?? null]),
+    ids.filter((id) => recordKey(id) in values).map((id) => [id, values[recordKey(id)] ?? null]),
   );
 }
 

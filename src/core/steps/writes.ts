@@ -44,8 +44,8 @@ function findLastSendTime(sends: Attempt[], now: number, uptime: Uptime | undefi
   return Math.max(...ends);
 }
 
-/** What a write step needs next, unless it is known to be applied. */
-export async function nextForWrite(context: RoutingContext): Promise<Move> {
+/** What a write step needs next, unless it is known to be applied. `ifNotFound` may give the reason to ask a person. */
+export async function nextForWrite(context: RoutingContext, ifNotFound = resend): Promise<Move> {
   const { step, world } = context;
   const sends = listPossibleSends(step);
   // A takeover is part of a send that was already found to be safe, so nothing is looked for again. But a lost
@@ -77,7 +77,7 @@ export async function nextForWrite(context: RoutingContext): Promise<Move> {
   // A page that never got its reply may have had more to send. Then `confirm` finds nothing, though a part is applied.
   if (sends.some(({ sent, hasParts }) => sent && !hasParts))
     return askAboutWrite(step, 'what the browser sent may have been only its first part', world.now);
-  const move = await resend(context, sends);
+  const move = await ifNotFound(context, sends);
   return typeof move === 'string' ? askAboutWrite(step, move, world.now) : move;
 }
 
@@ -111,7 +111,7 @@ async function explainMovedHost({ world }: RoutingContext, sends: Attempt[]): Pr
 }
 
 /** After `not-applied`, the write may have landed since the person looked. Wait until it cannot, and look again. */
-async function beforeSendingAgain(context: RoutingContext): Promise<Move | undefined> {
+export async function beforeSendingAgain(context: RoutingContext): Promise<Move | undefined> {
   const { step, world } = context;
   if (!wasDeclaredNotApplied(step)) return undefined;
   const doubted = step.attempts.filter(({ verdict }) => verdict?.outcome !== 'failed');
@@ -155,7 +155,14 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
     return readyAt > world.now ? waitForRoute(option, readyAt) : planned;
   }
 
-  if (last.verdict?.notReady) return 'the provider says that it is still at work on it';
+  return (await proveAbsent(context, sends)) ?? (readyAt > world.now ? waitForRoute(option, readyAt) : planned);
+}
+
+/** Gives nothing once `confirm` has proved the write absent. Until then it gives a move, or the reason why it cannot. */
+export async function proveAbsent(context: RoutingContext, sends: Attempt[]): Promise<Move | string | undefined> {
+  const { state, step, world } = context;
+  const { confirm } = step.contract;
+  if (step.attempts.at(-1)?.verdict?.notReady) return 'the provider says that it is still at work on it';
   const read = step.confirmations.at(-1);
   if (read?.weighed?.doubt !== undefined) return 'confirm proves nothing here';
   if (confirm?.absentAfterSeconds === undefined || read?.finding?.result !== 'absent') {
@@ -170,7 +177,7 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
     readAt(read) >= findLastSendTime(sends, readAt(read), read.attempts.at(-1)?.uptime) + absentAfterMs;
   // Rule: "not found" is no proof until `absentAfterSeconds` have passed.
   if (!isLateEnough) return scheduleConfirm(context, confirm, absentAt);
-  return readyAt > world.now ? waitForRoute(option, readyAt) : planned;
+  return undefined;
 }
 
 /** When the provider forgets the key. Undefined unless the same request, sent at `at`, would arrive well before that. */

@@ -61,9 +61,10 @@ export function gatewayOptions({ engine, catalog, bucket, executions }: Deployme
       refuseAmbiguousSignal(signal.name);
       return engine.signal(job, signal);
     },
-    async cancel(id, by) {
-      const receipt = await engine.cancel(id, by);
-      await start(id);
+    async cancel(id, by, options) {
+      const receipt = await engine.cancel(id, by, options);
+      // The handler starts a job that goes on to undo. One that has ended has an execution to close.
+      if (receipt.status !== 'running') await start(id);
       return receipt;
     },
   };

@@ -44,7 +44,7 @@ export const ENTRY_BLOBS = `${PREFIX.blobs}entries/`;
 /** What can be asked of a job with `POST /jobs/{id}/ACTION`, by the grant that allows it. */
 export const JOB_ACTIONS = {
   submit: ['acknowledge'],
-  answer: ['answer', 'resume', 'retry', 'cancel'],
+  answer: ['answer', 'resume', 'retry', 'cancel', 'undo'],
   both: ['mend'],
 } as const;
 

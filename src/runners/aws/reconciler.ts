@@ -51,10 +51,12 @@ async function revive(deployment: Deployment, run: Run, status: string, now: num
     return;
   }
   if (run.summary.status === 'running') {
+    // The first cancel begins the job's undo. If that meets the same fate, the job must end all the same.
+    const options = { undo: !run.summary.undoing };
     // Whoever aborts an execution wants its job stopped, not started again.
-    if (status === 'ABORTED') await deployment.engine.cancel(run.job, 'whoever aborted its execution');
+    if (status === 'ABORTED') await deployment.engine.cancel(run.job, 'whoever aborted its execution', options);
     else if (run.revivals >= MOST_REVIVALS)
-      await deployment.engine.cancel(run.job, 'Byway, since its executions kept failing');
+      await deployment.engine.cancel(run.job, 'Byway, since its executions kept failing', options);
   }
   log('warn', 'an execution ended before its job did', { job: run.job, run: run.number, status }, { Revivals: 1 });
   const due = now + MINUTE * 2 ** Math.min(run.revivals, MOST_REVIVALS);

@@ -15,25 +15,36 @@ import { playSessions } from './sessions.js';
 import { playSideBySide } from './side-by-side.js';
 import { Signals } from './signals.js';
 import { playStepKeys } from './step-keys.js';
+import { playUndo } from './undo.js';
 
 // An expression that seems slow by the real clock yields to the event loop. Virtual time would run on meanwhile, and a
 // busy machine would then play another story for the same seed.
 performance.now = () => 0;
+
+const SWEPT = 'further runs with a crash at one append';
 
 export interface Family {
   play(seed: number, isAlone: boolean, edge: number | undefined): Promise<string[]>;
   report(): void;
 }
 
-function staged(play: (random: Random) => Promise<Stage>): Family {
+/** With `sweepEvery`, so many seeds apart one is played again for each edge of an append, with a crash there. */
+function staged(play: (random: Random, killAt?: number) => Promise<Stage>, sweepEvery?: number): Family {
   const counts = new Map<string, number>();
   return {
-    async play(seed, isAlone) {
-      const stage = await play(new Random(seed));
+    async play(seed, isAlone, edge) {
+      const stage = await play(new Random(seed), edge);
       if (isAlone) console.log(stage.transcript());
       const effects = stage.office.effects.filter(({ job }) => job !== undefined).map(() => 'effects');
       for (const what of [...stage.seen, ...effects]) counts.set(what, (counts.get(what) ?? 0) + 1);
-      return [...stage.violations];
+      const violations = [...stage.violations];
+      const isSwept = sweepEvery !== undefined && edge === undefined && seed % sweepEvery === 0;
+      for (let killAt = 0; isSwept && killAt < stage.edges; killAt++) {
+        const crashed = await play(new Random(seed), killAt);
+        violations.push(...[...crashed.violations].map((violation) => `with --edge ${killAt}: ${violation}`));
+        counts.set(SWEPT, (counts.get(SWEPT) ?? 0) + 1);
+      }
+      return violations;
     },
     report() {
       for (const what of [...counts.keys()].sort()) console.log(`  ${what}: ${counts.get(what)}`);
@@ -55,4 +66,5 @@ export const families = new Map<string, Family>([
   ['planner', staged(playPlanner)],
   ['discovery', staged(playDiscovery)],
   ['signals', new Signals()],
+  ['undo', staged(playUndo, 100)],
 ]);

@@ -37,6 +37,9 @@ export class Stage {
   readonly seen: string[] = [];
   readonly #log: string[] = [];
   lockedUntil = 0;
+  /** The edges of appends that commands have come to, and the one at which a command is killed for certain. */
+  edges = 0;
+  killAt: number | undefined;
   /** Sees each receipt that a command gives. */
   onReceipt: (receipt: Receipt) => void = () => {};
   /** Only a family with a planner or a browser sets these. */
@@ -73,8 +76,10 @@ export class Stage {
     const process = new Process(time);
     return new Promise((resolve, reject) => {
       const atAppend = () => {
-        if (process.isDead || !random.chance(troubles.kills)) return;
-        if (troubles.onStall && random.chance(0.5)) {
+        if (process.isDead) return;
+        const isDue = this.edges++ === this.killAt;
+        if (!isDue && !random.chance(troubles.kills)) return;
+        if (!isDue && troubles.onStall && random.chance(0.5)) {
           this.note('stalls');
           process.pause(random.pick([2000, 12_000, 19_000]));
           time.after(random.pick([100, 10_000]), troubles.onStall);

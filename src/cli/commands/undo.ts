@@ -1,0 +1,23 @@
+// `byway undo` goes on undoing the writes of a job that has failed or was cancelled.
+import type { Command } from 'commander';
+import type { Context } from '../context.js';
+import { examples } from '../flags.js';
+import { followUndo } from '../follow.js';
+
+export function define(command: Command, context: Context): void {
+  command
+    .description('go on undoing the writes of a job that has failed or was cancelled')
+    .argument('<id>', "the job's id")
+    .option(
+      '--past <step>',
+      "leave this step's write as it is, and undo those before it; may be repeated",
+      (step: string, steps: string[] = []) => [...steps, step],
+    )
+    .addHelpText(
+      'after',
+      `\nAn undo that failed is tried again, and an unknown write is asked about.\n${examples('undo ID', 'undo ID --past ship')}`,
+    )
+    .action((id: string, { past }: { past?: string[] }) =>
+      followUndo(context, (service) => service.undo(id, context.user, { past })),
+    );
+}

@@ -1,0 +1,71 @@
+// How undo treats each write on its way back, and why a write that it did not undo stands.
+import { memoize } from '../../base/memoize.js';
+import type { Job } from '../../language/job.js';
+import { isUndoId } from '../../language/undo.js';
+import { writeState } from './results.js';
+import { type JobState, type StepState, splitId } from './state.js';
+import { findUndo, isUndone, listWriteSteps } from './undone.js';
+
+/** Undo takes the write back, goes past it, or stops at it. `reason` says why it stands, if there is a write. */
+export type Treatment = { action: 'undo' } | { action: 'pass'; reason?: string } | { action: 'stop'; reason: string };
+
+const indexSteps = memoize(({ steps }: Job) => new Map(steps.map((step) => [step.id, step])));
+
+/** The declared step that a step or an item belongs to. */
+export const findDeclared = ({ created }: JobState, id: string) => indexSteps(created.job).get(splitId(id).name);
+
+export const declaresUndo = ({ created }: JobState): boolean =>
+  created.job.steps.some(({ undo }) => undo !== undefined);
+
+function explainFailedUndo(undo: StepState): string {
+  if (writeState(undo) === 'unknown') return 'its undo may or may not have been applied';
+  return `its undo failed: ${undo.failure?.message}`;
+}
+
+export function chooseTreatment(state: JobState, step: StepState): Treatment {
+  const { alreadyDone: taken, passedBy } = step;
+  if ((!taken && writeState(step) === undefined) || isUndone(state, step)) return { action: 'pass' };
+  const { undo } = findDeclared(state, step.id) ?? {};
+  if (undo === 'none') return { action: 'pass', reason: 'it has undo: none' };
+  if (passedBy !== undefined) return { action: 'pass', reason: `${passedBy} had undo go past it` };
+  // An earlier step of this job made the write, and undo comes to that one in its turn.
+  if (taken?.job === state.created.id && state.steps.some(({ key }) => key === taken.key)) return { action: 'pass' };
+  // Rule: a job never undoes a write that it took from another job.
+  if (taken) return { action: 'stop', reason: `job ${taken.job} made it` };
+  if (undo === undefined) return { action: 'stop', reason: 'it has no undo' };
+  const tried = findUndo(state, step);
+  const hasFailed = tried !== undefined && (tried.status === 'failed' || writeState(tried) === 'unknown');
+  return hasFailed ? { action: 'stop', reason: explainFailedUndo(tried) } : { action: 'undo' };
+}
+
+/** By step, why each applied write stands. It is for a job that has ended without success. */
+export function explainStanding(state: JobState): Map<StepState, string> {
+  const reasons = new Map<StepState, string>();
+  const unknown = state.steps.find((step) => !isUndoId(step.id) && writeState(step) === 'unknown');
+  let obstacle = unknown && `nothing is undone while the write of step ${unknown.id} is unknown`;
+  for (const step of listWriteSteps(state).toReversed()) {
+    const treatment = chooseTreatment(state, step);
+    const reason = treatment.action === 'undo' ? (obstacle ?? 'the job was cancelled with no undo') : treatment.reason;
+    if (reason !== undefined && writeState(step) === 'applied') reasons.set(step, reason);
+    if (treatment.action !== 'stop') continue;
+    obstacle ??= `undo stopped at step ${step.id}${step.alreadyDone ? `, as ${treatment.reason}` : ''}`;
+  }
+  return reasons;
+}
+
+/** The job has ended without success, and has a step with `undo`. */
+export const hasStopped = (state: JobState): boolean =>
+  (state.status === 'failed' || state.status === 'cancelled') && declaresUndo(state);
+
+/** The write at which undo would go on, if it could then get to one that has an `undo`. It goes past `passed`. */
+export function findUndoStop(state: JobState, passed = new Set<StepState>()) {
+  if (!hasStopped(state)) return undefined;
+  const canUndo = ({ id, alreadyDone }: StepState): boolean =>
+    typeof findDeclared(state, id)?.undo === 'object' && !alreadyDone;
+  const left = listWriteSteps(state).filter(
+    (step) => !passed.has(step) && chooseTreatment(state, step).action !== 'pass',
+  );
+  const last = left.at(-1);
+  if (!last || !left.some(canUndo)) return undefined;
+  return { step: last.id, mustPass: !canUndo(last) && state.unknownWrites === 0 };
+}

@@ -1,0 +1,41 @@
+// How a job that has failed or is cancelled comes to its end: at once, or by way of undo.
+import type { Failure } from '../../language/failure.js';
+import { isUndoId } from '../../language/undo.js';
+import type { Ending, NewEvent } from '../ledger/events.js';
+import { mayHaveWritten, wasDeclaredNotApplied, writeState } from '../ledger/results.js';
+import { chooseTreatment, declaresUndo } from '../ledger/standing.js';
+import type { JobState } from '../ledger/state.js';
+import { listWriteSteps } from '../ledger/undone.js';
+
+/** Whether undo would come to a write that it can take back, at least once the writes under way are settled. */
+function mayUndo(state: JobState): boolean {
+  if (!declaresUndo(state)) return false;
+  for (const step of listWriteSteps(state).toReversed()) {
+    const isInDoubt = mayHaveWritten(step) && writeState(step) !== 'applied';
+    if (step.status === 'running' && (isInDoubt || wasDeclaredNotApplied(step))) return true;
+    const { action } = chooseTreatment(state, step);
+    if (action !== 'pass') return action === 'undo';
+  }
+  return false;
+}
+
+function noteDoubt({ steps, unknownWrites }: JobState, failure: Failure | undefined): Failure | undefined {
+  if (!failure || failure.class === 'ambiguous_completion' || unknownWrites === 0) return failure;
+  // An undo that is unknown is on the receipt, and does not take the place of the job's first cause.
+  if (!steps.some((step) => !isUndoId(step.id) && writeState(step) === 'unknown')) return failure;
+  return { class: 'ambiguous_completion', message: `${failure.message}; the outcome of a write is unknown` };
+}
+
+export function endNow(state: JobState, end: Ending): NewEvent {
+  return { type: 'job.ended', ...end, ...(end.failure && { failure: noteDoubt(state, end.failure) }) };
+}
+
+export function undoOrEnd(state: JobState, end: Ending): NewEvent {
+  return mayUndo(state) ? { type: 'undo.began', end } : endNow(state, end);
+}
+
+/** The job ends as it would have without the undo. */
+export function endAfterUndo(state: JobState): NewEvent {
+  if (!state.undo) throw new Error(`job ${state.created.id} is not being undone`);
+  return endNow(state, state.undo.end);
+}

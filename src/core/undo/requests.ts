@@ -1,0 +1,68 @@
+// What a person may ask of a job whose undo has stopped: to have it go on, or to have the undone steps done anew.
+
+import { BywayError } from '../../base/errors.js';
+import { clip } from '../../base/json.js';
+import { isUndoId } from '../../language/undo.js';
+import type { NewEvent, NewEventOf } from '../ledger/events.js';
+import { isWriteDone, writeState } from '../ledger/results.js';
+import { findUndoStop } from '../ledger/standing.js';
+import { type JobState, type StepState, splitId } from '../ledger/state.js';
+import { findUndo, isUndone, listStepsToRedo, listWriteSteps } from '../ledger/undone.js';
+import type { UndoOptions } from './options.js';
+
+const refusal = (cause: string): BywayError => new BywayError('conflict', `${cause}; nothing changed`);
+
+function findPassedWrites(state: JobState, name: string): StepState[] {
+  const named = listWriteSteps(state).filter(({ id }) => id === name || splitId(id).name === name);
+  const unknown = named.flatMap((step) => [step, findUndo(state, step) ?? []].flat()).find(isUnknown);
+  if (unknown)
+    throw refusal(`the write of step ${unknown.id} is unknown. Settle it first: \`byway undo ${state.created.id}\``);
+  const standing = named.filter((step) => isWriteDone(step) && !isUndone(state, step));
+  if (standing.length > 0) return standing;
+  throw new BywayError('bad_input', `past: job ${state.created.id} has no write "${clip(name, 100)}" that stands`);
+}
+
+const isUnknown = (step: StepState): boolean => writeState(step) === 'unknown';
+
+/** Throws unless undo would get to a write that has an `undo`, or has a doubt to settle. */
+function refuseIfPointless(state: JobState, passed: Set<StepState>): void {
+  const { id } = state.created;
+  const stop = findUndoStop(state, passed);
+  if (!stop) throw refusal(`job ${id} has no write left that it can undo`);
+  if (!stop.mustPass) return;
+  const cause = `undo stops at step ${stop.step}, whose write it cannot take back; nothing changed`;
+  const remedy = `To leave that write and undo those before it: \`byway undo ${id} --past ${splitId(stop.step).name}\``;
+  throw new BywayError('conflict', `${cause}. ${remedy}`);
+}
+
+export function undoEvents(state: JobState, by: string, { past = [] }: UndoOptions): NewEvent[] {
+  const { status, failure, created } = state;
+  if (status !== 'failed' && status !== 'cancelled') {
+    const cause = `only a job that has failed or was cancelled can be undone, and the status of job ${created.id} is ${status}`;
+    throw refusal(cause);
+  }
+  const passed = new Set(past.flatMap((name) => findPassedWrites(state, name)));
+  refuseIfPointless(state, passed);
+  const end = { status, failure, replaced: state.replaced || undefined };
+  return [{ type: 'undo.began', end, by, past: passed.size > 0 ? [...passed].map(({ id }) => id) : undefined }];
+}
+
+export function refuseIfUndoing({ undo, created: { id } }: JobState): void {
+  if (!undo) return;
+  const remedy = `Let it finish (\`byway resume ${id}\`), or stop it (\`byway cancel ${id} --no-undo\`)`;
+  throw new BywayError('conflict', `job ${id} is undoing its writes; nothing changed. ${remedy}`);
+}
+
+/** What must come before a `retry`, if the job has undone a write or tried to. */
+export function planRedo(state: JobState): NewEventOf<'undo.cleared'> | undefined {
+  refuseIfUndoing(state);
+  const undos = state.steps.filter(({ id }) => isUndoId(id));
+  const unknown = undos.find(isUnknown);
+  // Rule: a job does not go on while an undo is unknown.
+  if (unknown)
+    throw refusal(`the write of step ${unknown.id} is unknown. Settle it first: \`byway undo ${state.created.id}\``);
+  if (undos.length === 0) return undefined;
+  const [first] = listStepsToRedo(state);
+  const names = state.created.job.steps.map(({ id }) => id);
+  return { type: 'undo.cleared', anew: first ? names.slice(names.indexOf(splitId(first.id).name)) : [] };
+}

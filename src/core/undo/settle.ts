@@ -1,0 +1,28 @@
+// A write that was under way when the job turned to undo. Byway finds out what became of it, and sends it no more.
+import { wasDeclaredNotApplied, writeState } from '../ledger/results.js';
+import { type Attempt, type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
+import { type Move, record } from '../move.js';
+import type { RoutingContext } from '../routing/options.js';
+import { decideStep } from '../steps/decide-step.js';
+import { beforeSendingAgain, nextForWrite, proveAbsent } from '../steps/writes.js';
+import type { World } from '../world.js';
+
+async function ruleOut(context: RoutingContext, sends: Attempt[]): Promise<Move | string> {
+  const { id, contract } = context.step;
+  if (contract.confirm?.absentAfterSeconds === undefined) return 'the job is being undone, so it is not sent again';
+  return (await proveAbsent(context, sends)) ?? record({ type: 'write.absent', step: id });
+}
+
+/** Gives nothing once the write is settled, or cannot be. */
+export async function settleWrite(state: JobState, world: World, step: FrozenStep): Promise<Move | undefined> {
+  const open = openAttempt(step);
+  if (open) return open.question === undefined ? decideStep(state, world, step) : undefined;
+  const context = { state, world, step, contract: step.contract, confirms: false, history: step };
+  const known = writeState(step);
+  if (known === undefined && wasDeclaredNotApplied(step)) return beforeSendingAgain(context);
+  if (known !== 'unknown') return undefined;
+  const move = await nextForWrite(context, ruleOut);
+  if (move.kind === 'attempt' && !move.confirms) return undefined;
+  // A job that has failed or was cancelled ends with its doubt on the receipt, until a person asks for the undo.
+  return move.kind === 'ask' && !state.undo?.asks ? undefined : move;
+}

@@ -1,0 +1,78 @@
+// Holds the receipt of a job with `undo` against the provider's record.
+import type { JobEvent } from '../../../src/core/ledger/events.js';
+import type { Receipt } from '../../../src/core/receipt/schema.js';
+import type { Effect } from './post-office.js';
+import type { Stage } from './stage.js';
+
+/** The subject of a message that takes back the record whose id is its text. */
+export const UNDO = 'undo';
+
+const isUndo = (step: string) => step.includes('.undo');
+
+function countUndos({ office }: Stage, effect: Effect | undefined) {
+  return office.effects.filter(({ subject, text }) => subject === UNDO && text === String(effect?.id)).length;
+}
+
+const findEffect = ({ office }: Stage, job: string, key: string) =>
+  office.effects.find((effect) => effect.job === job && effect.key === key);
+
+function* auditEffects(stage: Stage, { id, writes }: Receipt) {
+  const made = stage.office.effects.filter(({ subject }) => subject !== UNDO);
+  for (const effect of made.filter(({ job }) => job === id)) {
+    const { subject, to, text, key } = effect;
+    if (!writes.some((write) => write.key === key)) yield `a write that is not on the receipt: ${subject}`;
+    if (countUndos(stage, effect) > 1) yield `undone twice: ${subject}`;
+    const equal = made.filter((one) => one.subject === subject && one.to === to && one.text === text);
+    // A retry sends a mail again, under a new `$key`.
+    const twins = equal.filter((one) => (subject === 'mail' ? one.key === key : countUndos(stage, one) === 0));
+    if (twins.length > 1) yield `effect twice: ${subject}`;
+  }
+}
+
+function* auditWrites(stage: Stage, { id, status, writes }: Receipt, events: JobEvent[]) {
+  const isUndoUnknown = writes.some(({ step, state }) => isUndo(step) && state === 'unknown');
+  const wasStopped = events.some((event) => event.type === 'job.ended' && event.by === 'boss');
+  for (const { step, key, state, stands, earlier } of writes) {
+    stage.note(`writes that ${stands ? 'stand' : `are ${state}`}`);
+    if (state === 'unknown') continue;
+    const effect = findEffect(stage, id, key);
+    const isUndone = countUndos(stage, effect) > 0;
+    if (!effect || (isUndone && state === 'applied' && (status === 'succeeded' || !isUndoUnknown)))
+      yield `false "done": ${step}`;
+    if (state === 'undone' && !isUndone) yield `false "undone": ${step}`;
+    if (state === 'applied' && (status !== 'succeeded' || earlier) && !stands) yield `${step} stands for no reason`;
+    if (stands?.includes('cancelled with no undo') && !wasStopped) yield `${step} was not undone`;
+  }
+}
+
+/** Of the steps since the last retry, none is undone while a later one stands, and none that was taken is undone. */
+function* auditOrder(stage: Stage, { id, steps, writes }: Receipt) {
+  let undone: string | undefined;
+  for (const { id: step, alreadyDone } of steps.filter((one) => !isUndo(one.id))) {
+    const key = alreadyDone?.key ?? writes.find((write) => write.step === step && !write.earlier)?.key;
+    const effect = findEffect(stage, alreadyDone?.job ?? id, key ?? '');
+    if (alreadyDone) stage.note('writes that were already done');
+    if (alreadyDone && (!effect || countUndos(stage, effect) > 0)) yield `false "already done": ${step}`;
+    if (countUndos(stage, effect) > 0) undone = step;
+    else if (effect && undone && step !== 'mail') yield `${undone} was undone although ${step} stands`;
+  }
+}
+
+function* auditMoney({ steps, earlierSteps }: Receipt) {
+  const undos = steps.filter(({ id }) => isUndo(id));
+  // Money is set aside for one try of each undo.
+  if (earlierSteps || undos.some(({ attempts }) => attempts.some(({ outcome }) => outcome !== 'ok'))) return;
+  const broke = undos.find(({ failure }) => failure?.class === 'budget');
+  if (broke) yield `no money for ${broke.id}`;
+}
+
+export function auditUndo(stage: Stage, receipt: Receipt, events: JobEvent[]) {
+  if (receipt.status === 'succeeded' && receipt.earlierSteps) stage.note('jobs that were done anew');
+  for (const violation of [
+    ...auditEffects(stage, receipt),
+    ...auditWrites(stage, receipt, events),
+    ...auditOrder(stage, receipt),
+    ...auditMoney(receipt),
+  ])
+    stage.violations.add(`${violation} (job ${receipt.id})`);
+}
