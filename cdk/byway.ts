@@ -14,6 +14,7 @@ import { createMachine } from './machine.js';
 import { monitor } from './monitoring.js';
 import { chooseNetwork } from './network.js';
 import { type BywayProps, checkProps } from './props.js';
+import { addSchedules } from './schedules.js';
 import { type Staged, stage } from './stage.js';
 import { Storage } from './storage.js';
 import { Tasks } from './tasks.js';
@@ -79,6 +80,8 @@ export class Byway extends Construct {
     const machine = createMachine(this, { name, functions, tasks, removalPolicy });
     const events = new Events(this, 'Events', { ...props, bus, functions, tasks, machineArn });
     api.serve(functions.api, { ...props, removalPolicy });
+    const { schedules } = staged.requirements;
+    if (functions.ticks) addSchedules(this, { schedules, ticks: functions.ticks, deadLetters: events.deadLetters });
     grantAll({ ...props, requirements: staged.requirements, storage, functions, tasks, bus, machineArn });
     const dashboard = monitor(this, { ...props, name, machine, functions, api, deadLetters: events.deadLetters });
 

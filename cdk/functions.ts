@@ -40,6 +40,8 @@ export class Functions extends Construct {
   /** Users see it as "Keeper". */
   readonly reconciler: Lambda;
   readonly reason: Lambda | undefined;
+  /** Makes jobs of the ticks of schedules. */
+  readonly ticks: Lambda | undefined;
   /** Runs the functions of the catalog's modules. */
   readonly routes: Lambda | undefined;
   private readonly code: Code;
@@ -69,13 +71,14 @@ export class Functions extends Construct {
     this.advance = this.create('Advance', FUNCTION_SECONDS, 2048, network);
     this.reason = staged.requirements.secrets.reason && this.create('Reason', FUNCTION_SECONDS, 1024, network);
     this.reconciler = this.create('Keeper', 300, 1024);
+    this.ticks = staged.requirements.schedules.length > 0 ? this.create('Ticks', 300, 1024) : undefined;
     this.routes = this.createRoutes(props, network);
     if (retention)
       this.reconciler.addEnvironment('BYWAY_RETENTION_DAYS', String(retention.toDays({ integral: false })));
   }
 
   get all(): Lambda[] {
-    return [this.api, this.intake, this.advance, this.reconciler, this.reason, this.routes].filter(
+    return [this.api, this.intake, this.advance, this.reconciler, this.reason, this.routes, this.ticks].filter(
       (one) => one !== undefined,
     );
   }

@@ -167,13 +167,22 @@ function allowReconciling(role: IRole, parts: Parts): void {
   role.addToPrincipalPolicy(new PolicyStatement({ effect: Effect.DENY, actions: ['s3:DeleteObject'], resources }));
 }
 
+function allowTicking(role: IRole, parts: Parts): void {
+  allowLedger(role, parts);
+  // As for the intake: no key counts as new before those of stored format 1 are indexed.
+  allowListing(role, ['byTime'], parts);
+  allowPublishing(role, parts);
+  allowSecrets(role, 'read', parts.requirements.secrets.ticks ?? [], parts);
+}
+
 export function grantAll(parts: Parts): void {
   const { functions, tasks, machineArn } = parts;
   const api = getRole(functions.api);
   const intake = getRole(functions.intake);
   const advance = getRole(functions.advance);
   const reconciler = getRole(functions.reconciler);
-  for (const role of [api, intake, advance, reconciler]) {
+  const ticks = functions.ticks && getRole(functions.ticks);
+  for (const role of [api, intake, advance, reconciler, ...(ticks ? [ticks] : [])]) {
     // A job is woken by starting an execution, or by handing back its task token.
     allow(role, 'states', ['StartExecution'], [machineArn]);
     allow(role, 'states', ['SendTaskSuccess'], ['*']);
@@ -183,6 +192,7 @@ export function grantAll(parts: Parts): void {
   // To index the keys of jobs in stored format 1, before which no key counts as new.
   allowListing(intake, ['byTime'], parts);
   allowPublishing(intake, parts);
+  if (ticks) allowTicking(ticks, parts);
   allowReconciling(reconciler, parts);
   allowDriving(advance, 'advance', parts);
   allowPublishing(advance, parts);

@@ -11,14 +11,16 @@ import { findLogin, findSigV4 } from '../src/language/auth.js';
 import type { Account, Catalog } from '../src/language/catalog.js';
 import { modelRoles } from '../src/language/model.js';
 import { type Route, timeoutMs, traitsOf } from '../src/language/route.js';
-import { loadNamedJob, namedJobs } from '../src/load/load-job.js';
+import { loadNamedJob, namedJobs, readSchedule } from '../src/load/load-job.js';
 import { type Executor, INDEX_DIR, MANIFEST_FILE, type Manifest } from '../src/runners/aws/layout.js';
 import { chooseRouteExecutor, LONGEST_IN_FUNCTION_MS } from '../src/runners/aws/workers.js';
+import { toSchedulerExpression } from './cron.js';
 
 export interface CatalogRequirements extends Manifest {
   /** What the functions need of the catalog's folder, relative to it. */
   files: string[];
   jobs: { name: string; params: string[]; required: string[] }[];
+  schedules: { job: string; expression: string; timezone: string }[];
   /** The Bedrock models that each executor calls. */
   bedrock: Partial<Record<Executor, string[]>>;
   /** The secrets with a login that each executor renews, and so writes. */
@@ -177,6 +179,18 @@ async function listJobs(catalog: Catalog): Promise<CatalogRequirements['jobs']> 
   return jobs;
 }
 
+async function listSchedules(catalog: Catalog, problems: string[]): Promise<CatalogRequirements['schedules']> {
+  const schedules: CatalogRequirements['schedules'] = [];
+  for (const job of await namedJobs(catalog)) {
+    const schedule = await readSchedule(job, catalog);
+    if (!schedule) continue;
+    const translated = toSchedulerExpression(schedule.cron);
+    if ('problem' in translated) problems.push(`job ${job}: schedule.cron: ${translated.problem}`);
+    else schedules.push({ job, ...translated, timezone: schedule.timezone });
+  }
+  return schedules;
+}
+
 interface Request {
   catalog: string;
   /** The folders for what is added to the catalog's, and for the code of the Routes function. */
@@ -190,6 +204,7 @@ async function findRequirements({ catalog: file, into, routesInto, env }: Reques
   const routes = await listRoutes(catalog);
   const problems = findProblems(catalog, routes);
   const files = await listFiles(catalog, file, problems);
+  const schedules = await listSchedules(catalog, problems);
   const references = routes.flatMap((route) => traitsOf(route).module ?? []);
   if (references.length > 0)
     problems.push(...(await (await import('./modules.js')).bundleModules(catalog.dir, references, routesInto)));
@@ -201,6 +216,8 @@ async function findRequirements({ catalog: file, into, routesInto, env }: Reques
     variables: Object.keys(env),
     secrets: assignSecrets(catalog, uses),
   };
+  const { webhook } = catalog.settings;
+  if (schedules.length > 0 && webhook) manifest.secrets.ticks = [webhook.secret];
   mkdirSync(into, { recursive: true });
   writeFileSync(join(into, MANIFEST_FILE), JSON.stringify(manifest));
   const moduleMs = routes.filter((route) => traitsOf(route).module).map(timeoutMs);
@@ -209,6 +226,7 @@ async function findRequirements({ catalog: file, into, routesInto, env }: Reques
     ...manifest,
     files,
     jobs: await listJobs(catalog),
+    schedules,
     logins: assignLogins(uses),
     signers: [...new Set(uses.filter(({ account }) => findSigV4(account)).map(({ executor }) => executor))],
     bedrock: listBedrockModels(catalog),

@@ -64,7 +64,7 @@ async function resolveJob(
 ): Promise<Pick<Submission, 'job' | 'named' | 'file'>> {
   if (typeof job !== 'string') return { job: await jobFrom(job, catalog, 'request'), file };
   const own = await loadNamedJob(job, catalog);
-  const theirs = copy ? await jobFrom(copy, catalog, `your copy of ${job}`) : own;
+  const theirs = copy ? await jobFrom(copy, catalog, `your copy of ${job}`, true) : own;
   if (hashDefinition({ job: theirs }) === hashDefinition({ job: own }) && theirs.key === own.key)
     return { job: own, named: job };
   const remedy = `Deploy your edit, or run the server's copy by its name, ${job}`;

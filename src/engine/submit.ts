@@ -148,7 +148,12 @@ async function admitRun(admission: Admission, run: NonNullable<Submission['run']
   });
 }
 
-export async function submit(ports: Ports, submission: Submission): Promise<Admitted> {
+/** What `alsoStore` changes is stored in one act with the job. It runs again whenever another writer was first. */
+export async function submit(
+  ports: Ports,
+  submission: Submission,
+  alsoStore?: (entries: Entries) => Promise<void>,
+): Promise<Admitted> {
   const catalog = await ports.catalog(submission.catalog);
   await refuseSecretsIn(ports, catalog, submission);
   refuseWithoutPublicUrl(ports, catalog, submission.job);
@@ -161,6 +166,7 @@ export async function submit(ports: Ports, submission: Submission): Promise<Admi
     );
   for (;;) {
     const admission = { ports, catalog, submission, creation, entries: new EntryTransaction(ports) };
+    await alsoStore?.(admission.entries);
     let admitted: Admitted | undefined;
     if (key !== undefined) admitted = await admitKeyed(admission, key);
     else if (session) admitted = await admitCall(admission);

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { effect, expression, keyword, positiveSeconds, seconds, shape, text, usd } from './fields.js';
+import { scheduleSchema } from './schedule.js';
 import { waitSchema } from './wait.js';
 
 export const DEFAULT_BUDGET = { usd: 5, seconds: 3600, turns: 30, recoveries: 3 } as const;
@@ -135,6 +136,7 @@ export const jobSchema = z.strictObject({
   $schema: z.string().optional().describe('For editors; Byway ignores it'),
   name: text.optional().describe('Shown in lists and receipts'),
   key: text.optional().describe('The same key is the same job, run once'),
+  schedule: scheduleSchema.optional().describe('Of a job in jobs/: when it runs by itself'),
   params: jsonObjectSchema.default({}).describe('Defaults; one that is null must be given'),
   budget: budgetSchema.default({}).describe('Ceilings for the whole job'),
   ask: z.boolean().default(true).describe('false fails the job wherever it would wait for a person'),

@@ -7,7 +7,9 @@ import { clip, isObject, type Json, listOf } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { Catalog } from '../language/catalog.js';
 import { type Job, jobSchema } from '../language/job.js';
+import type { Schedule } from '../language/schedule.js';
 import { checkJob } from './check-job.js';
+import { checkSchedule } from './check-schedule.js';
 import { parseSource, parseWith, readSource, readText, refusal, refuse, type Source } from './document.js';
 import { Findings } from './findings.js';
 import { toPlainJson } from './plain.js';
@@ -30,19 +32,21 @@ function refuseTooMany(steps: Json[], source: Source): void {
   throw refusal(source, [{ path: ['steps', index, 'each'], cause }], 'too_large');
 }
 
-async function build(source: Source, catalog: Catalog): Promise<Job> {
+async function build(source: Source, catalog: Catalog, isNamed: boolean): Promise<Job> {
   const value = toPlainJson(source, LIMITS.jobBytes, slot) ?? {};
   const steps = isObject(value) ? listOf(value.steps) : [];
   refuseTooMany(steps, source);
   const found = new Findings();
   const job = parseWith(jobSchema, value, found.problems);
+  if (job) await checkSchedule(job, isNamed, found);
   if (job) await checkJob(job, catalog, found);
   refuse(source, found.problems);
   return job as Job;
 }
 
-export async function jobFrom(value: unknown, catalog: Catalog, label = 'job'): Promise<Job> {
-  return build({ value, label }, catalog);
+/** `isNamed` is for a caller's copy of a named job. */
+export async function jobFrom(value: unknown, catalog: Catalog, label = 'job', isNamed = false): Promise<Job> {
+  return build({ value, label }, catalog, isNamed);
 }
 
 /** A job's file as JSON, with no defaults and no checks, for a server to check against its own catalog. */
@@ -71,10 +75,11 @@ async function findJobFile(name: string, catalog: Catalog): Promise<string | und
 }
 
 export async function loadJob(file: string, catalog: Catalog): Promise<{ job: Job; named?: string }> {
-  const job = await build(await readSource(file, LIMITS.jobBytes), catalog);
+  const source = await readSource(file, LIMITS.jobBytes);
   const jobs = await realpath(join(catalog.dir, 'jobs')).catch(() => undefined);
   const { name, base } = parse(file);
   const isNamed = (await realpath(dirname(file))) === jobs && JOB_FILE.test(base) && (await findJobFile(name, catalog));
+  const job = await build(source, catalog, Boolean(isNamed));
   return isNamed ? { job, named: name } : { job };
 }
 
@@ -89,7 +94,7 @@ async function loadOnce(file: string, catalog: Catalog): Promise<Job> {
   const text = await readText(file, LIMITS.jobBytes);
   const known = checked.get(catalog)?.get(file);
   if (known?.text === text) return known.job;
-  const job = await build(parseSource(file, text, LIMITS.jobBytes), catalog);
+  const job = await build(parseSource(file, text, LIMITS.jobBytes), catalog, true);
   checked.set(catalog, (checked.get(catalog) ?? new Map()).set(file, { text, job }));
   return job;
 }
@@ -98,4 +103,26 @@ export async function loadNamedJob(name: string, catalog: Catalog): Promise<Job>
   const file = await findJobFile(name, catalog);
   if (file) return loadOnce(join(catalog.dir, 'jobs', file), catalog);
   throw new BywayError('bad_input', `no job is named "${clip(name, 100)}"${nearest(name, await namedJobs(catalog))}`);
+}
+
+const schedules = new Map<string, { text: string; schedule: Schedule | undefined }>();
+
+/** It checks nothing that needs the catalog's routes, so a source that is down hides no schedule. */
+export async function readSchedule(name: string, catalog: Catalog): Promise<Schedule | undefined> {
+  const found = await findJobFile(name, catalog);
+  if (found === undefined) return undefined;
+  const file = join(catalog.dir, 'jobs', found);
+  const text = await readText(file, LIMITS.jobBytes);
+  const known = schedules.get(file);
+  if (known?.text === text) return known.schedule;
+  const source = parseSource(file, text, LIMITS.jobBytes);
+  const findings = new Findings();
+  const hasSchedule = isObject(source.value) && 'schedule' in source.value;
+  const job = hasSchedule
+    ? parseWith(jobSchema, toPlainJson(source, LIMITS.jobBytes, slot), findings.problems)
+    : undefined;
+  if (job) await checkSchedule(job, true, findings);
+  refuse(source, findings.problems);
+  schedules.set(file, { text, schedule: job?.schedule });
+  return job?.schedule;
 }

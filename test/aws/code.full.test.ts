@@ -1,8 +1,9 @@
-// Routes that name a module, bundled at synth and run on the emulated stack.
+// Routes that name a module, and a job with a schedule, on the emulated stack.
 import { spawnSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startDesk } from '../support/aws/desk.js';
+import { listen } from '../support/aws/http.js';
 import { statementsOf } from '../support/aws/iam.js';
 import { type Stack, startStack } from '../support/aws/stack.js';
 import { construct } from '../support/aws/synth.js';
@@ -12,13 +13,25 @@ import { folder } from '../support/folder.js';
 const SECRET = 'desk-secret-4711-abcdef';
 let stack: Stack;
 let desk: Awaited<ReturnType<typeof startDesk>>;
+let receiver: Awaited<ReturnType<typeof listen>>;
+const posts: { type: string; data: unknown }[] = [];
 beforeAll(async () => {
   desk = await startDesk();
-  stack = await startStack({ stack: 'Code', env: desk.env, secrets: { 'byway/desk': SECRET } });
+  receiver = await listen(async (_request, body) => {
+    posts.push(JSON.parse(String(body)));
+    return { status: 204 };
+  });
+  const env = { ...desk.env, HOOK_URL: `http://127.0.0.1:${receiver.port}` };
+  stack = await startStack({
+    stack: 'Code',
+    env,
+    secrets: { 'byway/desk': SECRET, 'byway/hook': 'a-secret-for-the-hook' },
+  });
 }, 600_000);
 afterAll(() => {
   stack?.close();
   desk?.close();
+  receiver?.close();
 });
 
 const write = (id: string, phrase: string, more = {}) => ({ id, do: phrase, effect: 'write', ...more });
@@ -55,11 +68,12 @@ test("the role of the user's code has its logs and what the user granted, and no
   expect(actions.sort()).toEqual(['logs:CreateLogStream', 'logs:PutLogEvents', 's3:GetObject']);
 });
 
-test('synth refuses each module that cannot run, by name', () => {
+test('synth refuses each module and schedule that cannot run, by name', () => {
   const runs = ['./gone.ts#a', './tools.ts#b', './old.cjs#c', './needs.ts#a', './engine.ts#a', './relay.ts#b'];
   const routes = runs.map((run, index) => ({ id: `r${index}`, does: 'get it', effect: 'read', priceUsd: 0, run }));
   const dir = folder({
     'byway.yaml': { routes: [...routes, { ...routes[1], id: 'long', timeoutSeconds: 800 }] },
+    'jobs/both.yaml': { schedule: { cron: '0 2 1 * MON' }, steps: [{ id: 'a', do: 'get it' }] },
     'tools.ts': 'export const a = () => 1;',
     'old.cjs': 'module.exports = { a: () => 1 };',
     'needs.ts': "export { a } from 'not-installed';",
@@ -71,6 +85,7 @@ test('synth refuses each module that cannot run, by name', () => {
   const { status, stderr } = spawnSync(process.execPath, [program], { input: JSON.stringify(request) });
   expect(status).toBe(2);
   for (const cause of [
+    'job both: schedule.cron: EventBridge takes a day of the month or a day of the week',
     'there is no file ./gone.ts',
     'No matching export in "tools.ts" for import "b"',
     './old.cjs exports no function "c"',
@@ -81,3 +96,41 @@ test('synth refuses each module that cannot run, by name', () => {
   ])
     expect(String(stderr)).toContain(cause);
 });
+
+test('a tick is one job, is skipped while that waits, and runs also on the night that Scheduler leaves out', async () => {
+  const user = userOf(stack);
+  const { Target, ...schedule } = stack.template.one('Scheduler::Schedule').properties;
+  expect(schedule).toMatchObject({
+    ScheduleExpression: 'cron(30 2 * * ? *)',
+    ScheduleExpressionTimezone: 'Europe/Berlin',
+  });
+  const invoking = [{ action: 'lambda:InvokeFunction', resource: Target.Arn }];
+  expect(stack.permits(stack.template.one('IAM::Role', 'Schedules/Role').id, invoking)).toBe(true);
+  const deliver = async (time: string) => {
+    const event = JSON.parse(Target.Input.replace('<aws.scheduler.scheduled-time>', time));
+    expect(await stack.invoke('Ticks', event)).toEqual({ result: null });
+  };
+  const listTicks = async (): Promise<{ id: string }[]> => (await user.request('GET', '/jobs?name=nightly')).body;
+
+  // The first tick runs, although the store saw the schedule only a moment after it.
+  await stack.bus.fire('CatchUp', Date.parse('2090-03-24T01:30:10Z'));
+  expect(await listTicks()).toEqual([]);
+  await Promise.all([deliver('2090-03-24T01:30:00Z'), deliver('2090-03-24T01:30:00Z')]);
+  const [{ id }] = await listTicks();
+  expect((await user.reached(id, 'waiting')).key).toBe('nightly 2090-03-24T01:30Z');
+
+  await deliver('2090-03-25T01:30:00Z');
+  await deliver('2090-03-25T01:30:00Z');
+  const skipped = { name: 'nightly', tick: '2090-03-25T01:30Z', unfinished: { id, status: 'waiting' } };
+  expect(stack.bus.events.filter((event) => event['detail-type'] === 'Byway Schedule Skipped')).toMatchObject([
+    { detail: skipped },
+  ]);
+  expect(posts.filter(({ type }) => type === 'schedule.skipped')).toMatchObject([{ data: skipped }]);
+
+  await user.request('POST', `/jobs/${id}/cancel`);
+  await stack.bus.fire('CatchUp', Date.parse('2090-03-26T01:01:00Z'));
+  const ticks = await listTicks();
+  expect(ticks).toHaveLength(2);
+  expect((await user.reached(ticks[0].id, 'waiting')).key).toBe('nightly 2090-03-26T01:00Z');
+  expect(stack.calls.filter(({ allowed }) => !allowed)).toEqual([]);
+}, 600_000);

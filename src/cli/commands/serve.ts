@@ -24,6 +24,7 @@ interface Flags {
   port: number;
   callbackPort?: number;
   concurrency: number;
+  schedules?: boolean;
 }
 
 interface Backend {
@@ -43,6 +44,7 @@ export function define(command: Command, context: Context): void {
     .option('--port <n>', 'the port; 0 takes any free one', wholeNumber(0, 65_535), 7676)
     .option('--callback-port <n>', 'take callbacks on this port, which serves nothing else', wholeNumber(0, 65_535))
     .option('--concurrency <n>', 'how many jobs are driven at once', wholeNumber(1, 10_000), 32)
+    .option('--schedules', 'also start the jobs in jobs/ that have a `schedule`')
     .addHelpText('after', '\nCallers send $BYWAY_TOKEN. If it is not set, a token is made and printed.')
     .addHelpText('after', 'A caller with $BYWAY_SIGNAL_TOKEN may only send signals.')
     .addHelpText('after', examples('serve', 'serve --port 8080 --config ops/byway.yaml'))
@@ -62,7 +64,10 @@ async function serve(context: Context, flags: Flags): Promise<void> {
   const remote = await context.remote();
   if (remote && flags.callbackPort !== undefined)
     throw new BywayError('bad_input', '--callback-port: with --url, callbacks go to that server or deployment itself.');
+  if (remote && flags.schedules)
+    throw new BywayError('bad_input', '--schedules: with --url, that server or deployment keeps its own schedules.');
   const backend: Backend = remote ? { api: createForwarder(remote) } : await embeddedBackend(context, flags);
+  const keepSchedules = flags.schedules ? await openSchedules(context, backend) : undefined;
   const app = new Hono()
     .use(ownOriginOnly)
     .route('/', consoleFiles())
@@ -73,6 +78,7 @@ async function serve(context: Context, flags: Flags): Promise<void> {
   const callbackUrl =
     backend.callbacks && (await listen(servers, backend.callbacks, flags.callbackPort, '--callback-port'));
   backend.scheduler?.keepSweeping();
+  const ticking = keepSchedules?.(signal);
   context.print({ url, callbackUrl, token: chosen ? undefined : token }, (style) => {
     const use = chosen ? 'Its token is $BYWAY_TOKEN.' : `export BYWAY_TOKEN=${token}`;
     const link = chosen ? url : `${url}/#token=${token}`;
@@ -82,7 +88,13 @@ async function serve(context: Context, flags: Flags): Promise<void> {
 
   if (!signal.aborted) await once(signal, 'abort');
   log('stopping; unfinished jobs go on at the next start');
-  await Promise.all([...servers.map(close), backend.scheduler?.stop()]);
+  await Promise.all([...servers.map(close), backend.scheduler?.stop(), ticking]);
+}
+
+async function openSchedules(context: Context, { scheduler }: Backend) {
+  const { ports } = (await context.embedded()).engine;
+  const options = { ports, catalog: () => context.catalog(), start: (id: string) => scheduler?.start(id), log };
+  return (await import('../../runners/local/schedules.js')).openSchedules(options);
 }
 
 function close(server: Server): Promise<unknown> {

@@ -67,8 +67,8 @@ function limitSecrets(readable: readonly string[], store: Store): Secrets {
   };
 }
 
-/** `executor` is left out by the functions that drive no job. */
-export function openDeployment(executor?: Executor): Deployment {
+/** `executor` is left out by the functions that read no secret. */
+export function openDeployment(executor?: Executor | 'ticks'): Deployment {
   const dir = readEnv('BYWAY_CATALOG_DIR');
   const manifest: Manifest = JSON.parse(readFileSync(join(dir, MANIFEST_FILE), 'utf8'));
   const env = Object.fromEntries(manifest.variables.map((name) => [name, process.env[name]]));

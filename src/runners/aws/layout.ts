@@ -26,7 +26,7 @@ export interface Manifest {
   /** The variables that the catalog may use. */
   variables: string[];
   /** The secret references that each executor may read. A worker that was not deployed has no entry. */
-  secrets: Partial<Record<Executor, string[]>>;
+  secrets: Partial<Record<Executor | 'ticks', string[]>>;
 }
 
 /** The table's indexes, each named for its partition key. All sort by `position`, and hold keys only. */
@@ -59,6 +59,7 @@ export const EVENT_SOURCE = 'byway';
 export const REQUESTED = 'Byway Job Requested';
 export const SIGNALLED = 'Byway Job Signalled';
 export const REJECTED = 'Byway Job Rejected';
+export const SKIPPED = 'Byway Schedule Skipped';
 export const NOTICES = {
   succeeded: 'Byway Job Succeeded',
   failed: 'Byway Job Failed',

@@ -48,16 +48,24 @@ export async function sendWebhook(
   summary: JobSummary,
   receipt: Receipt,
 ): Promise<string | undefined> {
+  const id = hashOf([summary.id, summary.waiting?.id ?? summary.updatedAt]);
+  const data = buildNotice(summary, receipt);
+  return postToWebhook(catalog, secrets, id, { type: `job.${summary.status}`, timestamp: summary.updatedAt, data });
+}
+
+/** Gives the reason if it was not delivered. `hash` is the same for each delivery of one message. */
+export async function postToWebhook(
+  catalog: Catalog,
+  secrets: Secrets,
+  hash: string,
+  message: { type: string; timestamp: string; data: object },
+): Promise<string | undefined> {
   const { webhook } = catalog.settings;
   if (!webhook) return undefined;
   const secret = await secrets.resolve(webhook.secret, catalog.dir);
   if (secret === undefined) return `its secret (${webhook.secret}) is missing`;
-  const id = `msg_${hashOf([summary.id, summary.waiting?.id ?? summary.updatedAt]).slice(0, 24)}`;
-  const body = JSON.stringify({
-    type: `job.${summary.status}`,
-    timestamp: summary.updatedAt,
-    data: buildNotice(summary, receipt),
-  });
+  const id = `msg_${hash.slice(0, 24)}`;
+  const body = JSON.stringify(message);
   let problem: string | undefined;
   for (const pause of PAUSES_MS) {
     await sleep(pause);

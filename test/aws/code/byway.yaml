@@ -1,6 +1,7 @@
-# Routes that are functions, for the emulated stack.
+# Routes that are functions, and a job with a schedule, for the emulated stack.
 accounts:
   desk: { secret: "secretsmanager:byway/desk" }
+webhook: { url: "${HOOK_URL}", secret: "secretsmanager:byway/hook" }
 routes:
   - { id: file, does: file ticket, account: desk, effect: write, priceUsd: 0, run: ./tools.ts#file }
   - { id: full, does: book room, effect: write, priceUsd: 0, run: ./tools.ts#refuse }

@@ -1,0 +1,40 @@
+// The Ticks function. EventBridge Scheduler calls it at each tick, and a rule every two minutes for those that it missed.
+import { messageOf } from '../../base/errors.js';
+import { postSkip, takeTicks } from '../shared/schedules.js';
+import { type TickResult, tellOfSkips } from '../shared/ticks.js';
+import type { Deployment } from './deployment.js';
+import { SKIPPED } from './layout.js';
+import { log } from './log.js';
+
+/** `job` is there if a schedule sent it, and `time` is then the tick. */
+export interface TickEvent {
+  job?: string;
+  time: string;
+}
+
+const MINUTE_MS = 60_000;
+
+export async function handleTick(deployment: Deployment, { job, time }: TickEvent): Promise<void> {
+  const { engine, executions, notices } = deployment;
+  const { ports } = engine;
+  const catalog = await deployment.catalog();
+  const sentAt = Date.parse(time);
+  const delivered = job === undefined ? undefined : { name: job, time: sentAt - (sentAt % MINUTE_MS) };
+  async function onTick(name: string, result: TickResult): Promise<void> {
+    if ('skipped' in result) {
+      const { tick, unfinished } = result.skipped;
+      return log('warn', 'a tick was skipped', { job: unfinished.id, name, tick });
+    }
+    log('info', 'tick taken', { job: result.started, name, tick: result.tick });
+    await executions.wakeOrLogFailure(result.started);
+  }
+  // This function's clock may be a moment behind the scheduler's.
+  const problems = await takeTicks(ports, catalog, { now: Math.max(Date.now(), sentAt), delivered, onTick });
+  await tellOfSkips(ports, catalog, async (skipped) => {
+    await notices.publish(SKIPPED, skipped);
+    await postSkip(ports, catalog, skipped).catch((error) => log('warn', messageOf(error), { job: undefined }));
+  });
+  await ports.flush?.();
+  // Lambda tries twice more, and then keeps the event with the dead letters, which have an alarm.
+  if (problems.length > 0) throw new Error(problems.join('\n'));
+}

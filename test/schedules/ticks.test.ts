@@ -1,0 +1,134 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadCatalog } from '../../src/catalog/open.js';
+import { openEmbedded } from '../../src/runners/local/embedded.js';
+import { takeTicks } from '../../src/runners/shared/schedules.js';
+import { type SkippedTick, type TickResult, tellOfSkips } from '../../src/runners/shared/ticks.js';
+import { startServer } from '../support/byway-server.js';
+import { byway } from '../support/command.js';
+import { jumpClock } from '../support/engine.js';
+import { folder } from '../support/folder.js';
+import { serve } from '../support/server.js';
+
+const steps = [{ id: 'note', save: { name: 'a.txt', text: 'a' } }];
+const nightly = { schedule: { cron: '0 2 * * *' }, steps };
+
+async function open(cwd: string) {
+  const catalog = await loadCatalog(join(cwd, 'byway.yaml'));
+  const service = await openEmbedded({ home: join(cwd, '.byway'), catalog });
+  onTestFinished(() => service.close());
+  const { ports } = service.engine;
+  /** Looks at the schedules as if it were `time`. With `finishes`, the jobs that it starts are run. */
+  async function look(time: string | number, finishes = true) {
+    const results: TickResult[] = [];
+    const now = typeof time === 'number' ? time : Date.parse(`2090-01-${time}Z`);
+    const problems = await takeTicks(ports, catalog, { now, onTick: (_name, result) => void results.push(result) });
+    for (const result of results) if (finishes && 'started' in result) await service.follow(result.started);
+    return [...results.map((one) => ('started' in one ? `ran ${one.tick.slice(8)}` : 'skipped')), ...problems];
+  }
+  const edit = (job: object) => writeFileSync(join(cwd, 'jobs/report.yaml'), JSON.stringify(job));
+  return { service, ports, catalog, look, edit };
+}
+const project = (job: object = nightly) => folder({ 'byway.yaml': {}, 'jobs/report.yaml': job });
+
+test('no tick from before the first look runs, and of those that were missed only the latest', async () => {
+  const { look, service } = await open(project());
+  expect(await look('01T02:00:01')).toEqual([]);
+  expect(await look('02T01:59:59')).toEqual([]);
+  expect(await look('02T02:00:00')).toEqual(['ran 02T02:00Z']);
+  expect(await look('02T02:00:05')).toEqual([]);
+  expect(await look('09T15:00')).toEqual(['ran 09T02:00Z']);
+  const [last] = (await service.list()).jobs;
+  expect(await service.receipt(last.id)).toMatchObject({ key: 'report 2090-01-09T02:00Z', status: 'succeeded' });
+  await service.prune(new Date(Date.now() + 1000), false);
+  expect(await look('10T02:00')).toEqual(['ran 10T02:00Z']);
+});
+
+test('a clock that is set back repeats no tick, and holds up none', async () => {
+  const { look, service } = await open(project());
+  for (const time of ['01T12:00', '03T02:00', '03T01:30', '03T02:00', '01T12:00', '02T02:00', '03T02:00'])
+    await look(time);
+  const receipts = await Promise.all((await service.list()).jobs.map(({ id }) => service.receipt(id)));
+  expect(receipts.map(({ key }) => key).sort()).toEqual(['report 2090-01-02T02:00Z', 'report 2090-01-03T02:00Z']);
+});
+
+test('a schedule that is changed, or put back, makes up for nothing; a job that was broken does', async () => {
+  const cwd = project();
+  const { look, edit } = await open(cwd);
+  await look('01T12:00');
+  edit({ ...nightly, steps: [{ id: 'a', do: 'fly kite' }] });
+  expect(await look('02T02:00')).toEqual([expect.stringMatching(/of report cannot run: .*no route does "fly kite"/)]);
+  edit(nightly);
+  expect(await look('02T03:00')).toEqual(['ran 02T02:00Z']);
+  edit({ schedule: { cron: '0 4 * * *' }, steps });
+  expect(await look('02T05:00')).toEqual([]);
+  rmSync(join(cwd, 'jobs/report.yaml'));
+  await look('02T06:00');
+  edit({ schedule: { cron: '0 4 * * *' }, steps });
+  expect(await look('05T12:00')).toEqual([]);
+  expect(await look('06T04:00')).toEqual(['ran 06T04:00Z']);
+});
+
+test('racing servers start or skip each tick once, and a skip is told until that works', async () => {
+  const cwd = project();
+  const [a, b] = [await open(cwd), await open(cwd)];
+  const race = async (time: string) => (await Promise.all([a, b, a, b].map(({ look }) => look(time, false)))).flat();
+  await race('01T12:00');
+  expect(await race('02T02:00')).toEqual(['ran 02T02:00Z']);
+  expect(await race('03T02:00')).toEqual(['skipped']);
+  const { jobs } = await a.service.list();
+  expect(jobs).toHaveLength(1);
+  await a.service.follow(jobs[0].id);
+  expect(await race('03T02:01')).toEqual([]);
+
+  await expect(tellOfSkips(a.ports, a.catalog, () => Promise.reject(new Error('down')))).rejects.toThrow('down');
+  const told: SkippedTick[] = [];
+  for (let round = 0; round < 2; round++) {
+    jumpClock(61_000);
+    for (const { ports } of [a, b]) ports.clock.now = () => Date.now();
+    await Promise.all([a, b].map((one) => tellOfSkips(one.ports, one.catalog, async (skip) => void told.push(skip))));
+  }
+  expect(told).toEqual([
+    { name: 'report', tick: '2090-01-03T02:00Z', unfinished: { id: jobs[0].id, status: 'running' } },
+  ]);
+  expect(await race('04T02:00')).toEqual(['ran 04T02:00Z']);
+});
+
+test('two real servers run a missed tick once, and post a skipped one to the webhook', async () => {
+  const receiver = await serve(() => ({}));
+  const yearly = { cron: '@yearly' };
+  const cwd = folder({
+    'byway.yaml': {
+      routes: [{ id: 'ask', does: 'get total', effect: 'read', priceUsd: 0, human: { question: 'How much?' } }],
+      webhook: { url: receiver.url, secret: 'env:HOOK' },
+    },
+    'jobs/report.yaml': { schedule: yearly, steps },
+    'jobs/stuck.yaml': { schedule: yearly, steps: [{ id: 'ask', do: 'get total' }] },
+  });
+  const { look, service } = await open(cwd);
+  const year = new Date().getUTCFullYear();
+  await look(Date.UTC(year - 2, 6));
+  await look(Date.UTC(year - 1, 6), false);
+  await service.cancel((await service.list({ name: 'report' })).jobs[0].id, 'tester');
+
+  const options = { cwd, env: { HOOK: 'a-secret-for-the-hook' } };
+  const [server] = await Promise.all([startServer(options, '--schedules'), startServer(options, '--schedules')]);
+  const listPosts = () => receiver.requests.map(({ body }) => JSON.parse(String(body)));
+  const hasPost = (type: string) => expect(listPosts().map((post) => post.type)).toContain(type);
+  await vi.waitFor(() => ['schedule.skipped', 'job.succeeded'].forEach(hasPost), { timeout: 60_000, interval: 200 });
+  expect((await server.api('/jobs?name=report')).json).toMatchObject([
+    { status: 'succeeded' },
+    { status: 'cancelled' },
+  ]);
+  expect(listPosts().filter(({ type }) => type === 'schedule.skipped')).toMatchObject([
+    { data: { name: 'stuck', tick: `${year}-01-01T00:00Z` } },
+  ]);
+});
+
+test('`serve --schedules` does not start with a bad schedule', async () => {
+  const cwd = project({ schedule: { cron: 'nightly' }, steps });
+  const { code, stderr } = await byway(['serve', '--schedules', '--port', '0'], { cwd });
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/report\.yaml:3:\d+: schedule\.cron: expected five fields/);
+});
