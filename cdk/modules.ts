@@ -21,12 +21,20 @@ const exported = await import(url);
 console.log('\\n' + JSON.stringify(names.filter((name) => typeof exported[name] !== 'function')));
 process.exit();`;
 
-/** Only loading shows what CommonJS exports. One that does not load here may need the role, and is given the benefit. */
+/** Only loading shows what CommonJS exports. One that does not load here may need the deployed role, and so passes. */
 function findMissingExports(bundle: string, names: string[]): string[] {
   const args = ['--input-type=module', '--eval', LIST_MISSING, bundle, ...names];
   const { status, stdout } = spawnSync(process.execPath, args, { encoding: 'utf8', timeout: 30_000 });
   const list = status === 0 && /\n(\[.*\])\n$/.exec(stdout)?.[1];
   return list ? JSON.parse(list) : [];
+}
+
+/** In TypeScript, a name that is passed on from nowhere is taken for a type. Only the bundle itself shows that it is gone. */
+async function findDroppedExports(bundle: string, names: string[]): Promise<string[]> {
+  const settings = { format: 'esm', write: false, metafile: true, logLevel: 'silent' } as const;
+  const { metafile } = await build({ ...settings, entryPoints: [bundle] });
+  const exported = Object.values(metafile.outputs).flatMap(({ exports }) => exports);
+  return names.filter((name) => !exported.includes(name));
 }
 
 function listErrors(error: unknown): string[] {
@@ -59,12 +67,8 @@ async function bundle(dir: string, path: string, names: string[], outfile: strin
       logLevel: 'silent',
     });
     const entry = metafile.inputs['<stdin>']?.imports[0]?.path ?? '';
-    // In TypeScript, a name that is exported from nowhere is taken for a type, and is left out with no error.
-    const exported = Object.values(metafile.outputs).flatMap(({ exports }) => exports);
-    const missing =
-      metafile.inputs[entry]?.format === 'esm'
-        ? names.filter((name) => !exported.includes(name))
-        : findMissingExports(outfile, names);
+    const isEsm = metafile.inputs[entry]?.format === 'esm';
+    const missing = isEsm ? await findDroppedExports(outfile, names) : findMissingExports(outfile, names);
     return missing.map((name) => `${path} exports no function "${name}"`);
   } catch (error) {
     return listErrors(error).map((cause) => `${path} cannot be bundled: ${cause}`);

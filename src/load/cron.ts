@@ -7,7 +7,9 @@ import type { Schedule } from '../language/schedule.js';
 const MINUTE_MS = 60_000;
 const NICKNAME = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/i;
 
-const openCron = ({ cron, timezone }: Schedule): Cron => new Cron(cron.trim(), { timezone, mode: '5-part' });
+/** By croner's own rule, `0 2,14 * * *` would miss its tick when the clocks skip 02:00, and run twice when they repeat it. */
+const openCron = ({ cron, timezone }: Schedule): Cron =>
+  new Cron(cron.trim(), { timezone, mode: '5-part', fixedTimeRule: 'no-wildcard' });
 
 /** An abbreviation is refused though Node knows some, since BST is Bangladesh's there. */
 export function findZoneProblem(timezone: string): string | undefined {

@@ -106,13 +106,15 @@ test('two real servers run a missed tick once, and post a skipped one to the web
     'jobs/report.yaml': { schedule: yearly, steps },
     'jobs/stuck.yaml': { schedule: yearly, steps: [{ id: 'ask', do: 'get total' }] },
   });
+  vi.stubEnv('HOOK', 'a-secret-for-the-hook');
+  onTestFinished(() => void vi.unstubAllEnvs());
   const { look, service } = await open(cwd);
   const year = new Date().getUTCFullYear();
   await look(Date.UTC(year - 2, 6));
   await look(Date.UTC(year - 1, 6), false);
   await service.cancel((await service.list({ name: 'report' })).jobs[0].id, 'tester');
 
-  const options = { cwd, env: { HOOK: 'a-secret-for-the-hook' } };
+  const options = { cwd };
   const [server] = await Promise.all([startServer(options, '--schedules'), startServer(options, '--schedules')]);
   const listPosts = () => receiver.requests.map(({ body }) => JSON.parse(String(body)));
   const hasPost = (type: string) => expect(listPosts().map((post) => post.type)).toContain(type);

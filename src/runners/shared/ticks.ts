@@ -32,7 +32,7 @@ interface ScheduleRecord {
   tick?: number;
   job?: string;
   /** The skipped ticks that nobody has been told of yet. */
-  untold: { skipped: SkippedTick; triedAt: number }[];
+  untold: { skipped: SkippedTick; at: number; triedAt: number }[];
 }
 
 export type TickResult = { started: string; tick: string } | { skipped: SkippedTick };
@@ -99,7 +99,7 @@ async function tryTick(ports: Ports, catalog: Catalog, look: Look): Promise<Tick
   const unfinished = await findUnfinished(ports, record.job);
   if (unfinished) {
     const skipped = { name, tick, unfinished };
-    const untold = [...record.untold, { skipped, triedAt: 0 }].slice(-MOST_UNTOLD);
+    const untold = [...record.untold, { skipped, at: now, triedAt: 0 }].slice(-MOST_UNTOLD);
     await changeEntries(ports, replaceBy({ ...record, tick: due, untold }));
     return { skipped };
   }
@@ -149,7 +149,7 @@ export async function tellOfSkips(
     if (file !== catalog.file || !seen.some(isDue)) continue;
     let claimed: SkippedTick[] = [];
     await changeRecord(ports, name, ({ untold }) => {
-      const kept = untold.filter(({ skipped }) => now - Date.parse(skipped.tick) < GIVE_UP_AFTER_MS);
+      const kept = untold.filter(({ at }) => now - at < GIVE_UP_AFTER_MS);
       claimed = kept.filter(isDue).map(({ skipped }) => skipped);
       return { untold: kept.map((one) => (isDue(one) ? { ...one, triedAt: now } : one)) };
     });
