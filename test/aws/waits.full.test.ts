@@ -38,6 +38,21 @@ test('a long timer ends its execution, and the sweep starts the next only shortl
   expect((await user.reached(id, 'cancelled')).writes).toEqual([]);
 });
 
+test('a signal starts a new execution, and an early one does not announce an open question again', async () => {
+  const wait = (signal: string, maxSeconds?: number) => ({ id: signal, wait: { signal, maxSeconds } });
+  const id = await user.submit({ steps: [wait('a'), wait('b', 172_800), { ...pay, approve: true }, wait('c')] });
+  const signal = async (name: string) => (await user.request('POST', `/jobs/${id}/signals/${name}`, {})).body.outcome;
+  await expectExecutions(id, 'SUCCEEDED');
+  expect(await signal('a')).toBe('counted');
+  await expectExecutions(id, 'SUCCEEDED', 'SUCCEEDED');
+  expect(await signal('b')).toBe('counted');
+  const { waiting } = await user.reached(id, 'waiting');
+  expect(await signal('c')).toBe('early');
+  await user.request('POST', `/jobs/${id}/answer`, { wait: waiting?.id, choice: 'approve' });
+  await user.reached(id, 'succeeded');
+  expect(user.noticesOf(id).map(({ detail }) => detail.status)).toEqual(['waiting', 'succeeded']);
+});
+
 test('a timer, maxSeconds and askSeconds that are near each wake the job', async () => {
   const steps = [
     { id: 'pause', wait: { seconds: 4 } },

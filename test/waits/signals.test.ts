@@ -82,6 +82,22 @@ test('a signal for a job that failed before its wait is late, and is there for a
   expect(await answer(id, 'approve')).toMatchObject({ status: 'succeeded', output: DELIVERED });
 });
 
+test('after an undo, a retry keeps the callback of a write that stands, and forgets that of an undone one', async () => {
+  const { run, follow, service, tell } = await openShop();
+  const ship = { ...notify, id: 'ship', input: { text: 'ship' } };
+  const charge = { ...notify, id: 'charge', undo: { do: 'send mail', input: { text: 'refund' } } };
+  const paid = { ...delivery, id: 'paid', wait: { signal: 'paid' } };
+  const { id, writes } = await run({ steps: [ship, charge, delivery, paid, { id: 'last', wait: { signal: 'last' } }] });
+  expect(await tell(id, DELIVERED, { from: writes[0]?.key })).toBe('counted');
+  expect(await tell(id, DELIVERED, { name: 'paid', from: writes[1]?.key })).toBe('early');
+  await follow(id);
+  await service.cancel(id, 'ann');
+  await follow(id);
+  await service.retry(id, 'ann');
+  expect((await follow(id)).awaiting).toMatchObject({ step: 'paid' });
+  expect(await tell(id, DELIVERED, { name: 'paid', from: writes[1]?.key })).toBe('late');
+});
+
 test('a bad signal is refused, and the job keeps waiting', async () => {
   const { run, service, signal } = await openShop();
   const { id, awaiting } = await run(order);

@@ -56,8 +56,10 @@ export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatC
 }
 
 function suggestCommands(receipt: Receipt): Suggestion[] {
-  const { id, status, paused, waiting } = receipt;
+  const { id, status, paused, waiting, awaiting } = receipt;
   if (waiting) return suggestAnswers(waiting, receipt);
+  if (awaiting?.signal !== undefined && !paused)
+    return [['To send the signal yourself', 'signal', id, awaiting.signal, '--data', 'JSON']];
   if (status === 'running') return [[paused ? 'To go on' : 'To follow it, or go on if it was stopped', 'resume', id]];
   return [...suggestUndo(receipt), ...suggestRetries(receipt)];
 }

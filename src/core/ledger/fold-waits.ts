@@ -54,5 +54,9 @@ export function retryWaits(state: JobState): void {
 /** What came for the declared steps `anew` was about writes that are undone, and an equal signal must count again. */
 export function forgetSignals(state: JobState, anew: string[]): void {
   const names = state.created.job.steps.filter(({ id }) => anew.includes(id)).map(({ wait }) => wait?.signal);
-  state.signals &&= state.signals.filter(({ name, isTaken }) => isTaken || !names.includes(name));
+  // One that came by the callback of a step that stands is still true, and is not sent again.
+  const standing = new Set(state.steps.flatMap(({ key }) => key ?? []));
+  state.signals &&= state.signals.filter(
+    ({ name, isTaken, from = '' }) => isTaken || standing.has(from) || !names.includes(name),
+  );
 }

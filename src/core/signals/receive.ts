@@ -111,9 +111,10 @@ function keepEarly(state: JobState, step: Step, events: [Received, ...NewEvent[]
 async function receiveAfterEnd(state: JobState, receivers: Step[], received: Received): Promise<Reception> {
   const cause = `job ${state.created.id} ${hasEnded(state) ? `has ended (${state.status})` : 'is ending'}`;
   const unreached = receivers.filter((step) => state.created.job.steps.indexOf(step) > state.cursor);
-  // A `retry` forgets the signals of the steps that it does anew.
+  // A `retry` forgets the signals of the steps that it does anew, unless they came by the callback of one that stands.
   const isUndone = state.undo !== undefined || listStepsToRedo(state).length > 0;
-  if (isUndone || unreached.length === 0 || !hasRoom(state, received)) return late(cause);
+  if ((isUndone && received.from === undefined) || unreached.length === 0 || !hasRoom(state, received))
+    return late(cause);
   const { id } = await requireShape(unreached, received.data);
   const message = `The signal came too late: ${cause}. It is kept for step ${id}, in case the job is retried.`;
   return { outcome: 'late', message, events: [received] };
