@@ -9,7 +9,7 @@ import { mayHaveWritten, writeState } from './ledger/results.js';
 import { type FrozenStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
 import { judgeOutput } from './steps/judge.js';
 import { createScope } from './steps/scope.js';
-import { endNow, undoOrEnd } from './undo/ending.js';
+import { endWithoutUndo, undoOrEnd } from './undo/ending.js';
 import type { CancelOptions } from './undo/options.js';
 import { refuseIfUndoing } from './undo/requests.js';
 import { stepFailed } from './wind-down.js';
@@ -124,8 +124,7 @@ export function cancelEvents(state: JobState, by: string, { undo = true }: Cance
     const mayBeDone = step.contract?.effect === 'write' && state.waiting?.step === id;
     return endAsking(step, mayBeDone ? { outcome: 'unknown', failure } : { outcome: 'failed', failure, unsent: true });
   });
-  if (state.undo) return [...asking, endNow(state, { ...state.undo.end, by })];
-  return [...asking, (undo ? undoOrEnd : endNow)(state, { status: 'cancelled', by })];
+  return [...asking, undo ? undoOrEnd(state, { status: 'cancelled', by }) : endWithoutUndo(state, by)];
 }
 
 /** Ends a job for good, so that the same job can start afresh. */

@@ -8,6 +8,7 @@ import type { Gate } from '../core/ledger/events.js';
 import { apply, begin } from '../core/ledger/fold.js';
 import { getStep, type JobState } from '../core/ledger/state.js';
 import { deriveKey } from '../core/ledger/step-keys.js';
+import { findUndoneWrite } from '../core/ledger/undone.js';
 import { listAccounts, listRoutes } from '../core/routing/accounts.js';
 import { listCandidates, type RoutingSubject } from '../core/routing/candidates.js';
 import { findObjections } from '../core/routing/gates.js';
@@ -145,7 +146,9 @@ export async function checkJob(ports: Ports, job: Job, catalog: Catalog, given: 
     if (step.do === undefined) continue;
     const [input, unknown] = await previewInput(state, step, step.input, {});
     const accounts = listAccounts(await listRoutes(state, { do: step.do, only: step.only }, catalog));
-    const contract = contractFrom(step, { input, account: accounts[0], files: step.files, approve: false });
+    const ofWrite = findUndoneWrite(state, step.id)?.contract?.account;
+    const account = accounts.find((name) => name === ofWrite) ?? accounts[0];
+    const contract = contractFrom(step, { input, account, files: step.files, approve: false });
     apply(state, { ...(await freezeContract(state, world, step.id, contract)), at: now });
     const subject = { state, world, step: getStep(state, step.id) };
     const check = await checkRoutes({ ...subject, contract, confirms: false }, unknown);

@@ -138,12 +138,11 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
   ],
   signals: [['a signal that comes twice counts once', /signal .* twice/]],
   undo: [
-    ['nothing is undone while a write is unknown', /was undone although|false "undone"/],
+    ['nothing is undone while a write is unknown', /undone while/],
     ['undo stops at the first write that it cannot take back', /was undone although/],
     ['a job never undoes a write that it took from another job', falselyAlreadyDone],
     ['a job never undoes a write that another has taken from it', falselyAlreadyDone],
     ['no job takes a write that is being undone', falselyAlreadyDone],
-    ['a job does not go on while an undo is unknown', /false "done"|undone twice/],
     ['what is set aside for undo is spent on nothing else', /no money for/],
   ],
   discovery: [

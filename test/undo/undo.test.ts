@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { jobSchema } from '../../src/language/job.js';
 import { embedded, jumpClock } from '../support/engine.js';
 import {
@@ -268,6 +268,21 @@ test("what one job of a session sets aside is not spent by the session's next", 
   expect((await run({ steps: [write('mail')] }, { session: {} })).failure?.class).toBe('budget');
   await service.cancel(first.id, 'ann', { undo: false });
   expect((await run({ steps: [write('mail')] }, { session: {} })).status).toBe('succeeded');
+});
+
+test('an undo goes to the account of its write, and is not sent with a value that redaction has changed', async () => {
+  vi.stubEnv('SHOP_TOKEN', 'anvil');
+  const named: Play = (apply) => apply() && { id: 'anvil-1' };
+  const shop = await startShop({ charge: [accept, named] });
+  const account = { secret: 'env:SHOP_TOKEN', hosts: [`http://${shop.host}`] };
+  const routes = ['eu', 'us'].flatMap((name) =>
+    shop.catalog.routes.map((route) => ({ ...route, id: `${route.id}-${name}`, account: name })),
+  );
+  const { run } = await embedded({ accounts: { eu: account, us: account }, routes });
+  const job = { steps: [charge({ account: 'us', output: { id: 'any' } })], checks: ['false'] };
+  expect((await run(job)).steps[1].trail).toEqual(['refund-us']);
+  expect((await run(job)).writes[0].stands).toContain('the secret of the account us was removed');
+  expect(shop.log()).toEqual(['charge A', 'refund 1', 'charge A']);
 });
 
 test('$status tells a step that failed from one that was skipped, and a mend follows it', async () => {

@@ -354,6 +354,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     by: z.string().optional(),
     /** It was cancelled so that the same job could start afresh. */
     replaced: z.literal(true).optional(),
+    /** It has an `undo`, and whoever cancelled it left its writes as they were. */
+    noUndo: z.literal(true).optional(),
   }),
   /** With `by`, a person asked for it after the job had ended, and `past` has the writes that they left standing. */
   event('undo.began', { end: endingSchema, by: z.string().optional(), past: z.array(step).optional() }),

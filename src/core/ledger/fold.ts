@@ -81,6 +81,7 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       state.failure = event.failure;
       state.endedAt = event.at;
       state.replaced = event.replaced;
+      state.noUndo = event.noUndo;
       state.waiting = undefined;
       state.paused = undefined;
       return endUndo(state);

@@ -43,9 +43,12 @@ export function explainStanding(state: JobState): Map<StepState, string> {
   const reasons = new Map<StepState, string>();
   const unknown = state.steps.find((step) => !isUndoId(step.id) && writeState(step) === 'unknown');
   let obstacle = unknown && `nothing is undone while the write of step ${unknown.id} is unknown`;
+  // A late reply can settle the write that held undo up, after the job has ended.
+  const unreached =
+    state.noUndo || state.replaced ? 'the job was cancelled with no undo' : 'a write was unknown when the job ended';
   for (const step of listWriteSteps(state).toReversed()) {
     const treatment = chooseTreatment(state, step);
-    const reason = treatment.action === 'undo' ? (obstacle ?? 'the job was cancelled with no undo') : treatment.reason;
+    const reason = treatment.action === 'undo' ? (obstacle ?? unreached) : treatment.reason;
     if (reason !== undefined && writeState(step) === 'applied') reasons.set(step, reason);
     if (treatment.action !== 'stop') continue;
     obstacle ??= `undo stopped at step ${step.id}${step.alreadyDone ? `, as ${treatment.reason}` : ''}`;

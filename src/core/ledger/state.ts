@@ -176,6 +176,7 @@ export interface JobState {
   status: Status;
   paused?: boolean;
   replaced?: boolean;
+  noUndo?: boolean;
   /** The events and fields in its ledger that this version does not know. */
   unknownFields?: string[];
   updatedAt: number;

@@ -1,7 +1,7 @@
 // How a job that has failed or is cancelled comes to its end: at once, or by way of undo.
 import type { Failure } from '../../language/failure.js';
 import { isUndoId } from '../../language/undo.js';
-import type { Ending, NewEvent } from '../ledger/events.js';
+import type { Ending, NewEvent, NewEventOf } from '../ledger/events.js';
 import { mayHaveWritten, wasDeclaredNotApplied, writeState } from '../ledger/results.js';
 import { chooseTreatment, declaresUndo } from '../ledger/standing.js';
 import type { JobState } from '../ledger/state.js';
@@ -26,12 +26,18 @@ function noteDoubt({ steps, unknownWrites }: JobState, failure: Failure | undefi
   return { class: 'ambiguous_completion', message: `${failure.message}; the outcome of a write is unknown` };
 }
 
-export function endNow(state: JobState, end: Ending): NewEvent {
+function endNow(state: JobState, end: Ending): NewEventOf<'job.ended'> {
   return { type: 'job.ended', ...end, ...(end.failure && { failure: noteDoubt(state, end.failure) }) };
 }
 
 export function undoOrEnd(state: JobState, end: Ending): NewEvent {
   return mayUndo(state) ? { type: 'undo.began', end } : endNow(state, end);
+}
+
+/** A job that is undoing its writes keeps its first cause. */
+export function endWithoutUndo(state: JobState, by: string): NewEvent {
+  const ended = endNow(state, { status: 'cancelled', ...state.undo?.end, by });
+  return declaresUndo(state) ? { ...ended, noUndo: true } : ended;
 }
 
 /** The job ends as it would have without the undo. */

@@ -58,7 +58,7 @@ export function planRedo(state: JobState): NewEventOf<'undo.cleared'> | undefine
   refuseIfUndoing(state);
   const undos = state.steps.filter(({ id }) => isUndoId(id));
   const unknown = undos.find(isUnknown);
-  // Rule: a job does not go on while an undo is unknown.
+  // Whether its write is to be kept or made anew depends on it.
   if (unknown)
     throw refusal(`the write of step ${unknown.id} is unknown. Settle it first: \`byway undo ${state.created.id}\``);
   if (undos.length === 0) return undefined;

@@ -32,6 +32,7 @@ function* auditEffects(stage: Stage, { id, writes }: Receipt) {
 function* auditWrites(stage: Stage, { id, status, writes }: Receipt, events: JobEvent[]) {
   const isUndoUnknown = writes.some(({ step, state }) => isUndo(step) && state === 'unknown');
   const wasStopped = events.some((event) => event.type === 'job.ended' && event.by === 'boss');
+  const wasEverUnknown = events.some((event) => event.type === 'attempt.ended' && 'crashed' in event.verdict);
   for (const { step, key, state, stands, earlier } of writes) {
     stage.note(`writes that ${stands ? 'stand' : `are ${state}`}`);
     if (state === 'unknown') continue;
@@ -41,15 +42,19 @@ function* auditWrites(stage: Stage, { id, status, writes }: Receipt, events: Job
       yield `false "done": ${step}`;
     if (state === 'undone' && !isUndone) yield `false "undone": ${step}`;
     if (state === 'applied' && (status !== 'succeeded' || earlier) && !stands) yield `${step} stands for no reason`;
-    if (stands?.includes('cancelled with no undo') && !wasStopped) yield `${step} was not undone`;
+    const isExcused = stands?.includes('when the job ended') ? wasEverUnknown : wasStopped;
+    if (/with no undo|when the job ended/.test(stands ?? '') && !isExcused) yield `${step} was not undone`;
   }
 }
 
 /** Of the steps since the last retry, none is undone while a later one stands, and none that was taken is undone. */
 function* auditOrder(stage: Stage, { id, steps, writes }: Receipt) {
+  const current = writes.filter(({ step, earlier }) => !earlier && !isUndo(step));
+  const unknown = current.find(({ state }) => state === 'unknown');
+  if (unknown && current.some(({ state }) => state === 'undone')) yield `undone while ${unknown.step} is unknown`;
   let undone: string | undefined;
   for (const { id: step, alreadyDone } of steps.filter((one) => !isUndo(one.id))) {
-    const key = alreadyDone?.key ?? writes.find((write) => write.step === step && !write.earlier)?.key;
+    const key = alreadyDone?.key ?? current.find((write) => write.step === step)?.key;
     const effect = findEffect(stage, alreadyDone?.job ?? id, key ?? '');
     if (alreadyDone) stage.note('writes that were already done');
     if (alreadyDone && (!effect || countUndos(stage, effect) > 0)) yield `false "already done": ${step}`;
