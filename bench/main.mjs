@@ -8,6 +8,7 @@ import { PARTS } from './replies/draw.mjs';
 
 const WORK = [
   'steps',
+  'guard',
   'command',
   'jobs',
   'memory',
@@ -73,7 +74,7 @@ async function measure(name) {
 const names = positionals.length > 0 ? positionals : WORK;
 if (!values.saved)
   prepare({
-    peers: names.some((name) => !['replies', 'discovery', 'waits'].includes(name)),
+    peers: names.some((name) => !['replies', 'discovery', 'waits', 'guard'].includes(name)),
     directory: names.includes('replies'),
   });
 if (values.quick) console.log('At these sizes the figures and the verdicts mean nothing.\n');

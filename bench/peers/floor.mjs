@@ -23,3 +23,8 @@ export async function failovers(url, count) {
     insert.run([JSON.stringify(await ask(`${url}/items/${n}`))]);
   }
 }
+
+export const commits = (count) =>
+  timed(() => {
+    for (let n = 0; n < count; n++) insert.run([`{"n":${n}}`]);
+  });

@@ -45,6 +45,8 @@ export async function lastCallId(created: Created, catalog: Catalog): Promise<En
   if (step?.effect === 'write' && step.do !== undefined && others.length === 0) {
     const account = step.account ?? listAccounts(await catalog.candidates(step.do, step.only))[0];
     asked = [phraseKey(step.do), account, step.input, step.if, step.each, step.key, step.checks];
+    // A program relies on the shape that it asks for. Its write has a key, so a second job does not repeat it.
+    if (session?.program && step.key !== undefined) asked = [asked, step.output];
   }
   return { group: `last-call#${hashOf([session?.id, asked, params, variables])}`, name: 'job' };
 }

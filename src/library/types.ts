@@ -60,7 +60,7 @@ export type JobDefinition = Shaped<JobFields, 'output'> & {
 export type CatalogDefinition = Omit<z.input<typeof catalogSchema>, 'routes'> & { routes?: readonly RouteDefinition[] };
 
 /** Nothing is coerced or transformed, so a value has the type that its schema takes. */
-type ValueOf<Holder> = Holder extends { output: Schema<infer Value> } ? Value : Json;
+export type ValueOf<Holder> = Holder extends { output: Schema<infer Value> } ? Value : Json;
 
 type StepOutput<Step> = Step extends { if: unknown } | { onFailure: unknown }
   ? Json

@@ -1,8 +1,8 @@
 // Installs the package as a user would, in an empty folder outside the checkout. Dependencies come through npm.
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -83,9 +83,15 @@ test.for(['npm pack', 'a git URL'])(
     for (const shipped of ['schemas/job.schema.json', 'dist/console'])
       expect(existsSync(join(cwd, 'node_modules/byway', shipped))).toBe(true);
 
-    // The checkout's own copies stand in for the three that a CDK user would install next.
-    for (const name of ['aws-cdk-lib', 'constructs'])
-      symlinkSync(join(root, 'node_modules', name), join(cwd, 'node_modules', name));
+    // The checkout's own copies stand in for those that a user of the CDK or of an agent SDK would install next.
+    const link = (from: string, name: string) => {
+      mkdirSync(dirname(join(cwd, 'node_modules', name)), { recursive: true });
+      symlinkSync(join(root, from, name), join(cwd, 'node_modules', name));
+    };
+    for (const name of ['aws-cdk-lib', 'constructs', 'ai', '@openai/agents', 'langchain']) link('node_modules', name);
+    link('test/strands/node_modules', '@strands-agents/sdk');
+    cpSync(join(root, 'examples/agent/agent.ts'), join(cwd, 'agent.ts'));
+    cpSync(join(root, 'test/guard-sdks/types.ts'), join(cwd, 'types.ts'));
     const compilerOptions = {
       strict: true,
       module: 'nodenext',
@@ -94,9 +100,11 @@ test.for(['npm pack', 'a git URL'])(
       types: ['node'],
       typeRoots: [join(root, 'node_modules/@types')],
     };
-    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['program.ts', 'app.ts'] }));
+    const files = ['program.ts', 'app.ts', 'agent.ts', 'types.ts'];
+    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }));
     await sh(cwd, process.execPath, join(root, 'node_modules/typescript/bin/tsc'));
     expect(await sh(cwd, process.execPath, 'program.js')).toBe('succeeded\n');
+    expect(await sh(cwd, process.execPath, 'agent.js')).toContain('Refunds made: 1');
 
     cpSync(join(root, 'examples/aws'), join(cwd, 'deployed'), { recursive: true });
     await sh(cwd, process.execPath, 'app.js');

@@ -27,6 +27,8 @@ export type CallTool = (call: ToolCall) => Promise<CallOutcome>;
 export interface AdaptedTool {
   /** The tool's own name. One that has none goes by its key in the map of tools. */
   name?: string;
+  /** It has no code in this process, so `wrap` gives it back as it is. */
+  runsElsewhere?: boolean;
   /** Gives a tool of the same kind whose every call goes through `call`. The original is left as it is. */
   wrap(call: CallTool): unknown;
 }

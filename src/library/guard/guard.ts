@@ -2,11 +2,10 @@
 import { BywayError } from '../../base/errors.js';
 import { hashOf, isObject, own } from '../../base/json.js';
 import { nearest } from '../../load/schema-problems.js';
-import type { AdaptedTool, Adapter } from './adapter.js';
+import type { AdaptedTool } from './adapter.js';
 import { defineTool, type GuardedTool } from './options.js';
+import { adaptSdkTool } from './sdks/index.js';
 import type { SessionCalls } from './session-calls.js';
-
-const adapters: Adapter[] = [];
 
 interface Found {
   /** Its key in a map of tools, or else its name. Its options go by this. */
@@ -19,7 +18,7 @@ interface Found {
 const refusal = (cause: string) => new BywayError('bad_input', `guard: ${cause}`);
 
 function recognize(tool: unknown, place: string, key?: string): Found {
-  const adapted = adapters.reduce<AdaptedTool | undefined>((found, adapt) => found ?? adapt(tool), undefined);
+  const adapted = adaptSdkTool(tool);
   if (!adapted && typeof tool !== 'function')
     throw refusal(`${place} is neither a function nor a tool of an agent SDK`);
   const name = adapted?.name ?? key ?? (typeof tool === 'function' ? tool.name : '');
@@ -53,6 +52,8 @@ export function guardTools(calls: SessionCalls, tools: unknown, options: unknown
 
   const account = `tools ${hashOf(names.toSorted()).slice(0, 12)}`;
   const guarded = found.map(({ label, name, tool: original, adapted }) => {
+    if (adapted?.runsElsewhere && own(options, label) !== undefined)
+      throw refusal(`there are options for "${label}", which runs elsewhere and cannot be guarded`);
     const tool = defineTool(name, account, own(options, label), adapted !== undefined);
     const wrapped = adapted?.wrap(({ input, invoke, signal }) =>
       calls.call({ tool, args: [input], invoke: ([given], stop) => invoke(given, stop), signal }),

@@ -5,6 +5,7 @@ import { guardTools } from './guard.js';
 import { openHost } from './host.js';
 import type { Session, SessionOptions } from './session.js';
 import { SessionCalls } from './session-calls.js';
+import { runStep } from './step.js';
 
 export async function openSession({ catalog, home, url, ...terms }: SessionOptions): Promise<Session> {
   const { data: session, error } = callRequestSchema.shape.session.safeParse(terms);
@@ -16,6 +17,7 @@ export async function openSession({ catalog, home, url, ...terms }: SessionOptio
   const calls = new SessionCalls(host);
   return {
     guard: ((tools, options) => guardTools(calls, tools, options)) as Session['guard'],
+    step: ((step) => calls.keepOpenFor(() => runStep(host, step))) as Session['step'],
     close: () => calls.close(),
   };
 }

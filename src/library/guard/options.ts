@@ -4,6 +4,7 @@ import { BywayError } from '../../base/errors.js';
 import { isObject, type Json } from '../../base/json.js';
 import { type Tool, toolSchema } from '../../core/guard/protocol.js';
 import { effect, seconds } from '../../language/fields.js';
+import type { SdkInput } from './sdks/index.js';
 import type { ToolContext } from './tool-context.js';
 
 /** A schema of zod, or of any library that follows Standard Schema. */
@@ -43,11 +44,15 @@ export interface ToolOptions<Input = never> {
 }
 
 /** The input that a tool's options are given. */
-export type InputOf<Tool> = Tool extends (input: infer Input, ...others: never[]) => unknown ? Input : never;
+export type InputOf<Tool> = Tool extends (input: infer Input, ...others: never[]) => unknown ? Input : SdkInput<Tool>;
+
+type NameOf<Tool> = Tool extends { name: infer Name extends string } ? Name : string;
+/** The tools that may have this name. Only some SDKs keep a tool's name in its type. */
+type Named<Tool, Name> = Tool extends unknown ? (Name extends NameOf<Tool> ? Tool : never) : never;
 
 /** The options of {@link Session.guard}, by the name of each tool that has any. */
 export type GuardOptions<Tools> = Tools extends readonly (infer Tool)[]
-  ? Record<string, ToolOptions<InputOf<Tool>>>
+  ? { [Name in NameOf<Tool>]?: ToolOptions<InputOf<Named<Tool, Name>>> }
   : { [Name in keyof Tools]?: ToolOptions<InputOf<Tools[Name]>> };
 
 type AnyFunction = (...args: unknown[]) => unknown;

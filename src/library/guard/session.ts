@@ -1,6 +1,8 @@
 // A session: what a program, or the agent in it, has spent and written, kept across crashes and processes.
 import type { Place } from '../place.js';
+import type { Receipt, ValueOf } from '../types.js';
 import type { GuardOptions } from './options.js';
+import type { SessionStep } from './step.js';
 
 /** What {@link session} takes. */
 export interface SessionOptions extends Place {
@@ -26,6 +28,21 @@ export type Guarded<Tools> = { -readonly [Name in keyof Tools]: GuardedOne<Tools
 export interface Session {
   /** Gives the same tools back, so that no write of theirs runs twice. A tool is a write unless its options say not. */
   guard<Tools extends object>(tools: Tools, options?: GuardOptions<Tools>): Guarded<Tools>;
+  /**
+   * Runs one step of the catalog, and gives its receipt once it ends or waits. A write needs a `key`.
+   *
+   * @example
+   * ```ts
+   * import { session } from 'byway';
+   * import * as z from 'zod';
+   *
+   * const work = await session();
+   * const receipt = await work.step({ do: 'list tasks', output: z.array(z.object({ id: z.number() })) });
+   * if (receipt.status === 'succeeded') console.log(receipt.output[0]?.id);
+   * await work.close();
+   * ```
+   */
+  step<const Step extends SessionStep>(step: Step): Promise<Receipt<ValueOf<Step>>>;
   /** Waits for the calls that are under way, and notes that their results have reached the caller. */
   close(): Promise<void>;
 }

@@ -1,0 +1,68 @@
+import { tool } from 'ai';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { converse } from './converse.mjs';
+import * as driver from './drivers/ai-sdk.mjs';
+import { openSession } from './open-session.js';
+
+const inputSchema = z.object({});
+const send = ['send', {}];
+
+test('a generator streams its parts, and a replay gives only the last', async () => {
+  async function* execute() {
+    yield 'sending';
+    yield 'sent';
+  }
+  const tools = (await openSession()).guard({ send: tool({ inputSchema, execute }) });
+  const read = async () => {
+    const parts = [];
+    for await (const part of tools.send.execute({}, { toolCallId: 'a', messages: [] })) parts.push(part);
+    return parts;
+  };
+  expect([await read(), await read()]).toEqual([['sending', 'sent'], ['sent']]);
+});
+
+test('a generator that breaks off leaves its write unknown', async () => {
+  let count = 0;
+  async function* execute() {
+    yield `sending ${++count}`;
+    throw new Error('socket hang up');
+  }
+  const tools = (await openSession()).guard({ send: tool({ inputSchema, execute }) });
+  expect(await converse(driver, tools, [send, send])).toEqual(Array(2).fill(expect.stringContaining('error-text')));
+  expect(count).toBe(1);
+});
+
+test("a replay keeps the output's type, and what `toModelOutput` hides stays hidden", async () => {
+  const own = tool({
+    inputSchema,
+    execute: async () => ({ id: 're_1', card: '4242' }),
+    toModelOutput: ({ output }) => ({ type: 'content', value: [{ type: 'text', text: output.id }] }),
+  });
+  const [calls, shown] = [[send, send], [] as unknown[]];
+  const next = (result: unknown) => shown.push(result) && calls.shift();
+  const { steps } = await driver.runAgent((await openSession()).guard({ send: own }), { next });
+  expect(steps[1].toolResults[0].output).toEqual({ id: 're_1', card: '4242' });
+  expect(shown[2]).toMatch(/not run again.*re_1/i);
+  expect(shown.join()).not.toContain('4242');
+});
+
+test("a `toModelOutput` that cannot read `confirm`'s record does not end the run", async () => {
+  let record: { id: string } | undefined;
+  const own = tool({
+    inputSchema,
+    async execute(): Promise<{ refund: { id: string } }> {
+      record = { id: 're_1' };
+      throw new Error('socket hang up');
+    },
+    toModelOutput: ({ output }) => ({ type: 'text', value: output.refund.id }),
+  });
+  const tools = (await openSession()).guard({ send: own }, { send: { confirm: () => record } });
+  expect(await converse(driver, tools, [send])).toEqual([expect.stringContaining('succeeded')]);
+});
+
+test('a tool with no `execute` stays as it is, and options for it are refused', async () => {
+  const [work, ask] = [await openSession(), tool({ inputSchema })];
+  expect(work.guard({ ask }).ask).toBe(ask);
+  expect(() => work.guard({ ask }, { ask: { approve: true } })).toThrow(/"ask".*runs elsewhere/);
+});
