@@ -4,9 +4,12 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
+import { run as runHere } from '../../src/library/index.js';
 import { startServer } from '../support/byway-server.js';
-import { byway } from '../support/command.js';
+import { byway, cli } from '../support/command.js';
 import { folder } from '../support/folder.js';
 
 const SECRET = 'shop-secret-4711-abcdef';
@@ -140,4 +143,42 @@ test('a write that crashes, hangs or throws is unknown, harms no server, and sen
   writeFileSync(join(cwd, 'settled'), '');
   await sleep(300);
   expect(existsSync(join(cwd, 'late'))).toBe(false);
+});
+
+test('reads at once share a process, and writes at once do not', async () => {
+  const each = { each: [1, 2, 3], concurrency: 3 };
+  const cwd = project(
+    [route('a', './t.mjs#pid'), route('b', './t.mjs#pid', write)],
+    [step('a', each), step('b', { ...each, ...write, input: { n: '{% $item %}' } })],
+    { 't.mjs': 'export const pid = () => new Promise((resolve) => setTimeout(resolve, 500, process.pid));' },
+  );
+  const steps: { id: string; output: number }[] = (await run(cwd)).json.steps;
+  const countProcesses = (name: string) =>
+    new Set(steps.filter(({ id }) => id.startsWith(`${name}[`)).map(({ output }) => output)).size;
+  expect([countProcesses('a'), countProcesses('b')]).toEqual([1, 3]);
+});
+
+test('what a function prints stays out of the stream of `byway mcp`', async () => {
+  const cwd = project([route('count', './t.mjs#count')], [], {
+    't.mjs': "export function count() { process.stdout.write('no line end'); return { n: 7 }; }",
+  });
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [cli, 'mcp'], cwd }));
+  onTestFinished(() => client.close());
+  const result = await client.callTool({ name: 'run_step', arguments: { do: 'count' } });
+  expect(result.structuredContent).toMatchObject({ status: 'succeeded', output: { n: 7 } });
+});
+
+test('an undo that needs a result which was not kept is not sent, and the write stands', async () => {
+  const refunds: unknown[] = [];
+  const free = { effect: 'write', priceUsd: 0 } as const;
+  const routes = [
+    { ...free, id: 'pay', does: 'pay', run: () => ({ id: Number.NaN }) },
+    { ...free, id: 'refund', does: 'refund', run: (input: unknown) => refunds.push(input) },
+  ];
+  const undo = { do: 'refund', input: { id: '{% $output.id %}' } };
+  const steps = [{ id: 'pay', do: 'pay', effect: 'write', output: { id: 'integer' }, undo }] as const;
+  const receipt = await runHere({ ask: false, steps }, { catalog: { routes }, home: folder() });
+  expect(receipt).toMatchObject({ status: 'failed', writes: [{ state: 'applied', stands: expect.any(String) }] });
+  expect(refunds).toEqual([]);
 });

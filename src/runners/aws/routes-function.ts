@@ -7,8 +7,13 @@ import { attemptFunction, type ModuleCaller } from '../../transports/function/tr
 import { readEnv } from './client.js';
 import { PAYLOAD_BYTES, ROUTES_MARGIN_SECONDS } from './layout.js';
 
-/** The SDK must not try again, since that would call the function twice. */
-const client = new LambdaClient({ maxAttempts: 1, requestHandler: { connectionTimeout: 3000 } });
+/** A connection that died while this function was frozen would leave a write unknown, so none is kept. */
+const agent = { keepAlive: false, maxSockets: Number.POSITIVE_INFINITY };
+const client = new LambdaClient({
+  // To try again could call the function twice.
+  maxAttempts: 1,
+  requestHandler: { connectionTimeout: 3000, httpAgent: agent, httpsAgent: agent },
+});
 
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 
