@@ -178,6 +178,11 @@ function Ending({ receipt }: { receipt: Receipt }) {
           <p>This job was stopped with Ctrl-C. Nothing runs until a person resumes it.</p>
         </div>
       )}
+      {receipt.guarded && status === 'running' && (
+        <div class="callout warn">
+          <p>This is a call of a guarded tool, which only its program runs. The next equal call goes on from here.</p>
+        </div>
+      )}
       <AwaitedSignal receipt={receipt} />
       {delay && (
         <div class="callout warn">

@@ -60,6 +60,7 @@ function suggestCommands(receipt: Receipt): Suggestion[] {
   if (waiting) return suggestAnswers(waiting, receipt);
   if (awaiting?.signal !== undefined && !paused)
     return [['To send the signal yourself', 'signal', id, awaiting.signal, '--data', 'JSON']];
+  if (status === 'running' && receipt.guarded) return [];
   if (status === 'running') return [[paused ? 'To go on' : 'To follow it, or go on if it was stopped', 'resume', id]];
   return [...suggestUndo(receipt), ...suggestRetries(receipt)];
 }

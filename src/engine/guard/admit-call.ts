@@ -14,8 +14,8 @@ import { Ledger } from '../ledger.js';
 import type { Ports } from '../ports.js';
 import type { CallOrigin } from '../service.js';
 
-/** How long a read that waits for a person is found again by an equal call. */
-const READ_KEPT_MS = 30 * 86_400_000;
+/** How long a call that waits for a person is found again. A write in a session with a key is found for good. */
+const KEPT_MS = 30 * 86_400_000;
 
 export interface Admission extends CallOrigin {
   ports: Ports;
@@ -70,7 +70,7 @@ export async function draftCall(admission: Admission, call: Call): Promise<Ledge
     session: { ...session, program, awaiting: [], ...(undelivered.length > 0 && { undeliveredWrites }) },
     tool: storeTool(call.tool),
   };
-  const keptMs = call.tool.effect === 'read' ? READ_KEPT_MS : undefined;
-  entries.set(lastCallEntry(session, call), created.id, keptMs && now + keptMs);
+  const isKeptForGood = call.tool.effect === 'write' && session.seconds === undefined;
+  entries.set(lastCallEntry(session, call), created.id, isKeptForGood ? undefined : now + KEPT_MS);
   return Ledger.draft(ports, created, entries);
 }

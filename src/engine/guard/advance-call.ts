@@ -32,12 +32,9 @@ export type Progress =
 
 const NOTHING_IN_FLIGHT = { attempts: new Set<number>(), turn: false };
 
-function openWorld(ports: Ports, { id, state, entries }: Ledger): World {
-  const { clock } = ports;
+function openWorld(ports: Ports, { id, state, entries }: Ledger): Omit<World, 'now'> {
   return {
     ...createWorld(ports, id, openToolCatalog(state.created), entries),
-    now: clock.now(),
-    uptime: clock.uptime?.(),
     // Tools of one name differ from program to program, so nothing is learned of them.
     learned: undefined,
     healthOf: async () => ({ ailing: false }),
@@ -104,9 +101,7 @@ function startRun(state: JobState, planned: PlannedAttempt, mover: Mover, now: n
   ];
 }
 
-async function findNext(ports: Ports, ledger: Ledger, mover: Mover): Promise<Progress | NewEvent[]> {
-  const { state } = ledger;
-  const world = openWorld(ports, ledger);
+async function findNext(state: JobState, world: World, mover: Mover): Promise<Progress | NewEvent[]> {
   const next = checkRuns(state, mover, world.now);
   if (next) return next;
   const decision = await decide(state, world, { ...NOTHING_IN_FLIGHT, asleep: new WeakMap() });
@@ -118,8 +113,10 @@ async function findNext(ports: Ports, ledger: Ledger, mover: Mover): Promise<Pro
 /** Stores all that follows in one commit. Gives undefined, with nothing stored, if another writer was first. */
 export async function advanceCall(ports: Ports, ledger: Ledger, mover: Mover): Promise<Progress | undefined> {
   refuseIfNewer(ledger.state);
+  const { clock } = ports;
+  const world = openWorld(ports, ledger);
   for (;;) {
-    const next = await findNext(ports, ledger, mover);
+    const next = await findNext(ledger.state, { ...world, now: clock.now(), uptime: clock.uptime?.() }, mover);
     if (!Array.isArray(next)) return (await ledger.commit()) ? next : undefined;
     ledger.record(next);
   }

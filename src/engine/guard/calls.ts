@@ -33,13 +33,14 @@ interface Exchange extends Admission {
 }
 
 /** A job that is another's, or that is no guarded call, is not told apart from one that does not exist. */
-async function openOwn({ ports, session, running }: Exchange, id: string): Promise<Ledger> {
+async function openOwn({ ports, session, running, request }: Exchange, id: string): Promise<Ledger> {
   const kept = running.get(id);
   const ledger = kept ?? (await Ledger.open(ports, id));
   const { created } = ledger.state;
   if (!created.tool || created.session?.id !== session.id) throw noSuchJob(id);
   running.delete(id);
-  await kept?.refresh();
+  // A report is appended, and so finds out by itself whether the ledger has moved on.
+  if (request.report?.job !== id) await kept?.refresh();
   refuseIfNewer(ledger.state);
   return ledger;
 }

@@ -1,0 +1,46 @@
+// A session whose record is in the emulated stack, while its tools run in other processes.
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { startPrograms } from '../guard/programs.js';
+import { type Stack, startStack } from '../support/aws/stack.js';
+import { userOf } from '../support/aws/user.js';
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 400_000 });
+
+let stack: Stack;
+beforeAll(async () => {
+  stack = await startStack({ stack: 'Desk' });
+});
+afterAll(() => stack?.close());
+afterEach(() => expect(stack.calls.splice(0).filter(({ allowed }) => !allowed)).toEqual([]));
+
+function programsOf(role: string, key: string) {
+  const { id } = stack.template.one('IAM::Role', role);
+  return startPrograms({ url: stack.url, key }, { ...stack.clientEnv, AWS_ACCESS_KEY_ID: id });
+}
+
+test("two processes race on one write, and another role's session of that key is its own", async () => {
+  const { race, refunds } = await programsOf('Submitter', 'race');
+  const ended = await race({ order: 'A' }, { order: 'A' });
+  expect(refunds).toHaveLength(1);
+  expect(ended).toEqual([{ result: refunds[0] }, { result: refunds[0] }]);
+
+  const other = await programsOf('Mender', 'race');
+  await other.run({ order: 'A' });
+  expect(other.refunds).toHaveLength(1);
+});
+
+test('a write whose process died waits for a person, and the deployment leaves its resend to the program', async () => {
+  const user = userOf(stack);
+  const { run, refunds } = await programsOf('Submitter', 'crash');
+  await run({ order: 'A', diesAfter: 'begun' });
+  const { id = '' } = await run({ order: 'A' });
+  const { waiting } = await user.reached(id, 'waiting');
+  await user.request('POST', `/jobs/${id}/answer`, { wait: waiting?.id, choice: 'not-applied' });
+  const statuses = async () => (await user.executions(id)).map(({ status }) => status);
+  await expect.poll(statuses, { timeout: 60_000 }).toEqual(['SUCCEEDED']);
+  expect((await user.request('GET', `/jobs/${id}`)).body.status).toBe('running');
+
+  expect((await run({ order: 'A' })).result?.id).toBe(1);
+  expect((await user.reached(id, 'succeeded')).writes).toMatchObject([{ state: 'applied' }]);
+  expect(refunds).toHaveLength(1);
+});
