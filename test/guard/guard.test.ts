@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
-import { answer, list, RouteError, retry, show, toolContext } from '../../src/library/index.js';
+import { answer, cancel, list, RouteError, retry, show, toolContext } from '../../src/library/index.js';
 import { folder } from '../support/folder.js';
 import { open, payments, type Refund, reportOf } from './support.js';
 
@@ -129,6 +129,15 @@ describe('unknown writes', () => {
     const tools = (await open({ home: folder() })).guard({ refund }, { refund: { oneRequest } });
     expect((await reportOf(tools.refund())).reason).toBe(reason);
     expect(refund).toHaveBeenCalledTimes(runs);
+  });
+
+  test('a write whose job is cancelled while it runs is said to be applied, and is not repeated', async () => {
+    const home = folder();
+    const refund = vi.fn(async () => (await cancel((await list({ home }))[0]?.id ?? '', { home })).status);
+    const tools = (await open({ home })).guard({ refund });
+    expect((await reportOf(tools.refund())).reason).toBe('applied');
+    expect(await tools.refund()).toBe('cancelled');
+    expect(refund).toHaveBeenCalledOnce();
   });
 
   test('a tool that returns after its timeout settles its write', async () => {

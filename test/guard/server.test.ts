@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { answer } from '../../src/library/index.js';
 import { startServer, TOKEN } from '../support/byway-server.js';
 import { folder } from '../support/folder.js';
+import { serve } from '../support/server.js';
 import { open, payments, reportOf } from './support.js';
 
 async function start(catalog: object = {}) {
@@ -44,6 +45,28 @@ test('under namedOnly nothing is guarded, and nothing runs', async () => {
   const { refund, made } = payments();
   await expect((await open({ url })).guard({ refund }).refund({ order: 'A' })).rejects.toThrow('namedOnly');
   expect(made).toEqual([]);
+});
+
+test('a write is made once and gives its result, although every other reply of the server is lost', async () => {
+  const { api } = await start();
+  const proxy = await serve(async ({ path, body }, response) => {
+    const { json } = await api(path, body);
+    return proxy.requests.length % 2 === 1 ? void response.destroy() : json;
+  });
+  const { refund, made, find } = payments();
+  const tools = (await open({ url: proxy.url })).guard({ refund }, { refund: { confirm: find } });
+  expect([await tools.refund({ order: 'A' }), made.length]).toEqual([{ id: 1 }, 1]);
+});
+
+test('a write whose result the server cannot take is recorded as applied', async () => {
+  const { url } = await start();
+  const deep = JSON.parse(`${'['.repeat(100)}${']'.repeat(100)}`);
+  const tools = (await open({ url })).guard({
+    large: () => 'x'.repeat(2 ** 20),
+    deep: () => deep,
+  });
+  for (const write of [tools.large, tools.deep])
+    expect(await reportOf(write())).toMatchObject({ reason: 'applied', receipt: { writes: [{ state: 'applied' }] } });
 });
 
 test('a run has one claim, a request that is sent again changes nothing, and only that claim reports', async () => {

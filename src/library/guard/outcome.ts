@@ -20,6 +20,8 @@ function explain(name: string, receipt: StoredReceipt): [GuardError['reason'], s
     const next = waiting ? `A person has been asked: ${job}` : `A person can settle it: ${job}`;
     return ['unknown', `"${name}" may or may not have been applied${cause}. Do not repeat it in any form. ${next}`];
   }
+  // Its job was cancelled while the tool ran.
+  if (writes.length > 0) return ['applied', `"${name}" was applied, though its job is ${status}. Do not repeat it.`];
   if (waiting) {
     const why = waiting.about === 'repeat' ? ` ${oneLine(waiting.question.split('\n')[1] ?? '', CAUSE_LENGTH)}` : '';
     const next = 'Do not try another way. Once they have answered, the same call goes on';

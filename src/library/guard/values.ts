@@ -1,6 +1,7 @@
 // A tool's arguments and results as the JSON that is stored of them.
 import { messageOf } from '../../base/errors.js';
 import { isObject, type Json, type JsonObject, listOf } from '../../base/json.js';
+import { LIMITS } from '../../base/limits.js';
 
 /** Holds the arguments of a call, unless there is only one and it is a map. */
 const ARGUMENTS = '$arguments';
@@ -16,15 +17,22 @@ function refuseLoss(_name: string, value: unknown): unknown {
   return value;
 }
 
+/** Leaves room for the request and the event that hold the value. */
+const DEEPEST = LIMITS.depth - 8;
+
+const isDeeperThan = (levels: number, value: Json): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
+
 type Converted = { json: Json } | { problem: string };
 
 function convert(value: unknown, mostBytes: number, replace: typeof refuseLoss): Converted {
   try {
     const text = JSON.stringify(value ?? null, replace) ?? 'null';
-    const isTooLarge = Buffer.byteLength(text) > mostBytes;
-    return isTooLarge
-      ? { problem: `it is larger than ${Math.round(mostBytes / 1024)} KB` }
-      : { json: JSON.parse(text) };
+    if (Buffer.byteLength(text) > mostBytes) return { problem: `it is larger than ${Math.round(mostBytes / 1024)} KB` };
+    const json: Json = JSON.parse(text);
+    return isDeeperThan(DEEPEST, json) ? { problem: `it is nested more than ${DEEPEST} levels deep` } : { json };
   } catch (error) {
     return { problem: `it is not JSON: ${messageOf(error).split('\n')[0]}` };
   }
