@@ -147,8 +147,8 @@ class TimelineBuilder {
 }
 
 function joinWithReceipt(timeline: RawEntry[], step: StepReceipt | undefined): Entry[] {
-  const own = (step?.attempts ?? []).values();
-  const confirming = (step?.confirmations ?? []).values();
+  const own = [...(step?.attempts ?? [])];
+  const confirming = [...(step?.confirmations ?? [])];
   const entries: Entry[] = [];
   for (const raw of timeline) {
     if (raw.kind !== 'attempt') {
@@ -156,9 +156,12 @@ function joinWithReceipt(timeline: RawEntry[], step: StepReceipt | undefined): E
       continue;
     }
     const { started, ...facts } = raw;
-    const attempt = (facts.confirms ? confirming : own).next().value;
+    const left = facts.confirms ? confirming : own;
+    const [attempt] = left;
+    // A step that was done anew after an undo no longer has its earlier attempts.
     // The receipt is read after the events, so it can be from after a mend that they do not tell of yet.
     if (!attempt || Date.parse(attempt.startedAt) !== started.at) continue;
+    left.shift();
     entries.push({ ...facts, attempt, follows: classifyFollowUp(entries, attempt, facts.confirms) });
   }
   return entries;

@@ -24,4 +24,9 @@ test('a cancel undoes what it can and says why the rest stands, and Undo goes pa
   await button(page, 'Undo the writes').click();
   await writes.toMatch(/^charge order undone.*had undo go past it/i);
   expect(shop.log().slice(3)).toEqual(['release x', 'refund 1']);
+
+  await button(page, 'Retry').click();
+  await button(page, 'Retry the job').click();
+  await statusIs(page, 'waiting');
+  await textOf(page.locator('.timeline').first()).toMatch(/^charge api ok/);
 });

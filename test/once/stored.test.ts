@@ -38,7 +38,7 @@ test('a new field with a default changes what is hashed of a route only where it
 });
 
 test.each([
-  ["a step's field", '"id":"pay",', '"id":"pay","undo":{"do":"refund"},', 'job.created.job.steps.undo'],
+  ["a step's field", '"id":"pay",', '"id":"pay","insure":{"do":"refund"},', 'job.created.job.steps.insure'],
   ['an event', '{"type":"wait.opened"', '{"type":"signal.kept","at":1},{"type":"wait.opened"', 'signal.kept'],
   ['a kind of wait', '"about":"contract"', '"about":"signal"', 'wait.opened.wait.about'],
 ])('a job with %s of a newer version is shown, and not driven or changed', async (_, from, to, named) => {
