@@ -185,3 +185,16 @@ test("a found route's mapping and proof are shown, and so is what a job waits fo
   await go(page, '/jobs');
   await textOf(page.getByRole('table')).toMatch(notice);
 });
+
+test('a job that waits for a signal says so, with why the last one did not count, and asks nobody', async () => {
+  const delivery = { id: 'delivery', wait: { signal: 'delivered', maxSeconds: 172_800 }, checks: ["$output = 'done'"] };
+  const server = await office();
+  const { id } = (await server.api('/jobs', { steps: [delivery] })).json;
+  const page = await signedIn(server);
+  await textOf(page.getByRole('main')).toMatch(/delivery: waiting for the signal "delivered", until \d+ \w+ \d{4}/);
+  await server.api(`/jobs/${id}/signals/delivered`, '"lost"');
+  await go(page, `/jobs/${id}`);
+  await textOf(page.locator('.callout')).toMatch(/Nobody needs to answer.*did not count.*lost.*byway signal/);
+  await server.api(`/jobs/${id}/signals/delivered`, '"done"');
+  await statusIs(page, 'succeeded');
+});
