@@ -3,8 +3,9 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { CALLBACKS_PATH, formatStandIn, TOKEN_DIGITS, TOKEN_PREFIX } from '../base/callbacks.js';
 import { listPossibleSends } from '../core/ledger/results.js';
-import { getStep } from '../core/ledger/state.js';
+import { type FrozenStep, getStep } from '../core/ledger/state.js';
 import { ANY_KEY } from '../core/ledger/step-keys.js';
+import { findUndoneWrite } from '../core/ledger/undone.js';
 import type { EntryId } from '../core/once/entries.js';
 import { findStandIns, type Swap, swapAddresses } from '../language/callbacks.js';
 import type { OpenAttempt } from './attempt-context.js';
@@ -57,7 +58,7 @@ export async function addAddresses(
   { ports, state, world, planned, redactor }: OpenAttempt,
   request: AttemptRequest,
 ): Promise<Addressed> {
-  const step = getStep(state, planned.step);
+  const step = (findUndoneWrite(state, planned.step) ?? getStep(state, planned.step)) as FrozenStep;
   // A resend, a `confirm` and an undo must name the address that the provider may have, even if the tunnel has moved.
   const base = listPossibleSends(step)[0]?.publicUrl ?? findPublicUrl(ports, world.catalog);
   if (base === undefined) throw new Error(NO_PUBLIC_URL);
@@ -67,8 +68,8 @@ export async function addAddresses(
   redactor.addCallbacks();
   const secret = await readOrMakeSecret(ports);
   const job = state.created.id;
-  const swaps = (step.contract?.callbacks ?? []).map((name): Swap => {
-    const token = deriveToken(secret, job, name, request.key);
+  const swaps = (step.contract.callbacks ?? []).map((name): Swap => {
+    const token = deriveToken(secret, job, name, step.key);
     return [formatStandIn(name), `${base}${CALLBACKS_PATH}/${job}/${name}/${token}`];
   });
   const back = swaps.map(([standIn, address]): Swap => [address, standIn]);

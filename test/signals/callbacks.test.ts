@@ -156,6 +156,24 @@ test('it takes a form or JSON, and after a wrong or large body the job keeps wai
   }
 });
 
+test("an undo can name its write's address, and after a retry only the new address counts", async () => {
+  const { run, follow, post, addresses, sentTo, service } = await openCarrier();
+  const undo = { do: 'hold stock', input: { notify: '{% $input.notify %}', note: '{% $output.notify %}' } };
+  const { id } = await run({ steps: [{ ...ship, undo }, delivery] });
+  const [old = ''] = addresses();
+  await service.cancel(id, 'tester');
+  expect((await follow(id)).writes[0]).toMatchObject({ step: 'ship', state: 'undone' });
+  expect(sentTo('/hold').map(echo)).toEqual([{ notify: old, note: old }]);
+
+  await service.retry(id, 'tester');
+  await follow(id);
+  const [, fresh = ''] = addresses();
+  expect(fresh).not.toBe(old);
+  expect((await post(old)).status).toBe(410);
+  expect((await post(fresh)).outcome).toBe('counted');
+  expect((await follow(id)).status).toBe('succeeded');
+});
+
 test('writes that differ only in their callbacks are equal under a key', async () => {
   const { run, addresses } = await openCarrier();
   const job = { steps: [{ ...ship, key: 'parcel-1' }, delivery] };
@@ -211,6 +229,7 @@ test.for<[string, object[], RegExp]>([
   ['its wait comes first', [delivery, ship], /no later step waits/],
   ['its name is computed', [{ ...ship, input: { notify: "{% $callback('a' & 'b') %}" } }, delivery], /name in quotes/],
   ['it is no input', [{ ...ship, key: CALLBACK }, delivery], /unknown variable \$callback/],
+  ['an undo makes it', [{ ...ship, undo: { do: 'hold stock', input: ship.input } }, delivery], /an undo has no \$callback/],
   ['only the wait has items', [ship, { ...delivery, each: [1] }], /belong to none of them/],
   [
     'the lists differ',

@@ -4,10 +4,12 @@ import { formatStandIn } from '../../base/callbacks.js';
 import { canonical, type JsonObject } from '../../base/json.js';
 import { memoize } from '../../base/memoize.js';
 import { findStandIns, listCallbacks, listJobCallbacks, type Swap, swapAddresses } from '../../language/callbacks.js';
-import { ExpressionError, readsOf } from '../../language/expression/evaluate.js';
+import { ExpressionError, readsOf, type Vars } from '../../language/expression/evaluate.js';
 import type { Step } from '../../language/job.js';
 import { expressionsIn } from '../../language/template.js';
-import type { JobState } from '../ledger/state.js';
+import { getOutput } from '../ledger/results.js';
+import type { JobState, StepState } from '../ledger/state.js';
+import { findUndoneWrite } from '../ledger/undone.js';
 import type { Scope } from '../world.js';
 
 const OTHER_HOST = 'other';
@@ -15,6 +17,7 @@ const OTHER_HOST = 'other';
 const listOnce = memoize(listJobCallbacks);
 
 interface Evaluated {
+  id: string;
   step: Step;
   input: JsonObject;
   scope: Scope;
@@ -22,32 +25,45 @@ interface Evaluated {
   evaluate(scope: Scope): Promise<JsonObject>;
 }
 
-/** The input is evaluated again with other stand-ins. What differs came from `$callback`, and what stays is data. */
-export async function findCallbacks(state: JobState, evaluated: Evaluated): Promise<string[] | undefined> {
-  const { step, input, scope, evaluate } = evaluated;
-  const known = listOnce(state.created.job);
-  if (known.length === 0) return undefined;
-  const called = listCallbacks(step.input);
-  const withOthers: Scope = { vars: (sources, more) => scope.vars(sources, { ...more, callback: OTHER_HOST }) };
-  const other = called.length === 0 ? input : await evaluate(withOthers);
-  const [copied] = findStandIns(other, known);
-  if (copied !== undefined && !step.save) {
-    const cause = `its input holds ${formatStandIn(copied)}, which came from data and only stands for an address`;
-    throw new ExpressionError(`nothing was sent: ${cause}. To send the address, write $callback('${copied}')`);
-  }
-  if (called.length === 0) return undefined;
+/** The variables from which a step may get a callback, with other stand-ins. An undo gets those of its write. */
+function replaceStandIns(names: string[], write: StepState | undefined): Vars {
+  if (!write) return { callback: OTHER_HOST };
+  const swaps = names.map((name): Swap => [formatStandIn(name), formatStandIn(name, OTHER_HOST)]);
+  return swapAddresses({ input: write.contract?.input ?? null, output: getOutput(write) }, swaps);
+}
 
-  const swaps = called.map((name): Swap => [formatStandIn(name, OTHER_HOST), formatStandIn(name)]);
+function refuseIfChanged({ step, input }: Evaluated, other: JsonObject, names: string[]): void {
+  const swaps = names.map((name): Swap => [formatStandIn(name, OTHER_HOST), formatStandIn(name)]);
   const swapped = swapAddresses(other, swaps);
   for (const [key, template] of Object.entries(step.input)) {
-    const name = key.replace(/\?$/, '');
+    const field = key.replace(/\?$/, '');
+    // Two evaluations of `$now()` differ anyway.
     const isVolatile = expressionsIn(template).some((source) => readsOf(source).volatile);
     const isKept = isVolatile
-      ? findStandIns(input[name] ?? null, called).length >= listCallbacks(template).length
-      : canonical([swapped[name]]) === canonical([input[name]]);
+      ? findStandIns(input[field] ?? null, names).length >= listCallbacks(template).length
+      : canonical([swapped[field]]) === canonical([input[field]]);
     if (!isKept)
-      throw new ExpressionError(`${name}: a callback's address can be sent only whole, or by $encodeUrlComponent`);
+      throw new ExpressionError(`${field}: a callback's address can be sent only whole, or by $encodeUrlComponent`);
   }
-  const sent = findStandIns(input, called);
+}
+
+/** The input is evaluated again with other stand-ins. What differs is a callback, and what stays is data. */
+export async function findCallbacks(state: JobState, evaluated: Evaluated): Promise<string[] | undefined> {
+  const { id, step, input, scope, evaluate } = evaluated;
+  const write = findUndoneWrite(state, id);
+  const own = write ? (write.contract?.callbacks ?? []) : listCallbacks(step.input);
+  const others = own.length === 0 ? undefined : replaceStandIns(own, write);
+  const other = others
+    ? await evaluate({ vars: (sources, more) => scope.vars(sources, { ...more, ...others }) })
+    : input;
+  const [copied] = step.save ? [] : findStandIns(other, listOnce(state.created.job));
+  if (copied !== undefined) {
+    const cause = `its input holds ${formatStandIn(copied)}, which came from data and only stands for an address`;
+    const remedy = write ? "take it from its write's $input" : `write $callback('${copied}')`;
+    throw new ExpressionError(`nothing was sent: ${cause}. To send the address, ${remedy}`);
+  }
+  if (!others) return undefined;
+  refuseIfChanged(evaluated, other, own);
+  const sent = findStandIns(input, own);
   return sent.length > 0 ? sent : undefined;
 }

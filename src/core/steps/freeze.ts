@@ -198,7 +198,7 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
   const readsKey = membersRead(expressionsIn((step.save as JsonObject | undefined) ?? step.input), 'key') !== undefined;
   const input = readsKey ? await evaluateInput(step, scope, routes) : request.input;
   const evaluate = (over: Scope) => evaluateInput(step, over, routes);
-  const callbacks = await findCallbacks(state, { step, input, scope, evaluate });
+  const callbacks = await findCallbacks(state, { id, step, input, scope, evaluate });
 
   const files: FileSpec[] = [];
   for (const { name, checks } of step.files)

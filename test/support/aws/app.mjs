@@ -88,4 +88,11 @@ withCode.routesRole.addToPrincipalPolicy(
   new PolicyStatement({ actions: ['s3:GetObject'], resources: ['arn:aws:s3:::prices/today.json'] }),
 );
 
+addRoles(
+  new Byway(new Stack(app, 'Order'), 'Byway', {
+    catalog: 'examples/order/byway.yaml',
+    environment: { SHOP_URL: 'http://127.0.0.1:9' },
+  }),
+);
+
 app.synth();
