@@ -1,23 +1,29 @@
 // Ports that keep nothing, so that a drill leaves no job, file, health or learned route behind.
 import { readFile } from 'node:fs/promises';
 import { sha256 } from '../base/json.js';
-import type { Blobs, Commit, Head, Memory, Ports, Store } from '../engine/ports.js';
+import type { Blobs, Commit, Head, Memory, Ports, Store, StoredEntry } from '../engine/ports.js';
 import { createPorts } from '../runners/shared/ports.js';
 
 function createStore(): Store {
   const commits: Commit[] = [];
   let head: Head | undefined;
+  // Submitting a job with a key reads back what it has stored. With one job, nobody races for an entry.
+  const groups = new Map<string, Map<string, StoredEntry>>();
+  const putEntries: Store['putEntries'] = async (entries) => {
+    for (const entry of entries) groups.set(entry.group, (groups.get(entry.group) ?? new Map()).set(entry.name, entry));
+    return true;
+  };
   return {
-    async append(_id, commit, summary) {
+    async append(_id, commit, summary, entries) {
       if (commit.seq !== commits.length) return false;
       commits.push(commit);
       head = { summary, seq: commit.seq, hash: commit.hash };
-      return true;
+      return putEntries(entries);
     },
     read: async (_id, from) => commits.slice(from),
-    entry: async () => undefined,
-    entries: async () => [],
-    putEntries: async () => true,
+    entry: async (group, name) => groups.get(group)?.get(name),
+    entries: async (group) => [...(groups.get(group)?.values() ?? [])],
+    putEntries,
     head: async () => head,
     list: async () => ({ jobs: head ? [head.summary] : [] }),
     acquire: async () => true,

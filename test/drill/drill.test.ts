@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import type { DrillReport, RouteDrill } from '../../src/drill/report.js';
 import { startServer } from '../support/byway-server.js';
@@ -244,4 +245,14 @@ test.for([
   expect(report.costUsd).toBeGreaterThan(0);
   expect([done.code, requests]).toEqual([code, []]);
   expect((await byway(['list', '--json'], { cwd })).json).toEqual([]);
+});
+
+test('a job with a key, a callback and an undo is drilled to its end', async () => {
+  const job = fileURLToPath(new URL('../../examples/order/jobs/order.yaml', import.meta.url));
+  const { json } = await byway(['drill', job, '--param', 'order=1', '--offline', '--json'], {
+    cwd: folder(),
+    env: { BYWAY_HOME: folder() },
+  });
+  const ids = (json as DrillReport).steps.map(({ id }) => id);
+  expect(ids).toEqual(['order', 'order.undo', 'charge', 'charge.undo', 'ship', 'notify']);
 });

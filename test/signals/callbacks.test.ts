@@ -229,7 +229,11 @@ test.for<[string, object[], RegExp]>([
   ['its wait comes first', [delivery, ship], /no later step waits/],
   ['its name is computed', [{ ...ship, input: { notify: "{% $callback('a' & 'b') %}" } }, delivery], /name in quotes/],
   ['it is no input', [{ ...ship, key: CALLBACK }, delivery], /unknown variable \$callback/],
-  ['an undo makes it', [{ ...ship, undo: { do: 'hold stock', input: ship.input } }, delivery], /an undo has no \$callback/],
+  [
+    'an undo makes it',
+    [{ ...ship, undo: { do: 'hold stock', input: ship.input } }, delivery],
+    /an undo has no \$callback/,
+  ],
   ['only the wait has items', [ship, { ...delivery, each: [1] }], /belong to none of them/],
   [
     'the lists differ',
