@@ -1,7 +1,7 @@
 // How a job says that a file is a table, and what comes of reading it.
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, listOf } from '../base/json.js';
+import { isObject, type Json, type JsonObject, listOf, mapOf } from '../base/json.js';
 import { keyword, scalarText, shape, text } from './fields.js';
 import { findFieldSchema, findPartOfType, type ShapeProblem } from './shape/json-schema.js';
 import { fieldNames, fieldShape, findShapeProblem, isList, toJsonSchema } from './shape/shape.js';
@@ -71,11 +71,11 @@ export function normalizeHeading(heading: string): string {
   return lower.replace(/[\s\p{Cf}_.:*'"’-]/gu, '') || lower.trim();
 }
 
-export const isRecordSchema = (records: Json): records is JsonObject => isObject(records) && records.type === 'object';
+export const isRecordSchema = (records: Json): boolean => isObject(records) && records.type === 'object';
 
 function findColumnType(records: Json, name: string): ColumnType | undefined {
-  const field = isRecordSchema(records) ? findFieldSchema(records, name) : undefined;
-  const format = field && findPartOfType(field, records as JsonObject, 'string')?.format;
+  const field = isRecordSchema(records) ? findFieldSchema(mapOf(records), name) : undefined;
+  const format = field && findPartOfType(field, mapOf(records), 'string')?.format;
   if (format === 'date' || format === 'date-time') return 'date';
   const type = fieldShape(records, name) ?? 'any';
   return COLUMN_TYPES.find((known) => typeof type === 'string' && known === type.toLowerCase());
@@ -99,7 +99,7 @@ export async function findRecordShapeProblem(records: Json): Promise<ShapeProble
   }
   const pathTo = (name: string) => {
     if (isRecordSchema(records)) return ['properties', name];
-    return [Object.hasOwn(records as JsonObject, name) ? name : `${name}?`];
+    return [Object.hasOwn(mapOf(records), name) ? name : `${name}?`];
   };
   const byHeading = new Map<string, string>();
   for (const name of names) {
