@@ -84,7 +84,6 @@ async function openArchive(bytes: Uint8Array): Promise<Archive> {
 
 export async function readArchive<T>(bytes: Uint8Array, kind: string, read: (archive: Archive) => Promise<T>) {
   try {
-    if (isCompoundFile(bytes)) throw new Error('it has a password, or is in the older .xls format');
     if (bytes[0] !== 0x50 || bytes[1] !== 0x4b) throw new Error(bytes.length ? 'it is no zip archive' : 'it is empty');
     return await read(await openArchive(bytes));
   } catch (error) {

@@ -1,10 +1,11 @@
 // From a file's bytes to what checks see, and back. Each format's code is loaded when a file of it turns up.
-import { decodeText, findUndecoded } from '../base/encoding.js';
 import { messageOf } from '../base/errors.js';
 import { findInexact, parseJson } from '../base/exact-json.js';
 import type { Json, JsonObject } from '../base/json.js';
-import { detectFormat, FileProblem, UnclearContent } from './formats.js';
+import type { TableOptions } from '../language/table.js';
+import { detectFormat, FileProblem, isTableFormat, UnclearContent } from './formats.js';
 import { toRows } from './rows.js';
+import { readText } from './text.js';
 
 function readJson(text: string): Json {
   try {
@@ -15,26 +16,16 @@ function readJson(text: string): Json {
 }
 
 /** `rows`, `json` or `text`; nothing for a picture or the like. Throws a `FileProblem`. */
-export async function readContent(name: string, bytes: Uint8Array): Promise<JsonObject> {
+export async function readContent(name: string, bytes: Uint8Array, options?: TableOptions): Promise<JsonObject> {
   const format = detectFormat(name);
-  if (format === 'ods') return { rows: await (await import('./ods.js')).readOds(bytes) };
-  if (format === 'xlsx') return { rows: await (await import('./xlsx.js')).readXlsx(bytes) };
+  if (isTableFormat(format) || options?.records) return (await import('./table.js')).readTable(format, bytes, options);
   if (format === 'docx') return { text: await (await import('./docx.js')).readDocx(bytes) };
   if (format === 'odt') return { text: await (await import('./odt.js')).readOdt(bytes) };
   if (format === 'pdf') return { text: await (await import('./pdf.js')).readPdfText(bytes) };
-  const text = decodeText(bytes);
-  const hasZero = text.includes('\0');
-  if (hasZero || findUndecoded(text, bytes) >= 0) {
-    if (format === 'other') return {};
-    if (hasZero) {
-      throw new FileProblem(
-        'holds a zero byte: it is damaged, or UTF-16 with no byte order mark; have it saved as UTF-8',
-      );
-    }
-    throw new FileProblem('is not text in UTF-8, or in UTF-16 with a byte order mark; have it saved as UTF-8');
-  }
-  if (format === 'csv') return { rows: await (await import('./csv.js')).readCsv(text) };
-  return format === 'json' ? { json: readJson(text) } : { text };
+  const read = readText(bytes, options?.encoding);
+  if ('text' in read) return format === 'json' ? { json: readJson(read.text) } : read;
+  if (format === 'other') return {};
+  throw new FileProblem(read.problem);
 }
 
 /** The file that `readContent` reads back as `content`. Throws a `FileProblem`. */

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { CsvError, parse } from 'csv-parse';
-import { type Cell, FileProblem } from './formats.js';
+import { type Cell, cellName, FileProblem } from './formats.js';
 import { Grid } from './grid.js';
 import { wouldBeReinterpreted } from './rows.js';
 import { findSeparators, mayBeOneColumn } from './separator.js';
@@ -33,15 +33,38 @@ function createWidthCheck(): (cells: number, row: number) => void {
   };
 }
 
-/** With `isEven`, every row that is not blank must have as many cells as the first. */
-export async function readCsv(text: string, { isEven = false } = {}): Promise<Cell[][]> {
+/** A quote that was meant as text takes in the rows up to the next quote, which then does not end a cell. */
+function hasSwallowedRows(cell: string, raw: string): boolean {
+  return /[\r\n]/.test(cell) && !/"\s*[^"]? ?$/.test(raw.slice(-20));
+}
+
+export interface CsvOptions {
+  /** Every row that is not blank must have as many cells as the first. */
+  isEven?: boolean;
+  /** A quoted cell of several lines must end with its closing quote. */
+  isStrict?: boolean;
+  /** What ends a cell, longest first, unless the file's first line declares it. It is detected if left out. */
+  separators?: string[] | undefined;
+}
+
+export interface CsvTable {
+  rows: Cell[][];
+  /** How many cells each row was written with, empty ones included. */
+  widths: number[];
+  separator: string | undefined;
+}
+
+export const readCsv = async (text: string, options?: CsvOptions) => (await parseCsv(text, options)).rows;
+
+export async function parseCsv(text: string, { isEven, isStrict, ...given }: CsvOptions = {}): Promise<CsvTable> {
   const [declaration, declared] = /^sep=(.)(?:\r\n?|\n)/.exec(text) ?? [''];
-  const separators = declared ? [declared] : findSeparators(text);
+  const separators = declared ? [declared] : (given.separators ?? findSeparators(text));
   // Each cell is parsed as a record of its own. Otherwise csv-parse builds an error for every row that is longer or
   // shorter than the first, and a table under a title takes ten times as long. `raw` ends with the character after it.
   const cellEnds = [...separators, '\r\n', '\n', '\r'];
   const parser = parse({ delimiter: '\0', record_delimiter: cellEnds, relax_quotes: true, raw: true });
-  const grid = new Grid('');
+  const grid = new Grid<Cell>('');
+  const widths: number[] = [];
   // In another program's file, an apostrophe is data.
   let hasOwnGuards = !declared && separators.includes(',') && text.endsWith('\n') && text.includes(`"'`);
   let isFirst = true;
@@ -52,9 +75,14 @@ export async function readCsv(text: string, { isEven = false } = {}): Promise<Ce
     )) {
       hasOwnGuards &&= !raw.endsWith('\r') && isWrittenByByway(record[0], raw.slice(0, -1), isFirst);
       isFirst &&= raw === '\n';
+      if (isStrict && hasSwallowedRows(record[0], raw)) {
+        const place = cellName(grid.nextRow, grid.nextColumn);
+        throw new FileProblem(`is not readable as CSV: the quote that opens cell ${place} is not closed in it`);
+      }
       grid.addCell(record[0]);
       if (!/[\r\n]$/.test(raw)) continue;
       if (grid.nextColumn > 1 || record[0] !== '') checkWidth?.(grid.nextColumn, grid.nextRow);
+      widths.push(grid.nextColumn);
       grid.endRow();
     }
   } catch (error) {
@@ -65,9 +93,11 @@ export async function readCsv(text: string, { isEven = false } = {}): Promise<Ce
   // The parser gives no cell after a separator that ends the text.
   const endsEmpty = separators.some((separator) => text.endsWith(separator));
   if (grid.nextColumn > 0) checkWidth?.(grid.nextColumn + Number(endsEmpty), grid.nextRow);
+  widths.push(grid.nextColumn + Number(endsEmpty));
   grid.endRow();
   const removeGuard = (cell: Cell): Cell => (typeof cell === 'string' && isFormula(cell) ? cell.slice(1) : cell);
-  return hasOwnGuards ? grid.finish().map((cells) => cells.map(removeGuard)) : grid.finish();
+  const rows = hasOwnGuards ? grid.finish().map((cells) => cells.map(removeGuard)) : grid.finish();
+  return { rows, widths, separator: separators.at(-1) };
 }
 
 /** Quotes are CSV's only hint that a cell is text. They also keep a value from passing for a separator or a web page. */

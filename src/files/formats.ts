@@ -2,16 +2,18 @@
 
 import { extname } from 'node:path';
 
-type Format = 'ods' | 'xlsx' | 'docx' | 'odt' | 'pdf' | 'csv' | 'json' | 'text' | 'other';
+export type Format = 'ods' | 'xlsx' | 'docx' | 'odt' | 'pdf' | 'csv' | 'tsv' | 'xlsm' | 'json' | 'text' | 'other';
 export type Cell = string | number | boolean | null;
 
 const BY_EXTENSION = new Map<string, Format>([
   ['.ods', 'ods'],
   ['.xlsx', 'xlsx'],
+  ['.xlsm', 'xlsm'],
   ['.docx', 'docx'],
   ['.odt', 'odt'],
   ['.pdf', 'pdf'],
   ['.csv', 'csv'],
+  ['.tsv', 'tsv'],
   ['.json', 'json'],
   ['.txt', 'text'],
   ['.md', 'text'],
@@ -20,6 +22,8 @@ const BY_EXTENSION = new Map<string, Format>([
 export function detectFormat(name: string): Format {
   return BY_EXTENSION.get(extname(name).toLowerCase()) ?? 'other';
 }
+
+export const isTableFormat = (format: Format): boolean => ['csv', 'tsv', 'xlsx', 'xlsm', 'ods'].includes(format);
 
 const MB = 1024 * 1024;
 
@@ -32,11 +36,16 @@ export class FileProblem extends Error {}
 /** The file is sound and can be passed on, but its values cannot be told for sure. */
 export class UnclearContent extends FileProblem {}
 
-/** `A1` for row 0, column 0. */
-export function cellName(row: number, column: number): string {
+export const passwordError = (): UnclearContent => new UnclearContent('has a password; save a copy without one');
+
+/** `A` for column 0. */
+export function columnName(column: number): string {
   let letters = '';
   for (let rest = column + 1; rest > 0; rest = Math.floor((rest - 1) / 26)) {
     letters = String.fromCharCode(65 + ((rest - 1) % 26)) + letters;
   }
-  return `${letters}${row + 1}`;
+  return letters;
 }
+
+/** `A1` for row 0, column 0. */
+export const cellName = (row: number, column: number): string => `${columnName(column)}${row + 1}`;

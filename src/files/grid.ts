@@ -1,13 +1,37 @@
 import { isPastExact } from '../base/exact-json.js';
 import { type Cell, CONTENT_LIMITS, cellName, FileProblem, UnclearContent } from './formats.js';
 
+/** A number cell that is more than its value where it serves as an id. */
+export interface IdNumber {
+  value: Cell;
+  /** As its format spells it, such as `007`. Undefined if it is too long for a spreadsheet to have kept every digit. */
+  shown: string | undefined;
+}
+
+export type SheetCell = Cell | IdNumber;
+
+export const plainCell = (cell: SheetCell = null): Cell => (typeof cell === 'object' && cell ? cell.value : cell);
+
+export interface Sheet {
+  name: string;
+  rows: SheetCell[][];
+  /** Why its rows cannot be trusted. It only matters if this sheet is the one that is meant. */
+  doubt?: UnclearContent | undefined;
+}
+
+/** Is offered a workbook's sheets in their order. */
+export interface SheetVisitor {
+  wants(name: string, isHidden: boolean): boolean;
+  take(sheet: Sheet): void;
+}
+
 /**
  * Builds `$rows` from cells in reading order. A run of blanks is only a count until something follows it, so the
  * million empty rows that end a sheet cost nothing, and the limits are checked before a cell is stored.
  */
-export class Grid {
-  private readonly rows: Cell[][] = [];
-  private row: Cell[] = [];
+export class Grid<C extends SheetCell = Cell> {
+  private readonly rows: C[][] = [];
+  private row: C[] = [];
   private rowCharacters = 0;
   private blankCells = 0;
   private blankRows = 0;
@@ -15,7 +39,7 @@ export class Grid {
   private characters = 0;
 
   /** `blank` stands for an empty cell. */
-  constructor(private readonly blank: Cell) {}
+  constructor(private readonly blank: C) {}
 
   get nextRow(): number {
     return this.rows.length + this.blankRows;
@@ -25,7 +49,7 @@ export class Grid {
     return this.row.length + this.blankCells;
   }
 
-  addCell(value: Cell, times = 1): void {
+  addCell(value: C, times = 1): void {
     if (value === null || value === '') {
       this.blankCells += times;
       return;
@@ -50,7 +74,7 @@ export class Grid {
   }
 
   /** Every row that holds something is as wide as the widest, so that a column is at one index in all of them. */
-  finish(): Cell[][] {
+  finish(): C[][] {
     const filled = this.rows.filter((row) => row.length > 0);
     const width = filled.reduce((widest, row) => Math.max(widest, row.length), 0);
     checkCells(filled.length * width);
@@ -67,7 +91,7 @@ export class Grid {
 }
 
 /** A program that writes formulas often leaves it to the spreadsheet to work them out. Such a cell is not empty. */
-export function missingResultError({ nextRow, nextColumn }: Grid): UnclearContent {
+export function missingResultError({ nextRow, nextColumn }: Grid<SheetCell>): UnclearContent {
   const remedy = 'open and save it in a spreadsheet, or convert it with soffice';
   return new UnclearContent(`has a formula with no saved result in cell ${cellName(nextRow, nextColumn)}; ${remedy}`);
 }
@@ -94,4 +118,10 @@ export function parseNumberCell(written: string): Cell {
   // Excel writes a long id with an exponent. From 1e21 on, `String` has one too, and the number is a measure.
   if (/e/i.test(text) && isPastExact(value) && Math.abs(value) < 1e21) return String(value);
   return /^-?\d{16,}$/.test(text) && String(value) !== text ? text : value;
+}
+
+/** A spreadsheet keeps 15 digits of a number, and fills up with zeros. */
+export function markIfRounded(value: Cell, written: string): SheetCell {
+  const isRounded = Math.abs(Number(value)) >= 1e15 && /[.e]|0$/i.test(written.trim());
+  return isRounded ? { value, shown: undefined } : value;
 }

@@ -1,6 +1,15 @@
-import { type Attributes, escapeXml, NOT_XML, readArchive, writeArchive, type XmlVisitor } from './archive.js';
-import { type Cell, cellName, FileProblem } from './formats.js';
-import { activeFilterError, checkCharacters, Grid, missingResultError, parseNumberCell } from './grid.js';
+import { type Archive, type Attributes, escapeXml, NOT_XML, writeArchive, type XmlVisitor } from './archive.js';
+import { type Cell, cellName, FileProblem, passwordError, type UnclearContent } from './formats.js';
+import {
+  activeFilterError,
+  checkCharacters,
+  Grid,
+  markIfRounded,
+  missingResultError,
+  parseNumberCell,
+  type SheetCell,
+  type SheetVisitor,
+} from './grid.js';
 
 export function parseCount(written: string | undefined): number {
   if (written === undefined) return 1;
@@ -9,12 +18,14 @@ export function parseCount(written: string | undefined): number {
 }
 
 /** The value that a cell's attributes give. Undefined if its text is its value. */
-function readTypedValue(attribute: Attributes): Cell | undefined {
+function readTypedValue(attribute: Attributes): SheetCell | undefined {
   switch (attribute('value-type')) {
     case 'float':
     case 'percentage':
-    case 'currency':
-      return parseNumberCell(attribute('value') ?? '');
+    case 'currency': {
+      const written = attribute('value') ?? '';
+      return markIfRounded(parseNumberCell(written), written);
+    }
     case 'boolean':
       return attribute('boolean-value') === 'true';
     case 'date':
@@ -26,6 +37,7 @@ function readTypedValue(attribute: Attributes): Cell | undefined {
   }
 }
 
+const MANIFEST = 'META-INF/manifest.xml';
 const CELLS = new Set(['table-cell', 'covered-table-cell']);
 export const SPACES = new Map([
   ['s', ' '],
@@ -34,7 +46,7 @@ export const SPACES = new Map([
 ]);
 
 interface OpenCell {
-  value: Cell | undefined;
+  value: SheetCell | undefined;
   times: number;
   text: string;
   paragraphs: number;
@@ -42,9 +54,17 @@ interface OpenCell {
   isUntyped: boolean;
 }
 
-class FirstVisibleSheet implements XmlVisitor {
-  readonly grid = new Grid(null);
-  place: 'before' | 'spreadsheet' | 'sheet' | 'after' = 'before';
+/** A whole number that is shown as `007` or `A-1041` keeps that spelling beside its value. */
+function readValue({ value, text }: OpenCell): SheetCell {
+  if (typeof value !== 'number') return value ?? text;
+  const isId = /^[\p{L}\d#/-]*\d$/u.test(text) && text !== String(value) && Number(text.replace(/\D/g, '')) === value;
+  return isId ? { value, shown: text } : value;
+}
+
+class SheetsReader implements XmlVisitor {
+  private grid = new Grid<SheetCell>(null);
+  private doubt: UnclearContent | undefined;
+  private place: 'before' | 'spreadsheet' | 'sheet' = 'before';
   private name = '';
   private rowTimes = 1;
   private isRowFiltered = false;
@@ -54,6 +74,8 @@ class FirstVisibleSheet implements XmlVisitor {
   private readonly hidingStyles = new Set<string | undefined>();
   /** The open elements inside the cell. Only its own paragraphs are its text: a comment's or a picture's are not. */
   private readonly inside: string[] = [];
+
+  constructor(private readonly visitor: SheetVisitor) {}
 
   open(name: string, attribute: Attributes): void {
     if (this.cell) {
@@ -66,8 +88,8 @@ class FirstVisibleSheet implements XmlVisitor {
       this.text(space.repeat(times));
     } else if (this.place === 'before') this.openBeforeSheets(name, attribute);
     else if (this.place === 'spreadsheet' && name === 'table') {
-      if (!this.hidingStyles.has(attribute('style-name') ?? '')) this.place = 'sheet';
       this.name = attribute('name') ?? '';
+      if (this.visitor.wants(this.name, this.hidingStyles.has(attribute('style-name') ?? ''))) this.place = 'sheet';
     } else if (this.place === 'sheet' && name === 'table-row') {
       this.rowTimes = parseCount(attribute('number-rows-repeated'));
       this.isRowFiltered = attribute('visibility') === 'filter';
@@ -85,13 +107,20 @@ class FirstVisibleSheet implements XmlVisitor {
   close(name: string): void {
     if (this.cell) {
       if (this.inside.pop() !== undefined) return;
-      if (this.cell.isUntyped && this.cell.paragraphs === 0) throw missingResultError(this.grid);
-      const value = this.cell.value ?? this.cell.text;
-      if (this.isRowFiltered && value !== '') throw activeFilterError(this.name, this.grid.nextRow);
+      if (this.cell.isUntyped && this.cell.paragraphs === 0) this.doubt ??= missingResultError(this.grid);
+      const value = readValue(this.cell);
+      if (this.isRowFiltered && value !== '') this.doubt ??= activeFilterError(this.name, this.grid.nextRow);
       this.grid.addCell(value, this.cell.times);
       this.cell = undefined;
     } else if (this.place === 'sheet' && name === 'table-row') this.grid.endRow(this.rowTimes);
-    else if (this.place === 'sheet' && name === 'table') this.place = 'after';
+    else if (this.place === 'sheet' && name === 'table') this.endSheet();
+  }
+
+  private endSheet(): void {
+    this.visitor.take({ name: this.name, rows: this.grid.finish(), doubt: this.doubt });
+    this.grid = new Grid<SheetCell>(null);
+    this.doubt = undefined;
+    this.place = 'spreadsheet';
   }
 
   private openBeforeSheets(name: string, attribute: Attributes): void {
@@ -101,13 +130,16 @@ class FirstVisibleSheet implements XmlVisitor {
   }
 }
 
-export function readOds(bytes: Uint8Array): Promise<Cell[][]> {
-  return readArchive(bytes, '.ods', async (archive) => {
-    const sheet = new FirstVisibleSheet();
-    await archive.visit('content.xml', sheet);
-    if (sheet.place !== 'after') throw new Error('it holds no visible sheet');
-    return sheet.grid.finish();
-  });
+export async function visitOds(archive: Archive, visitor: SheetVisitor): Promise<void> {
+  if (archive.has('encrypted-package')) throw passwordError();
+  if (archive.has(MANIFEST)) {
+    await archive.visit(MANIFEST, {
+      open(name) {
+        if (name === 'encryption-data') throw passwordError();
+      },
+    });
+  }
+  await archive.visit('content.xml', new SheetsReader(visitor));
 }
 
 /** ODF folds white space as HTML does, unless it is spelled out. */
@@ -151,7 +183,7 @@ export function writeOds(rows: Cell[][]): Uint8Array {
   ];
   return writeArchive({
     mimetype: MIME_TYPE,
-    'META-INF/manifest.xml': `<manifest:manifest ${namespace('manifest')} manifest:version="1.2">
+    [MANIFEST]: `<manifest:manifest ${namespace('manifest')} manifest:version="1.2">
 <manifest:file-entry manifest:full-path="/" manifest:version="1.2" manifest:media-type="${MIME_TYPE}"/>
 <manifest:file-entry manifest:full-path="styles.xml" manifest:media-type="text/xml"/>
 <manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/></manifest:manifest>`,

@@ -9,6 +9,8 @@ const NAMES = new Map([
   ['|', '"|"'],
 ]);
 
+export const SEPARATORS = [...NAMES.keys()];
+
 /** How a possible separator is spread over the lines of a file, outside quotes. Blank lines do not count. */
 class Candidate {
   /** How many lines hold it, and the index of the first. */
@@ -62,7 +64,7 @@ const isDigit = (character: string): boolean => character >= '0' && character <=
 const QUOTED_CELL = /(?<=^|[\r\n]|[,;\t|] ?)(?:(?:"[^"]*")+(?!")|")/g;
 
 function countCandidates(text: string): { candidates: Candidate[]; lines: number } {
-  const candidates = new Map([...NAMES.keys()].map((mark) => [mark, new Candidate(mark)]));
+  const candidates = new Map(SEPARATORS.map((mark) => [mark, new Candidate(mark)]));
   // A zero character, which no table holds, stands for each quoted cell.
   const lines = text.replace(QUOTED_CELL, '\0').match(/[^\r\n]+/g) ?? [];
   for (const [index, line] of lines.entries()) {
@@ -88,7 +90,7 @@ function compareFit(a: Candidate, b: Candidate): number {
 }
 
 function ambiguityError(readings: string, line = 'such as sep=;'): UnclearContent {
-  const remedy = `a first line ${line} settles it, which a \`save\` step can put before the text of a .txt file`;
+  const remedy = `a first line ${line} settles it, which a \`save\` step can put before the text of a .txt file, and so does \`separator\` for a file in the job's \`inputs\``;
   return new UnclearContent(`has an ambiguous separator: ${readings}; ${remedy}`);
 }
 

@@ -4,15 +4,24 @@ import { posix } from 'node:path';
 import {
   type Archive,
   type Attributes,
+  checkUnpackedSize,
   escapeXml,
   NOT_XML,
-  readArchive,
   writeArchive,
   type XmlVisitor,
 } from './archive.js';
-import { type Cell, cellName, FileProblem } from './formats.js';
-import { activeFilterError, checkCells, Grid, missingResultError, parseNumberCell } from './grid.js';
-import { convertDate, type DateKind, readDateStyles } from './xlsx-dates.js';
+import { type Cell, cellName, FileProblem, type UnclearContent } from './formats.js';
+import {
+  activeFilterError,
+  checkCells,
+  Grid,
+  markIfRounded,
+  missingResultError,
+  parseNumberCell,
+  type SheetCell,
+  type SheetVisitor,
+} from './grid.js';
+import { convertDate, formatId, type NumberStyle, readNumberStyles } from './xlsx-styles.js';
 
 const MAX_CELL_LENGTH = 32_767;
 
@@ -113,8 +122,9 @@ async function hasActiveFilter(archive: Archive, sheetPath: string): Promise<boo
   return filters.isActive;
 }
 
-class Sheet implements XmlVisitor {
-  readonly grid = new Grid(null);
+class SheetReader implements XmlVisitor {
+  readonly grid = new Grid<SheetCell>(null);
+  doubt: UnclearContent | undefined;
   /** The first hidden row that holds something. */
   hiddenRow: number | undefined;
   private isRowHidden = false;
@@ -124,7 +134,7 @@ class Sheet implements XmlVisitor {
   private style = 0;
   private hasFormula = false;
 
-  constructor(private readonly book: { strings: string[]; dates: DateKind[]; from1904: boolean }) {}
+  constructor(private readonly book: { strings: string[]; styles: NumberStyle[]; from1904: boolean }) {}
 
   open(name: string, attribute: Attributes): void {
     if (name === 'sheetData') this.inData = true;
@@ -158,8 +168,8 @@ class Sheet implements XmlVisitor {
     } else if (name === 'row') this.grid.endRow();
   }
 
-  private parseValue(text: string): Cell {
-    if (text === '' && this.hasFormula && this.type === 'n') throw missingResultError(this.grid);
+  private parseValue(text: string): SheetCell {
+    if (text === '' && this.hasFormula && this.type === 'n') this.doubt ??= missingResultError(this.grid);
     if (text === '') return null;
     if (this.type === 'b') return isTrue(text);
     if (this.type === 's') {
@@ -167,40 +177,49 @@ class Sheet implements XmlVisitor {
       if (shared === undefined) throw new Error('a cell refers to a text that is missing');
       return shared;
     }
+    if (this.type === 'd') return text.replace(/T00:00:00(\.0+)?Z?$/, '');
     if (this.type !== 'n') return text;
     const value = parseNumberCell(text);
-    return typeof value === 'number' ? convertDate(value, this.book.dates[this.style], this.book.from1904) : value;
+    if (typeof value !== 'number' || Math.abs(value) >= 1e15) return markIfRounded(value, text);
+    const { kind, idParts } = this.book.styles[this.style] ?? {};
+    if (idParts && Number.isInteger(value) && value >= 0) return { value, shown: formatId(value, idParts) };
+    return convertDate(value, kind, this.book.from1904);
   }
 }
 
-export function readXlsx(bytes: Uint8Array): Promise<Cell[][]> {
-  return readArchive(bytes, '.xlsx', async (archive) => {
-    const workbook = (await readRelationships(archive, '')).find(({ type }) => type === 'officeDocument')?.path;
-    if (!workbook) throw new Error('it holds no workbook');
-    const parts = await readRelationships(archive, workbook);
-    const worksheets = new Map(parts.filter(({ type }) => type === 'worksheet').map(({ id, path }) => [id, path]));
-    let first: { path: string; name: string } | undefined;
-    let from1904 = false;
-    await archive.visit(workbook, {
-      open(name, attribute) {
-        const isVisibleSheet = name === 'sheet' && (attribute('state') ?? 'visible') === 'visible';
-        const path = isVisibleSheet && worksheets.get(attribute('id'));
-        if (path) first ??= { path, name: attribute('name') ?? '' };
-        if (name === 'workbookPr') from1904 ||= isTrue(attribute('date1904'));
-      },
-    });
-    if (!first) throw new Error('it holds no visible sheet');
-    const [shared, styles] = ['sharedStrings', 'styles'].map(
-      (wanted) => parts.find(({ type, path }) => type === wanted && archive.has(path))?.path,
-    );
-    const strings = shared ? await readSharedStrings(archive, shared) : [];
-    const sheet = new Sheet({ strings, dates: styles ? await readDateStyles(archive, styles) : [], from1904 });
-    await archive.visit(first.path, sheet);
-    if (sheet.hiddenRow !== undefined && (await hasActiveFilter(archive, first.path))) {
-      throw activeFilterError(first.name, sheet.hiddenRow);
-    }
-    return sheet.grid.finish();
+export async function visitXlsx(archive: Archive, visitor: SheetVisitor): Promise<void> {
+  const workbook = (await readRelationships(archive, '')).find(({ type }) => type === 'officeDocument')?.path;
+  if (workbook?.endsWith('.bin')) throw new FileProblem('is in the binary .xlsb format; save it as .xlsx');
+  if (!workbook) throw new Error('it holds no workbook');
+  const parts = await readRelationships(archive, workbook);
+  const worksheets = new Map(parts.filter(({ type }) => type === 'worksheet').map(({ id, path }) => [id, path]));
+  const sheets: { path: string; name: string; isHidden: boolean }[] = [];
+  let from1904 = false;
+  await archive.visit(workbook, {
+    open(name, attribute) {
+      const path = name === 'sheet' && worksheets.get(attribute('id'));
+      const isHidden = (attribute('state') ?? 'visible') !== 'visible';
+      if (path) sheets.push({ path, name: attribute('name') ?? '', isHidden });
+      if (name === 'workbookPr') from1904 ||= isTrue(attribute('date1904'));
+    },
   });
+  const [shared, styled] = ['sharedStrings', 'styles'].map(
+    (wanted) => parts.find(({ type, path }) => type === wanted && archive.has(path))?.path,
+  );
+  const strings = shared ? await readSharedStrings(archive, shared) : [];
+  const styles = styled ? await readNumberStyles(archive, styled) : [];
+  let unpacked = 0;
+  for (const { path, name, isHidden } of sheets) {
+    if (!visitor.wants(name, isHidden)) continue;
+    unpacked += archive.size(path);
+    checkUnpackedSize(unpacked);
+    const sheet = new SheetReader({ strings, styles, from1904 });
+    await archive.visit(path, sheet);
+    if (sheet.hiddenRow !== undefined && (await hasActiveFilter(archive, path))) {
+      sheet.doubt ??= activeFilterError(name, sheet.hiddenRow);
+    }
+    visitor.take({ name, rows: sheet.grid.finish(), doubt: sheet.doubt });
+  }
 }
 
 function cellXml(cell: Cell, place: string): string {
