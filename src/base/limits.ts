@@ -13,6 +13,8 @@ export const LIMITS = {
   openApiBytes: 64 * MB,
   responseBytes: 64 * MB,
   artifactBytes: 1024 * MB,
+  inputBytes: 64 * MB,
+  inputs: 20,
   signalBytes: MB,
   /** Of the signals that have not counted, a job keeps so many, and so many more for each item of its longest list. */
   keptSignals: 1000,

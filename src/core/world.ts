@@ -5,6 +5,7 @@ import type { Catalog } from '../language/catalog.js';
 import type { Vars } from '../language/expression/evaluate.js';
 import type { Effect } from '../language/fields.js';
 import type { Route } from '../language/route.js';
+import type { Table, TableOptions } from '../language/table.js';
 import type { Blob } from './ledger/contract.js';
 import type { Uptime } from './ledger/events.js';
 import type { Learned } from './ledger/learned.js';
@@ -42,8 +43,18 @@ export interface RouteHealth {
   notBefore?: number;
 }
 
-/** An artifact to be read. Its base64 is a third larger than it is, and so is made only on request. */
-export type FileRequest = Blob & { withBase64?: boolean };
+/** An artifact or an input to be read. */
+export interface FileRequest extends Blob {
+  /** Its base64 is a third larger than it is, and so is made only on request. */
+  withBase64?: boolean;
+  /** Gives `records` in place of `rows` or `text`. */
+  asRecords?: boolean;
+  /** What the job's `inputs` say of it. */
+  table?: TableOptions;
+}
+
+/** `unread` says why it has only `bytes`. The rest comes with `records`. */
+export type FileContent = { content: JsonObject; unread?: string } & Partial<Pick<Table, 'rowNumbers' | 'leftOut'>>;
 
 export interface World {
   now: number;
@@ -52,7 +63,7 @@ export interface World {
   /** The store's entries, with this job's unsaved changes on top. */
   entries: EntryReader;
   hasSecret(reference: string): Promise<boolean>;
-  readFile(artifact: FileRequest): Promise<{ content: JsonObject; unread?: string } | { problem: string }>;
+  readFile(artifact: FileRequest): Promise<FileContent | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;

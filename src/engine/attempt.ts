@@ -35,7 +35,8 @@ export async function performAttempt(context: AttemptContext, planned: PlannedAt
   let opened: Promise<Workspace> | undefined;
   const workspace = (): Promise<Workspace> => {
     // An item is not given the other items' files: copying them would grow with the square of the list.
-    opened ??= ports.files.workspace(state.created.id, state.artifacts.slice(0, state.each?.earlierFiles));
+    const { id, inputs = [] } = state.created;
+    opened ??= ports.files.workspace(id, [...inputs, ...state.artifacts.slice(0, state.each?.earlierFiles)]);
     return opened;
   };
   try {

@@ -23,7 +23,9 @@ import type { Tier } from '../language/route-fields.js';
 import { fieldNames } from '../language/shape/shape.js';
 import { expressionsIn, fill } from '../language/template.js';
 import { withUndoSteps } from '../language/undo.js';
+import { admitInputs } from './inputs.js';
 import type { Ports } from './ports.js';
+import type { GivenFiles } from './service.js';
 import { createWorld } from './world.js';
 
 export interface RouteCheck {
@@ -136,11 +138,18 @@ async function dropsAnInput(route: Route, input: JsonObject): Promise<boolean> {
   return 'problem' in (await mapInput(lenient, input));
 }
 
-export async function checkJob(ports: Ports, job: Job, catalog: Catalog, given: JsonObject = {}): Promise<StepCheck[]> {
+export async function checkJob(
+  ports: Ports,
+  job: Job,
+  catalog: Catalog,
+  given: JsonObject = {},
+  files?: GivenFiles,
+): Promise<StepCheck[]> {
   const now = ports.clock.now();
   const params = { ...job.params, ...given };
-  const state = begin({ type: 'job.created', at: now, id: 'check', job, params, budget: resolveBudget(job) });
-  const world = { ...createWorld(ports, 'check', catalog), now };
+  const { files: inputs, reader } = await admitInputs(ports, catalog, { job, given: files, mayLack: true });
+  const state = begin({ type: 'job.created', at: now, id: 'check', job, params, inputs, budget: resolveBudget(job) });
+  const world = { ...createWorld(ports, 'check', catalog), ...reader, now };
   const checks: StepCheck[] = [];
   for (const step of withUndoSteps(job.steps)) {
     if (step.do === undefined) continue;

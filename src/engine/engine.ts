@@ -22,7 +22,7 @@ import { refuseSecretsIn } from './known-secrets.js';
 import { JobLease } from './lease.js';
 import { Ledger, noSuchJob, refuseIfNewer } from './ledger.js';
 import type { Ports } from './ports.js';
-import type { EventPage, FollowOptions, Service } from './service.js';
+import type { EventPage, FollowOptions, GivenFiles, Service } from './service.js';
 import { submit } from './submit.js';
 import { createFileReader, createWorld } from './world.js';
 
@@ -37,7 +37,7 @@ export interface Engine extends Service {
   /** Runs the job as far as `options` let this driver take it. */
   drive(id: string, options?: DriveOptions): Promise<DriveResult>;
   state(id: string): Promise<JobState>;
-  check(job: Job, catalog: Catalog, params?: JsonObject): Promise<StepCheck[]>;
+  check(job: Job, catalog: Catalog, params?: JsonObject, inputs?: GivenFiles): Promise<StepCheck[]>;
 }
 
 async function drive(ports: Ports, ledger: Ledger, options: DriveOptions): Promise<Stop> {
@@ -189,6 +189,6 @@ export function createEngine(ports: Ports): Engine {
       const blob = findReceiptFile(await listFiles(id), name);
       return { blob, body: await ports.blobs.stream(id, blob) };
     },
-    check: async (job, catalog, params) => (await import('./check.js')).checkJob(ports, job, catalog, params),
+    check: async (...asked) => (await import('./check.js')).checkJob(ports, ...asked),
   };
 }

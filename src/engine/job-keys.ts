@@ -75,11 +75,19 @@ export function compareWithKnown(state: JobState, known: KeyedJob, version: Vers
   const isSame = known.definitions.includes(definition);
   const isEditOfNamed = named !== undefined && known.names.includes(named);
   let difference: string | undefined;
+  const changed = version.created.inputs?.find((file) =>
+    state.created.inputs?.some(({ name, sha256 }) => name === file.name && sha256 !== file.sha256),
+  );
+  if (changed) difference = `another file as ${changed.name}`;
   if (hasOtherParams(state, params, given)) difference = 'other params';
   if (!isSame && !isEditOfNamed) difference = 'another definition';
   if (difference === undefined) return definition !== hashDefinition(state.created);
   const cause = `the key "${key}" belongs to job ${known.id}, which has ${difference}; nothing ran`;
-  const flags = difference === 'other params' ? '--job FILE --param NAME=VALUE' : '--job FILE';
+  const flags = [
+    ...(difference === 'other params' ? ['--job FILE --param NAME=VALUE'] : []),
+    ...(difference === 'another definition' ? ['--job FILE'] : []),
+    ...(changed ? [`--input ${changed.name}=PATH`] : []),
+  ].join(' ');
   const remedy = `To correct that job and go on, with none of its writes sent again: \`byway retry ${known.id} ${flags}\``;
   throw new BywayError('conflict', `${cause}. ${remedy}`);
 }

@@ -1,6 +1,6 @@
 // What the engine needs from the world. The embedded runner, AWS and the simulator each supply their own.
 
-import type { Json, JsonObject } from '../base/json.js';
+import type { Json } from '../base/json.js';
 import type { LongSecrets } from '../base/redact.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent, Uptime } from '../core/ledger/events.js';
@@ -9,7 +9,7 @@ import type { JobState, Status } from '../core/ledger/state.js';
 import type { Planner } from '../core/planner/port.js';
 import type { JobSummary } from '../core/receipt/schema.js';
 import type { Admission, Claim } from '../core/routing/pace.js';
-import type { RouteHealth } from '../core/world.js';
+import type { FileContent, FileRequest, RouteHealth } from '../core/world.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Effect } from '../language/fields.js';
@@ -127,11 +127,12 @@ export interface Workspace {
 
 export interface Files {
   workspace(job: string, artifacts: readonly Blob[]): Promise<Workspace>;
-  /** What checks see: `bytes`, and `rows`, `json` or `text` as its name says. `unread` says why it has only `bytes`. */
+  /** What checks see: `bytes`, and `rows`, `json` or `text` as its name says. `data` is for a file that is not stored. */
   read(
     job: string,
-    artifact: Blob,
-  ): Promise<{ content: JsonObject; unread?: string; isTooLarge?: true } | { problem: string }>;
+    file: FileRequest,
+    data?: Uint8Array,
+  ): Promise<(FileContent & { isTooLarge?: true }) | { problem: string }>;
 }
 
 export interface ModelCall {

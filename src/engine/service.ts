@@ -11,13 +11,24 @@ import type { CancelOptions, UndoOptions } from '../core/undo/options.js';
 import type { Budget, Job } from '../language/job.js';
 import type { JobPage, ListQuery } from './ports.js';
 
+export interface GivenFile {
+  bytes: Uint8Array;
+  /** The file's own name, for messages and the receipt. */
+  from?: string;
+}
+/** By their names in the job's `inputs`. */
+export type GivenFiles = Record<string, GivenFile>;
+
 export interface Submission {
   /** Parsed, and checked against its catalog. */
   job: Job;
   /** Only those that the caller gave. */
   params?: JsonObject;
+  inputs?: GivenFiles;
   /** Used when the job has no `key` of its own. */
   key?: string;
+  /** `key` names only one delivery of the request, as an event's id does, and does not say that the work is new. */
+  isDeliveryKey?: boolean;
   /** Its name in `jobs/`, if it is a named job. */
   named?: string;
   /** The catalog's file. */
@@ -50,7 +61,7 @@ export interface Submitted {
 }
 
 /** With none of these, the job goes on as it is. */
-export interface RetryOptions extends Partial<Pick<Submission, 'job' | 'named' | 'file' | 'params'>> {
+export interface RetryOptions extends Partial<Pick<Submission, 'job' | 'named' | 'file' | 'params' | 'inputs'>> {
   /** New ceilings, for all that the job has spent and will spend. */
   budget?: Partial<Budget>;
   /** It came through the API, so the catalog's `policy` binds it. */

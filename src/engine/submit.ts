@@ -11,6 +11,7 @@ import type { Job } from '../language/job.js';
 import { findRepeatedCall, lastCallId, openSession } from './agent-calls.js';
 import { EntryTransaction } from './entries.js';
 import { findPrunedJobWithNoFile, keyedJobsOfFormat1, listFormat1Names, writesOfFormat1 } from './format-1/keys.js';
+import { admitInputs, type Inputs } from './inputs.js';
 import {
   compareWithKnown,
   findKeyedJob,
@@ -46,6 +47,7 @@ interface Admission {
   submission: Submission;
   creation: Created;
   entries: EntryTransaction;
+  inputs: Inputs;
 }
 
 export const needsPlanner = (job: Job): boolean =>
@@ -87,7 +89,8 @@ async function buildCreation(ports: Ports, catalog: Catalog, submission: Submiss
 }
 
 /** Gives undefined if another submission was stored first, and the caller then tries again. */
-async function create({ ports, entries }: Admission, creation: Created): Promise<Admitted | undefined> {
+async function create({ ports, entries, inputs }: Admission, creation: Created): Promise<Admitted | undefined> {
+  await inputs.store(creation.id);
   const ledger = await Ledger.create(ports, creation, entries);
   return ledger && { ledger, created: true };
 }
@@ -157,7 +160,9 @@ export async function submit(
   const catalog = await ports.catalog(submission.catalog);
   await refuseSecretsIn(ports, catalog, submission);
   refuseWithoutPublicUrl(ports, catalog, submission.job);
-  const creation = await buildCreation(ports, catalog, submission);
+  const built = await buildCreation(ports, catalog, submission);
+  const inputs = await admitInputs(ports, catalog, { job: built.job, given: submission.inputs });
+  const creation = { ...built, inputs: inputs.files };
   const { key, session } = creation;
   if (submission.run?.again && key !== undefined)
     throw new BywayError(
@@ -165,7 +170,7 @@ export async function submit(
       `--again is for a job with no key, and this one has the key "${key}"; nothing ran`,
     );
   for (;;) {
-    const admission = { ports, catalog, submission, creation, entries: new EntryTransaction(ports) };
+    const admission = { ports, catalog, submission, creation, inputs, entries: new EntryTransaction(ports) };
     await alsoStore?.(admission.entries);
     let admitted: Admitted | undefined;
     if (key !== undefined) admitted = await admitKeyed(admission, key);

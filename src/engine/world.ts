@@ -10,13 +10,21 @@ import type { Ports } from './ports.js';
 const FILES_KEPT = 8;
 const HEALTHY = { ailing: false };
 
-/** Reads a job's artifacts for its expressions. The last few are kept, as the items of a step read the same file. */
-export function createFileReader(ports: Ports, job: string): FileReader {
+/**
+ * Reads a job's files for its expressions. The last few are kept, as the items of a step read the same file.
+ * `unstored` holds, by their hashes, files that are not in the store.
+ */
+export function createFileReader(
+  ports: Ports,
+  job: string,
+  unstored?: Map<string, Uint8Array | undefined>,
+): FileReader {
   const kept = new Map<string, ReturnType<World['readFile']>>();
   return {
     readFile(artifact) {
-      const key = `${artifact.sha256}/${artifact.name}/${artifact.withBase64 === true}`;
-      const read = kept.get(key) ?? ports.files.read(job, artifact);
+      const { sha256, name, withBase64 = false, asRecords = false, table } = artifact;
+      const key = JSON.stringify([sha256, name, withBase64, asRecords, table]);
+      const read = kept.get(key) ?? ports.files.read(job, artifact, unstored?.get(sha256));
       kept.delete(key);
       kept.set(key, read);
       if (kept.size > FILES_KEPT) kept.delete(kept.keys().next().value as string);

@@ -1,4 +1,3 @@
-import type { FileRequest } from '../core/world.js';
 import type { Blobs, Files } from '../engine/ports.js';
 import { CONTENT_LIMITS, FileProblem, UnclearContent } from './formats.js';
 import { AttemptFolder } from './workspace.js';
@@ -7,12 +6,12 @@ export function createFiles(blobs: Blobs): Files {
   return {
     workspace: async (job, artifacts) => new AttemptFolder(blobs, job, artifacts),
 
-    async read(job, { withBase64, ...artifact }: FileRequest) {
+    async read(job, { withBase64, ...artifact }, unstored) {
       const { name, bytes } = artifact;
       // A file that is too large to read is still kept. One that unpacks past a limit is refused below.
       if (bytes > CONTENT_LIMITS.bytes)
         return { content: { bytes }, unread: `${name} is larger than the limit of 64 MB`, isTooLarge: true };
-      const data = await blobs.get(job, artifact);
+      const data = unstored ?? (await blobs.get(job, artifact));
       const always = { bytes, ...(withBase64 && { base64: Buffer.from(data).toString('base64') }) };
       try {
         const { readContent } = await import('./content.js');

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { effect, expression, keyword, positiveSeconds, seconds, shape, text, usd } from './fields.js';
+import { inputSchema } from './inputs.js';
 import { scheduleSchema } from './schedule.js';
 import { waitSchema } from './wait.js';
 
@@ -138,6 +139,11 @@ export const jobSchema = z.strictObject({
   key: text.optional().describe('The same key is the same job, run once'),
   schedule: scheduleSchema.optional().describe('Of a job in jobs/: when it runs by itself'),
   params: jsonObjectSchema.default({}).describe('Defaults; one that is null must be given'),
+  inputs: z
+    .array(inputSchema)
+    .max(LIMITS.inputs, 'a job has at most 20 inputs')
+    .default([])
+    .describe('Files that the job must be given. See [Batches](batches.md)'),
   budget: budgetSchema.default({}).describe('Ceilings for the whole job'),
   ask: z.boolean().default(true).describe('false fails the job wherever it would wait for a person'),
   steps: z

@@ -13,6 +13,7 @@ import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
 import { toUndoStep } from '../language/undo.js';
 import { findCallbackProblems } from './check-callbacks.js';
+import { checkInputs } from './check-inputs.js';
 import { checkStepKey } from './check-step-key.js';
 import { checkUndo, inheritAccount } from './check-undo.js';
 import { checkWait } from './check-wait.js';
@@ -23,6 +24,10 @@ const STEP_VARIABLES = ['params', 'steps', 'status', 'files', 'key'];
 
 /** Gives the variables that every expression in one part of the job can read, and `more`. */
 type Visibility = (...more: string[]) => VisibleVariables;
+
+function listFileNames({ inputs, steps }: Job): string[] {
+  return [...inputs, ...steps.flatMap(({ save, files }) => (save ? [save, ...files] : files))].map(({ name }) => name);
+}
 
 function createVisibility(job: Job, earlier: Set<string>, base: string[], found: Findings): Visibility {
   const members = ({ variables }: Reads, path: Path, source: string) => {
@@ -35,6 +40,11 @@ function createVisibility(job: Job, earlier: Set<string>, base: string[], found:
       if (earlier.has(id) || found.isFull) continue;
       const isLater = job.steps.some((step) => step.id === id);
       found.add(path, `no earlier step "${id}"${isLater ? '; it has not run by then' : nearest(id, earlier)}`);
+    }
+    // A misspelt name would give an empty `each`, and a job that succeeds with nothing done.
+    for (const name of job.inputs.length > 0 ? (variables.get('files')?.members ?? []) : []) {
+      const known = listFileNames(job);
+      if (!known.includes(name) && !known.some(isExpression)) found.unknown(path, 'file', name, known);
     }
     for (const name of variables.get('params')?.members ?? []) {
       if (!Object.hasOwn(job.params, name)) found.unknown(path, 'param', name, Object.keys(job.params));
@@ -168,6 +178,7 @@ async function checkUndoOf(step: Step, job: Job, earlier: Set<string>, catalog: 
 export async function checkJob(job: Job, catalog: Catalog, found: Findings): Promise<void> {
   if (job.steps.length > 0 === Boolean(job.goal))
     found.add(job.goal ? ['goal'] : [], 'a job has either steps or a goal');
+  await checkInputs(job, found);
   const earlier = new Set<string>();
   found.template(['key'], job.key, createVisibility(job, earlier, ['params'], found)());
   found.accounts(['allow', 'accounts'], job.allow.accounts, catalog.settings.accounts);

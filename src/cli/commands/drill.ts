@@ -3,10 +3,11 @@ import type { Command } from 'commander';
 import type { DrillReport } from '../../drill/report.js';
 import type { Context } from '../context.js';
 import { examples, repeated } from '../flags.js';
+import { type InputFlag, inputOption, readInputs } from '../inputs.js';
 import { prepareLocalJob, prepareRemoteJob } from '../job-argument.js';
 import { renderDrill } from '../view/drill.js';
 
-interface Flags {
+interface Flags extends InputFlag {
   param?: string[];
   offline?: boolean;
 }
@@ -16,6 +17,7 @@ export function define(command: Command, context: Context): void {
     .description('break each route in turn, and show what the job would do; sends no write')
     .argument('<job>', "a job's file, or the name of one in jobs/")
     .option('--param <name=value>', 'as for `run`', repeated)
+    .addOption(inputOption('as for `run`'))
     .option('--offline', 'run no route, not even a free read, and take every secret to be there')
     .addHelpText('after', '\nExits 1 on a single point of failure, or a write that cannot be confirmed.')
     .addHelpText('after', examples('drill jobs/refund.yaml --param order=1041', 'drill report --offline --json'))
@@ -26,10 +28,12 @@ export function define(command: Command, context: Context): void {
     });
 }
 
-async function run(context: Context, argument: string, { param = [], offline }: Flags): Promise<DrillReport> {
+async function run(context: Context, argument: string, flags: Flags): Promise<DrillReport> {
+  const { param = [], offline } = flags;
+  const inputs = await readInputs(flags);
   const remote = await context.remote();
   if (remote) return remote.drill(await prepareRemoteJob(remote, argument, param), offline);
   const { submission } = await prepareLocalJob(context, argument, param);
   const { drill } = await import('../../drill/drill.js');
-  return drill((await context.embedded()).engine.ports, submission, offline);
+  return drill((await context.embedded()).engine.ports, { ...submission, inputs }, offline);
 }

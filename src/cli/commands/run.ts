@@ -7,9 +7,10 @@ import type { Context } from '../context.js';
 import { examples, outOption, repeated, requireNonEmpty } from '../flags.js';
 import { follow, type OutFlag } from '../follow.js';
 import { addGoalFlags, buildGoalJob, type GoalFlags } from '../goal.js';
+import { type InputFlag, inputOption, readInputs } from '../inputs.js';
 import { prepareLocalJob, prepareRemoteJob } from '../job-argument.js';
 
-type Flags = GoalFlags & OutFlag & { key?: string; again?: boolean };
+type Flags = GoalFlags & OutFlag & InputFlag & { key?: string; again?: boolean };
 
 export function define(command: Command, context: Context): void {
   command
@@ -18,6 +19,7 @@ export function define(command: Command, context: Context): void {
     .option('--key <key>', 'the same key is the same job, run once', requireNonEmpty)
     .option('--again', 'start afresh although the last run has written and is not done; that run is cancelled')
     .option('--param <name=value>', "text, unless the param's default has another type; repeatable", repeated)
+    .addOption(inputOption("the file for one of the job's `inputs`; repeatable"))
     .addOption(outOption())
     .addHelpText(
       'after',
@@ -38,6 +40,7 @@ async function run(context: Context, argument: string | undefined, flags: Flags)
     throw new BywayError('bad_input', 'run takes either a job or --goal. To get a first job, type `byway init`.');
   }
   const { key, again, param = [] } = flags;
+  const inputs = await readInputs(flags);
   const remote = await context.remote();
   if (remote) {
     const request = await prepareRemoteJob(remote, source, param);
@@ -52,7 +55,7 @@ async function run(context: Context, argument: string | undefined, flags: Flags)
   const run = { by: context.user, again };
   return follow(context, flags, async () => {
     const service = await context.embedded();
-    return announce(context, await service.submit({ ...submission, key, run }));
+    return announce(context, await service.submit({ ...submission, inputs, key, run }));
   });
 }
 

@@ -26,6 +26,7 @@ export function renderReceipt(receipt: Receipt, style: Style, formatCommand: For
   const hasOutput = receipt.status === 'succeeded' && receipt.output !== null;
   const sections = [
     [`${style.bold(line(receipt.name ?? receipt.goal ?? 'Job'))}  ${style.dim(line(receipt.id))}`],
+    titled('Inputs', inputLines(receipt, style)),
     stepLines(receipt, style),
     titled('Planner', plannerLines(receipt, style)),
     titled('Models', modelLines(receipt)),
@@ -91,6 +92,20 @@ function mendLines({ mends = [] }: Receipt): string[] {
     mends.map(({ by, at }) => [`by ${line(by)}`, formatTime(at)]),
     '  ',
   );
+}
+
+function inputLines({ inputs = [] }: Receipt, style: Style): string[] {
+  return inputs.flatMap(({ name, from = name, bytes, records, leftOut = [] }) => [
+    [
+      `  ${line(name)}`,
+      records === undefined ? counted(bytes, 'byte') : counted(records, 'record'),
+      ...(from === name ? [] : [style.dim(`from ${line(from)}`)]),
+    ].join('  '),
+    ...leftOut
+      .slice(0, MOST_NAMED)
+      .map(({ row, reason, text }) => `    row ${row} is left out, as ${line(reason)}: ${line(text)}`),
+    ...moreLines(leftOut),
+  ]);
 }
 
 function artifactLines({ artifacts }: Receipt, style: Style): string[] {

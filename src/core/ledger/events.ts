@@ -8,6 +8,7 @@ import { routeSchema } from '../../language/route.js';
 import { tiers } from '../../language/route-fields.js';
 import { variablesSchema } from '../../language/variables.js';
 import { blobSchema, contractSchema } from './contract.js';
+import { inputFileSchema } from './input-files.js';
 import { lessonSchema } from './learned.js';
 import { mappingSchema, matchSchema } from './match.js';
 import { modelReplySchema, usageSchema } from './model.js';
@@ -293,6 +294,9 @@ export const eventSchema = z.discriminatedUnion('type', [
     id: z.string(),
     job: storedJobSchema,
     params: jsonObjectSchema,
+    inputs: z.array(inputFileSchema).optional(),
+    /** Nobody has said that its files are new work, so it does not repeat an item of another batch unasked. */
+    checksRepeats: z.literal(true).optional(),
     key: z.string().optional(),
     /** Its name in `jobs/`, if it is a named job. */
     named: z.string().optional(),
@@ -339,6 +343,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     by: z.string(),
     job: storedJobSchema,
     params: jsonObjectSchema,
+    inputs: z.array(inputFileSchema).optional(),
     accounts: z.array(z.string()).optional(),
   }),
   /** A person stopped its driver, and nothing drives it until a person resumes it. */

@@ -173,9 +173,9 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
 
 function mendJob(
   state: JobState,
-  { job, params, accounts = state.created.accounts, by, at }: EventOf<'job.mended'>,
+  { job, params, inputs, accounts = state.created.accounts, by, at }: EventOf<'job.mended'>,
 ): void {
-  state.created = { ...state.created, job, params, accounts };
+  state.created = { ...state.created, job, params, inputs, accounts };
   state.mends.push({ by, at });
   if (state.planner && job.goal !== undefined) state.planner.hasOldGoal = true;
 }

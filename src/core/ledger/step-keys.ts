@@ -5,6 +5,7 @@ import { memoize } from '../../base/memoize.js';
 import { phraseKey } from '../../language/phrase.js';
 import type { Contract } from './contract.js';
 import type { Created } from './events.js';
+import { identifyInputs } from './input-files.js';
 import { findDeclared } from './standing.js';
 import { findStep, type JobState, recordKey, splitId } from './state.js';
 import { hashDefinition } from './stored-job.js';
@@ -24,6 +25,7 @@ export function deriveKeySeed(created: Created): string {
     // Rule: two jobs under one key never send the same `$key`.
     hashDefinition(created),
     params,
+    ...identifyInputs(created),
   ]);
 }
 

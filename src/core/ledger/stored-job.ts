@@ -79,6 +79,16 @@ const storedStepSchema = z.object({
   undo: z.union([z.literal('none'), storedUndoSchema]).optional(),
 });
 
+const storedInputSchema = z.object({
+  name: z.string(),
+  records: jsonSchema.optional(),
+  sheet: z.string().optional(),
+  separator: z.string().optional(),
+  encoding: z.string().optional(),
+  decimal: z.enum(['.', ',']).optional(),
+  dateOrder: z.enum(['dmy', 'mdy', 'ymd']).optional(),
+});
+
 export const budgetLimitsSchema = z.object({
   usd: z.number(),
   seconds: z.number(),
@@ -91,6 +101,7 @@ export const storedJobSchema = z.object({
   name: z.string().optional(),
   key: z.string().optional(),
   params: jsonObjectSchema.default({}),
+  inputs: z.array(storedInputSchema).default([]),
   budget: budgetLimitsSchema.partial().default({}),
   ask: z.boolean().default(true),
   steps: z.array(storedStepSchema).default([]),

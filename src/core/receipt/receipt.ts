@@ -95,6 +95,7 @@ export function buildReceipt(
     delay: delay && Date.parse(delay.until) > now ? dropUndefined(delay) : undefined,
     awaiting: awaiting?.until !== undefined && Date.parse(awaiting.until) <= now ? undefined : awaiting,
     signals: unlessEmpty(listSignals(state).map(dropUndefined)),
+    inputs: created.inputs?.map(dropUndefined),
     steps,
     writes: listWrites(state),
     undoStop: findUndoStop(state),

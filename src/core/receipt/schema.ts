@@ -5,6 +5,7 @@ import { jsonSchema } from '../../base/json.js';
 import { failureSchema } from '../../language/failure.js';
 import { contractSchema } from '../ledger/contract.js';
 import { choices, rejectionSchema, routeLabels, waitKinds } from '../ledger/events.js';
+import { inputFileSchema } from '../ledger/input-files.js';
 import { matchSchema } from '../ledger/match.js';
 import { usageSchema } from '../ledger/model.js';
 import { reportSchema, traceEntrySchema } from '../ledger/report.js';
@@ -121,6 +122,7 @@ export const receiptSchema = z.object({
   delay: delaySchema.optional(),
   awaiting: awaitingSchema.optional(),
   signals: z.array(signalSchema).optional().describe('In the order they came'),
+  inputs: z.array(inputFileSchema).optional().describe('The files that it was given'),
   steps: z.array(stepSchema),
   writes: z.array(writeSchema),
   undoStop: z

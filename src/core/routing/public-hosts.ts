@@ -15,7 +15,8 @@ function listAttempts({ attempts, voidAttempts = [], confirmations }: StepState)
   return [...attempts, ...voidAttempts, ...confirmations.flatMap((read) => read.attempts)];
 }
 
-async function holdsPrivateData({ steps, planner, answers }: JobState, { catalog }: World): Promise<boolean> {
+async function holdsPrivateData({ created, steps, planner, answers }: JobState, { catalog }: World): Promise<boolean> {
+  if (created.inputs) return true;
   const attempts = steps.flatMap(listAttempts);
   if (attempts.some(({ account, verdict }) => account !== null || verdict?.fromPrivateHost)) return true;
   // A result that was taken from another job has no attempt here.

@@ -3,11 +3,13 @@
 import { clip, type Json, type JsonObject } from '../../base/json.js';
 import { ExpressionError, evaluate, readsOf, type Vars } from '../../language/expression/evaluate.js';
 import type { Blob } from '../ledger/contract.js';
+import { listInputs } from '../ledger/input-files.js';
 import { collectResults, getOutput, isWriteDone } from '../ledger/results.js';
 import { type FrozenStep, isFrozen, type JobState, recordKey, splitId } from '../ledger/state.js';
 import { deriveKey } from '../ledger/step-keys.js';
 import { findUndoneWrite } from '../ledger/undone.js';
 import type { FileReader, Scope } from '../world.js';
+import { readFiles } from './file-values.js';
 
 /** The scope of a step, or with no `id` of the job itself. It refuses an expression that redaction would mislead. */
 export function createScope(state: JobState, world: FileReader, id?: string): Scope {
@@ -32,7 +34,10 @@ export function createStoredScope(state: JobState, world: FileReader, id?: strin
       if (steps) vars.steps = pickByStep(results().outputs, steps);
       if (status) vars.status = pickByStep(results().statuses, status);
       const files = named('files');
-      if (files) vars.files = await readFiles([...state.artifacts, ...made], files, world, sources);
+      if (files) {
+        const all = [...listInputs(state.created), ...state.artifacts, ...made];
+        vars.files = await readFiles(world, files === 'all' ? all : all.filter(({ name }) => files.has(name)), sources);
+      }
       return vars;
     },
   };
@@ -50,27 +55,6 @@ function pickByStep(values: Record<string, Json>, names: Set<string> | 'all'): J
   return Object.fromEntries(
     ids.filter((id) => recordKey(id) in values).map((id) => [id, values[recordKey(id)] ?? null]),
   );
-}
-
-async function readFiles(
-  artifacts: Blob[],
-  names: Set<string> | 'all',
-  world: FileReader,
-  sources: readonly string[],
-): Promise<Json> {
-  // Of a file that is too large to look into, only `bytes` can be asked.
-  const reads = (parts: RegExp) => sources.some((source) => source.includes('$files') && parts.test(source));
-  const readsContent = reads(/\b(rows|json|text)\b/);
-  const withBase64 = reads(/\bbase64\b/);
-  const entries: [string, Json][] = [];
-  for (const artifact of artifacts.filter(({ name }) => names === 'all' || names.has(name))) {
-    const read = await world.readFile({ ...artifact, withBase64 });
-    if ('problem' in read) throw new ExpressionError(read.problem);
-    if (read.unread && (readsContent || (withBase64 && !('base64' in read.content))))
-      throw new ExpressionError(read.unread);
-    entries.push([artifact.name, read.content]);
-  }
-  return Object.fromEntries(entries);
 }
 
 export function appliedSteps({ steps }: JobState): FrozenStep[] {
