@@ -16,6 +16,8 @@ import {
   runExclusively,
   tooLarge,
 } from './limits.js';
+import { createMembershipTest, type EarlierIndexes, IS_IN, rewriteMembership } from './membership.js';
+import { findRecordTests, refuseListAsRecord } from './nested-lists.js';
 import { findNumberNodes, NumberWatch, refuseRoundedLiterals } from './numbers.js';
 import { analysePaths, findBrokenPath, isEmpty, outputMembersIn, type Paths, PathWatch } from './paths.js';
 import { analyse, listOperands, type Node, plainPath, type Reads, walk } from './tree.js';
@@ -83,6 +85,7 @@ interface Compiled {
   reads: ReturnType<typeof analyse>;
   plain: ReturnType<typeof plainPath>;
   outputMembers: ReturnType<typeof outputMembersIn>;
+  indexes: EarlierIndexes;
   prepared?: Promise<void>;
   paths?: Paths;
 }
@@ -105,6 +108,7 @@ function compile(source: string): Compiled {
       reads: analyse(root),
       plain: plainPath(root),
       outputMembers: outputMembersIn(source),
+      indexes: [],
     };
   } catch (error) {
     throw expressionError(source, explainError(error));
@@ -138,7 +142,8 @@ function refuseMissingPart(node: Node, value: unknown, isPart: boolean): void {
   if (isPart && isRead && isMissing) throw new Refusal('a part of it is missing or empty');
 }
 
-async function prepare({ expression, root, reads }: Compiled): Promise<void> {
+async function prepare(compiled: Compiled): Promise<void> {
+  const { expression, root, reads } = compiled;
   const called = new Set<Node | undefined>();
   const joined = new Set<Node>();
   const parts = new Set<Node>();
@@ -158,7 +163,15 @@ async function prepare({ expression, root, reads }: Compiled): Promise<void> {
     if (node.procedure?.value === 'string' && node.arguments?.[0]) parts.add(node.arguments[0]);
     if (node.type === 'name' || node.type === 'variable' || plainPath(node)) lookups.add(node);
   });
+  compiled.paths = analysePaths(root);
+  const recordTests = findRecordTests(root);
+  // From here on the tree is no longer as it was written.
+  for (const variable of rewriteMembership(root)) lookups.add(variable);
   const numberNodes = findNumberNodes(root);
+  const onEntry = (node: Node, input: unknown, environment: jsonata.Environment): void => {
+    const record = recordTests.get(node);
+    if (record !== undefined) refuseListAsRecord(record === '' ? input : environment.lookup(record));
+  };
   const onExit = (node: Node, input: unknown, environment: jsonata.Environment, value: unknown): void => {
     const { budget, watch, numbers, whole, observe }: Run = environment.lookup(RUN);
     budget.check(lookups.has(node) ? undefined : value);
@@ -177,6 +190,7 @@ async function prepare({ expression, root, reads }: Compiled): Promise<void> {
     }
   };
   expression.assign(Symbol.for('jsonata.__evaluate_exit') as unknown as string, onExit);
+  if (recordTests.size > 0) expression.assign(Symbol.for('jsonata.__evaluate_entry') as unknown as string, onEntry);
   expression.assign('eval', undefined);
   for (const name of reads.functions) expression.assign(name, await boundedFunction(name));
 }
@@ -187,7 +201,6 @@ async function interpret(compiled: Compiled, vars: Vars, options: EvaluateOption
   compiled.prepared ??= prepare(compiled);
   await compiled.prepared;
   const isWatched = list || strict || compiled.outputMembers.length > 0;
-  if (isWatched) compiled.paths ??= analysePaths(compiled.root);
   const watch = compiled.paths && isWatched ? new PathWatch(compiled.paths) : undefined;
   const bindings: Record<string, unknown> = Object.create(null);
   for (const [name, { members, whole }] of reads.variables) {
@@ -198,6 +211,8 @@ async function interpret(compiled: Compiled, vars: Vars, options: EvaluateOption
   if (reads.variables.has('callback')) bindings.callback = (name: unknown) => formatStandIn(String(name), host);
   const input = admit(record);
   const numbers = new NumberWatch();
+  // Whoever watches an evaluation must see the right side of an `in` being worked out.
+  bindings[IS_IN] = createMembershipTest(numbers, watch || options.observe ? [] : compiled.indexes);
   const result: unknown = await runExclusively((budget) => {
     bindings[RUN] = { budget, watch, numbers, whole: options.whole, observe: options.observe } satisfies Run;
     return expression.evaluate(input, bindings);

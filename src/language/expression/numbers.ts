@@ -40,15 +40,14 @@ export function findNumberNodes(root: Node): NumberNodes {
   return nodes;
 }
 
+/** A table writes 12.5 as 12.50. */
+export const dropTrailingZeros = (text: string): string =>
+  text.replace(/^(-?\d+\.\d*?)0{1,20}$/, '$1').replace(/\.$/, '');
+
 /** Whether `other` is this number or truth value in a form that JSONata takes for another value: as text, or rounded. */
 function isOtherForm(number: unknown, other: unknown): boolean {
   if (typeof number === 'boolean') return typeof other === 'string' && other.toLowerCase() === String(number);
-  if (typeof number === 'number') {
-    // A table writes 12.5 as 12.50.
-    return (
-      typeof other === 'string' && other.replace(/^(-?\d+\.\d*?)0{1,20}$/, '$1').replace(/\.$/, '') === String(number)
-    );
-  }
+  if (typeof number === 'number') return typeof other === 'string' && dropTrailingZeros(other) === String(number);
   const digits = inexactDigits(number);
   return digits !== undefined && (other === digits || (isPastExact(other) && other === Number(digits)));
 }
@@ -83,10 +82,14 @@ export class NumberWatch {
     }
     const left = waiting.get(record);
     waiting.delete(record);
-    for (const right of test.value === 'in' && Array.isArray(value) ? value : [value]) {
+    this.compare(left, test.value, test.value === 'in' && Array.isArray(value) ? value : [value]);
+  }
+
+  compare(left: unknown, operator: unknown, rights: unknown[]): void {
+    for (const right of rights) {
       if (isOtherForm(left, right)) this.missed(left);
       else if (isOtherForm(right, left)) this.missed(right);
-      else if (test.value !== '!=' && (liesWithin(left, right) || liesWithin(right, left))) {
+      else if (operator !== '!=' && (liesWithin(left, right) || liesWithin(right, left))) {
         this.mismatch ??= new Refusal(
           'a map or a list does not equal a value that it holds; compare its field, such as `_text` in XML, or use `in`',
         );
