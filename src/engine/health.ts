@@ -145,15 +145,15 @@ export function createHealth(memory: Memory, clock: Clock): Health {
   }
 
   function noteEnded(step: StepState, ended: Attempt): void {
-    const all = step.attempts.includes(ended) ? step.attempts : (step.confirmations.at(-1)?.attempts ?? []);
-    const earlier = joinTakeovers(all.slice(0, all.lastIndexOf(ended) + 1));
-    const attempt = earlier.pop() ?? ended;
+    const all = step.attempts.lastIndexOf(ended) >= 0 ? step.attempts : (step.confirmations.at(-1)?.attempts ?? []);
+    const lastSuccess = all.findLastIndex(({ number, verdict }) => number < ended.number && verdict?.outcome === 'ok');
+    const sinceSuccess = joinTakeovers(all.slice(lastSuccess + 1, all.lastIndexOf(ended) + 1));
+    const attempt = sinceSuccess.pop() ?? ended;
     const { verdict } = attempt;
     // A result that is not ready holds up only the step that asked for it.
     if (verdict?.retryAt !== undefined && !verdict.notReady)
       note(attempt, postpone('notBefore', verdict.retryAt), true);
     else if (verdict?.slowDown) note(attempt, pauseAfterRefusal(attempt), true);
-    const sinceSuccess = earlier.slice(earlier.findLastIndex((one) => one.verdict?.outcome === 'ok') + 1);
     const isFirstOfStep = !sinceSuccess.some(({ route }) => route === attempt.route);
     if (isRoutesFault(attempt)) note(attempt, countFailure(attempt, isFirstOfStep), true);
     if (verdict?.outcome !== 'ok') return;

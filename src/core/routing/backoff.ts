@@ -2,6 +2,7 @@
 import type { Verdict } from '../ledger/events.js';
 import type { Attempt, AttemptHistory } from '../ledger/state.js';
 import { joinTakeovers } from '../ledger/takeovers.js';
+import { skipOldPolls } from './polls.js';
 
 /** With these, six attempts span about half a minute, and twenty about a quarter of an hour. */
 const FIRST_MS = 200;
@@ -26,10 +27,10 @@ export function wasToldToWait(
   return said.slowDown === true || (said.notReady === true && said.retryAt !== undefined);
 }
 
-/** The attempts since the last `retry`, without the first few that Byway itself interrupted. */
-export function listCountedAttempts({ attempts, firstAttemptSinceRetry }: AttemptHistory): Attempt[] {
+/** The attempts since the last `retry`, without old polls and the first few that Byway itself interrupted. */
+export function listCountedAttempts(history: AttemptHistory): Attempt[] {
   let interruptions = 0;
-  return joinTakeovers(attempts.slice(firstAttemptSinceRetry)).filter(
+  return joinTakeovers(skipOldPolls(history)).filter(
     ({ verdict }) => !verdict?.interrupted || ++interruptions > FREE_INTERRUPTIONS,
   );
 }

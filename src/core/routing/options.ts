@@ -20,6 +20,7 @@ import { type Candidate, listCandidates, listDeclaredCandidates, type RoutingSub
 import { findHost } from './destinations.js';
 import { amountToReserve, findObjections, type Objection } from './gates.js';
 import { chooseMethod } from './methods.js';
+import { skipOldPolls } from './polls.js';
 import { mayFetchPublic } from './public-hosts.js';
 
 /** A wait longer than this is worth a switch to another route. */
@@ -96,6 +97,14 @@ export async function listNeededOptions(context: RoutingContext): Promise<Option
   return isReady ? own : listOptions(context);
 }
 
+/** The last route other than this one that was tried. */
+function findOtherRoute(history: AttemptHistory, id: string): string | undefined {
+  const isOther = ({ route }: Attempt): boolean => route !== id;
+  const { attempts, firstAttemptSinceRetry } = history;
+  return (skipOldPolls(history).findLast(isOther) ?? attempts.slice(0, firstAttemptSinceRetry).findLast(isOther))
+    ?.route;
+}
+
 export async function listOptions(context: RoutingContext, list = listCandidates): Promise<Option[]> {
   const { contract, history, world } = context;
   const firstTried = history.attempts[0]?.route;
@@ -104,8 +113,7 @@ export async function listOptions(context: RoutingContext, list = listCandidates
   let passedOver: string | undefined;
   for (const candidate of await list(context)) {
     const { id } = candidate.route;
-    const failedOther = history.attempts.findLast((attempt) => attempt.route !== id)?.route;
-    const replaces = id === firstTried ? undefined : (failedOther ?? passedOver);
+    const replaces = id === firstTried ? undefined : (findOtherRoute(history, id) ?? passedOver);
     const objections = await findObjections({ ...context, candidate, replaces });
     const past = reviewAttempts(context, candidate);
     const health = objections.length === 0 ? await world.healthOf(candidate.route, contract.effect) : undefined;
