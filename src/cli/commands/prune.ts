@@ -1,6 +1,7 @@
 // `byway prune` removes old jobs.
 import type { Command } from 'commander';
 import { BywayError } from '../../base/errors.js';
+import { releaseReserve } from '../../runners/local/reserve.js';
 import type { Context } from '../context.js';
 import { examples } from '../flags.js';
 
@@ -28,6 +29,8 @@ export function define(command: Command, context: Context): void {
           "prune takes no --url: run it with a server's --home, or give a deployment a retention",
         );
       }
+      // On a full disk, even opening the store needs room.
+      releaseReserve(await context.home());
       const pruned = await (await context.embedded()).prune(before, dryRun);
       context.print({ ...pruned, dryRun }, () =>
         [

@@ -16,6 +16,7 @@ import { catalogIn } from './find-catalog.js';
 import { DATABASE } from './home.js';
 import { createOutbox } from './outbox.js';
 import type { Pruned } from './prune.js';
+import { keepReserve } from './reserve.js';
 import { sqliteMemory, sqliteStore } from './store.js';
 import { uptime } from './uptime.js';
 
@@ -75,7 +76,7 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
       memory: sqliteMemory(db),
       blobs: folderBlobs(blobs),
       uptime,
-      observers: [outbox.observe],
+      observers: [outbox.observe, ({ type }) => type === 'job.created' && keepReserve(home)],
       catalog: async (place) =>
         catalog && catalog.file === place ? catalog : catalogAt(relocateCatalog(place, options), home),
     }),

@@ -3,7 +3,9 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Sqlite } from './database.js';
 
-const BATCH = 200;
+/** A transaction is journalled before it frees anything, so each must fit in the store's reserve. */
+const BATCH = 50;
+const BATCH_BYTES = 256 * 1024;
 
 export interface Pruned {
   removed: number;
@@ -17,20 +19,46 @@ const ENDED = "status IN ('succeeded', 'failed', 'cancelled')";
 const UNKNOWN = "summary ->> 'unknownWrites' > 0";
 const REMOVABLE = `${OLD} AND ${ENDED} AND NOT (${UNKNOWN})`;
 
-/** Each batch is chosen and removed in one transaction, so a job that is retried meanwhile stays whole. */
+/** Each batch is chosen and marked as pruned in one transaction, so a job that is retried meanwhile stays whole. */
 function removeBatch(db: Sqlite, cutoff: string, after: number): Promise<number | undefined> {
   return db.write(() => {
     const sql = `SELECT n, id, status, summary ->> 'updatedAt' FROM jobs WHERE n > ? AND ${REMOVABLE} ORDER BY n LIMIT ${BATCH}`;
     const rows = db.rows<[number, string, string, string]>(sql, after, cutoff);
     for (const [n, id, status, endedAt] of rows) {
       db.run('INSERT OR REPLACE INTO pruned VALUES (?, ?, ?)', id, status, endedAt);
-      db.run('DELETE FROM commits WHERE job = ?', id);
       db.run('DELETE FROM leases WHERE job = ?', id);
       db.run("DELETE FROM memory WHERE kind = 'webhook' AND key = ?", id);
       db.run('DELETE FROM jobs WHERE n = ?', n);
     }
     return rows.at(-1)?.[0];
   });
+}
+
+/** Gives the last job that it came to, or undefined once no pruned job after `from` has a commit left. */
+function removeCommits(db: Sqlite, from: string): Promise<string | undefined> {
+  return db.write(() => {
+    const sql = `SELECT commits.rowid, job, length(CAST(text AS BLOB)) FROM pruned CROSS JOIN commits ON job = id
+      WHERE id >= ? ORDER BY id LIMIT ${BATCH}`;
+    let room = BATCH_BYTES;
+    let last: string | undefined;
+    for (const [row, job, bytes] of db.rows<[number, string, number]>(sql, from)) {
+      if (room <= 0) break;
+      db.run('DELETE FROM commits WHERE rowid = ?', row);
+      room -= bytes;
+      last = job;
+    }
+    return last;
+  }, false);
+}
+
+/** For a table whose rows are named by `kind` and `key`. `value` is the one parameter of `where`. */
+async function removeRows(db: Sqlite, table: string, key: string, where: string, value: string | number) {
+  const rows = db.rows<[string, string]>(`SELECT kind, ${key} FROM ${table} WHERE ${where}`, value);
+  const sql = `DELETE FROM ${table} WHERE kind = ? AND ${key} = ? AND ${where}`;
+  while (rows.length > 0) {
+    const batch = rows.splice(-BATCH);
+    await db.write(() => batch.map((row) => db.run(sql, ...row, value)), false);
+  }
 }
 
 export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boolean): Promise<Pruned> {
@@ -46,14 +74,15 @@ export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boo
   // Otherwise what the jobs held would stay readable in the file's free pages.
   db.rows('PRAGMA secure_delete = ON');
   for (let after: number | undefined = 0; after !== undefined; ) after = await removeBatch(db, cutoff, after);
-  await db.write(() => db.run('DELETE FROM entries WHERE expires < ?', Date.now()));
-  // A hash of a short value, such as an amount, can be guessed, so the evidence of a read goes with its job.
-  await db.write(() => db.run("DELETE FROM memory WHERE kind = 'evidence' AND value ->> 'at' < ?", cutoff));
-  // Going by the folders, not by this run's jobs, finishes what an interrupted run left.
+  // Going by the folders and the commits, not by this run's jobs, finishes what an interrupted run left.
   for (const id of await readdir(blobs).catch(() => [])) {
     if (db.rows('SELECT 1 FROM pruned WHERE id = ?', id).length > 0)
       await rm(join(blobs, id), { recursive: true, force: true });
   }
+  for (let from: string | undefined = ''; from !== undefined; ) from = await removeCommits(db, from);
+  await removeRows(db, 'entries', 'name', 'expires < ?', Date.now());
+  // A hash of a short value, such as an amount, can be guessed, so the evidence of a read goes with its job.
+  await removeRows(db, 'memory', 'key', "kind = 'evidence' AND value ->> 'at' < ?", cutoff);
   db.rows('PRAGMA wal_checkpoint(TRUNCATE)');
   return result;
 }
