@@ -1,21 +1,30 @@
 import type { Blobs, Files } from '../engine/ports.js';
-import { CONTENT_LIMITS, FileProblem, UnclearContent } from './formats.js';
+import { CONTENT_LIMITS, detectFormat, FileProblem, UnclearContent } from './formats.js';
 import { AttemptFolder } from './workspace.js';
+
+const NO_TABLES = ['json', 'docx', 'odt', 'pdf'];
 
 export function createFiles(blobs: Blobs): Files {
   return {
     workspace: async (job, artifacts) => new AttemptFolder(blobs, job, artifacts),
 
-    async read(job, { withBase64, ...artifact }, unstored) {
+    async read(job, { withBase64, asRecords, table, ...artifact }, unstored) {
       const { name, bytes } = artifact;
+      if (asRecords && table?.records === undefined && NO_TABLES.includes(detectFormat(name)))
+        return { content: { bytes } };
       // A file that is too large to read is still kept. One that unpacks past a limit is refused below.
       if (bytes > CONTENT_LIMITS.bytes)
         return { content: { bytes }, unread: `${name} is larger than the limit of 64 MB`, isTooLarge: true };
       const data = unstored ?? (await blobs.get(job, artifact));
       const always = { bytes, ...(withBase64 && { base64: Buffer.from(data).toString('base64') }) };
       try {
+        if (asRecords) {
+          const { readRecords } = await import('./records/records.js');
+          const { records, rowNumbers, leftOut } = await readRecords(data, table);
+          return { content: { records, ...always }, rowNumbers, leftOut };
+        }
         const { readContent } = await import('./content.js');
-        return { content: { ...(await readContent(name, data)), ...always } };
+        return { content: { ...(await readContent(name, data, table)), ...always } };
       } catch (error) {
         if (error instanceof UnclearContent) return { content: always, unread: `${name} ${error.message}` };
         if (!(error instanceof FileProblem)) throw error;
