@@ -47,10 +47,11 @@ class TimelineBuilder {
   readonly #lists = new Map<string, Json[]>();
   readonly #attempts = new Map<number, StartedAttempt>();
   readonly #waits = new Map<string, WaitEntry>();
+  readonly #heldWaits = new Set<string>();
   readonly #failed = new Set<string>();
   #steps: EventOf<'job.created'>['job']['steps'] = [];
 
-  constructor(private readonly openWait: string | undefined) {}
+  constructor(private readonly openWaits: Set<string | undefined>) {}
 
   apply(event: JobEvent): unknown {
     const note = (step: string, text: string) => this.#add(step, { kind: 'note', text, at: event.at });
@@ -91,9 +92,13 @@ class TimelineBuilder {
         return note(event.step, 'A matching record turned up, so the write is not sent again');
       case 'route.rejected':
         return this.#add(event.step, { kind: 'rejected', rejection: event });
+      case 'item.held':
       case 'wait.opened': {
         const { wait, at } = event;
-        const entry: WaitEntry = { kind: 'wait', wait, at, isOpen: wait.id === this.openWait };
+        // An item's question is asked once, however often the job comes to wait on it.
+        if (this.#heldWaits.has(wait.id)) return;
+        if (event.type === 'item.held') this.#heldWaits.add(wait.id);
+        const entry: WaitEntry = { kind: 'wait', wait, at, isOpen: this.openWaits.has(wait.id) };
         return this.#waits.set(wait.id, this.#add(wait.step, entry));
       }
       case 'wait.answered':
@@ -177,7 +182,7 @@ function classifyFollowUp(before: Entry[], { route }: AttemptReceipt, confirms: 
 
 /** By the id that each step has on the receipt. What the planner asked is under `planner`. */
 export function buildStepTimelines(receipt: Receipt, events: JobEvent[]): Map<string, Entry[]> {
-  const timelines = new TimelineBuilder(receipt.waiting?.id);
+  const timelines = new TimelineBuilder(new Set([receipt, ...receipt.steps].map(({ waiting }) => waiting?.id)));
   for (const event of events) timelines.apply(event);
   const steps = new Map(receipt.steps.map((step) => [step.id, step]));
   return new Map([...timelines.byStep].map(([id, timeline]) => [id, joinWithReceipt(timeline, steps.get(id))]));

@@ -15,6 +15,21 @@ interface Meaning {
 }
 
 const MEANING_BY_KIND: Partial<Record<WaitKind, Partial<Record<Choice, Meaning>>>> = {
+  batch: {
+    approve: {
+      title: 'Approve the batch',
+      warning: 'Sends every write',
+      follows: 'It covers the items with these figures, and no others.',
+      verb: 'Approve and send them all',
+    },
+  },
+  write: {
+    skip: {
+      title: 'Skip this item',
+      follows: 'Nothing is sent, and its write stays unknown. The job goes on, and ends as failed.',
+      verb: 'Skip it and leave it unknown',
+    },
+  },
   repeat: {
     approve: {
       title: 'Approve the repeat',
@@ -85,6 +100,8 @@ export function explainChoice(choice: Choice, contract: Contract | undefined, ki
         follows: 'Mend the access first. The same route is tried once more.',
         verb: writes ? 'Send the write again' : 'Try again',
       };
+    case 'skip':
+      return { title: 'Skip this item', follows: 'It is not sent. The job goes on.', verb: 'Skip it' };
     case 'done':
       return { title: 'Done', follows: 'The job goes on with your answer.', verb: 'Send the answer' };
     default:

@@ -15,10 +15,12 @@ import { AnswerForm } from './answer.js';
 import { layOut } from './question.js';
 
 const MOST_NAMED = 4;
+const MOST_QUESTIONS = 20;
 
 const HEADINGS: Record<WaitKind, string> = {
   write: 'A write’s outcome is unknown',
   contract: 'Needs your approval',
+  batch: 'A batch needs your approval',
   access: 'Access was refused',
   output: 'Needs a person',
   repeat: 'This write may be a repeat',
@@ -47,7 +49,7 @@ export function WaitPanel({
         {from}
         <p class="kicker">
           <Icon name={isUnknown ? 'doubt' : 'pause'} />
-          {contract ? HEADINGS[kind] : 'The planner asks, in the model’s own words'}
+          {contract || kind === 'batch' ? HEADINGS[kind] : 'The planner asks, in the model’s own words'}
         </p>
         <h2>{headline}</h2>
         {reason && <p>{reason}</p>}
@@ -55,6 +57,7 @@ export function WaitPanel({
           of={[
             ...facts,
             ['Done so far', summarizeProgress(receipt)],
+            ['Also waiting', waiting.more !== undefined && counted(waiting.more, 'other item')],
             ['Counts as “deny”', waiting.until && <DateAndTime at={waiting.until} />],
             ['What to do', isUnknown && !unknownFields && 'Look for it at the provider, then say what you found.'],
           ]}
@@ -75,9 +78,27 @@ export function WaitPanel({
   );
 }
 
+/** The questions of the items that wait alone, other than the one that the job waits on. */
+export function OtherQuestions({ receipt }: { receipt: Receipt }) {
+  const others = receipt.steps.flatMap(({ waiting }) => (waiting && waiting.id !== receipt.waiting?.id ? waiting : []));
+  if (others.length === 0) return null;
+  return (
+    <section class="card stack tight">
+      <h2>{counted(others.length, 'item')} waiting</h2>
+      {others.slice(0, MOST_QUESTIONS).map((waiting) => (
+        <Fold key={waiting.id} title={`${waiting.step}: ${HEADINGS[classifyWait(waiting)]}`}>
+          <WaitPanel receipt={receipt} waiting={waiting} />
+        </Fold>
+      ))}
+      {others.length > MOST_QUESTIONS && <p>The others follow as these are answered.</p>}
+    </section>
+  );
+}
+
 function explainLookAgain(kind: WaitKind, contract: Contract | undefined): string {
   if (kind === 'other-job') return 'Looks at the other job’s write again. If that applied nothing, this one is sent.';
   if (kind === 'destination') return 'Goes on if the server’s variables give what they gave when the job began.';
+  if (kind !== 'write') return 'Looks again for the unknown writes of the other items.';
   if (!contract?.confirm) return 'Reads the reply that came after this question was asked.';
   const maySend = contract.confirm.absentAfterSeconds !== undefined;
   return `Runs the step’s confirm once more.${maySend ? ' If that finds nothing, the write may be sent again.' : ''}`;

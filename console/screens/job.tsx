@@ -4,6 +4,7 @@ import {
   canRetry,
   countSteps,
   describeNewerVersion,
+  describeOutdated,
   hasUndone,
   listIgnoredFailures,
   shownStatus,
@@ -19,7 +20,7 @@ import { Cancel, Undo } from '../job/cancel.js';
 import { Planner } from '../job/planner.js';
 import { AlreadyDone, JobContract, Spend, Writes } from '../job/side.js';
 import { Steps } from '../job/steps.js';
-import { WaitPanel } from '../job/wait.js';
+import { OtherQuestions, WaitPanel } from '../job/wait.js';
 import { Confirm } from '../parts/controls.js';
 import { Data } from '../parts/data.js';
 import { Ago, Awaiting, Delay, Elapsed, Status, Tag } from '../parts/marks.js';
@@ -43,6 +44,12 @@ function Job({ timeline }: { timeline: JobTimeline }) {
   return (
     <>
       {waiting ? <WaitPanel key={waiting.id} receipt={receipt} waiting={waiting} /> : <Ending receipt={receipt} />}
+      <OtherQuestions receipt={receipt} />
+      {receipt.outdatedSteps?.map((outdated) => (
+        <p key={outdated.step} class="card">
+          {describeOutdated(outdated)}
+        </p>
+      ))}
       <div class="columns">
         <div class="stack">
           <Planner timeline={timeline} />

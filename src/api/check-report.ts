@@ -23,7 +23,8 @@ export async function createCheckReport(
   const budget = resolveBudget(job, sentBy && catalog.settings.policy);
   // A param that the job lacks is refused, as by `run`. One that is not given yet is only unknown.
   resolveParams({ ...job, params: Object.fromEntries(Object.keys(job.params).map((name) => [name, ''])) }, params);
-  const steps = (await check(job, catalog, params, submission.inputs)).map((step) => ({
+  const checks = await check(job, catalog, params, submission.inputs);
+  const steps = checks.map((step) => ({
     ...stepReport(step, catalog),
     confirm: step.confirm && stepReport(step.confirm, catalog),
   }));
@@ -44,6 +45,8 @@ export async function createCheckReport(
     ...findProblems(`step ${step.id}`, step),
     ...(step.confirm ? findProblems(`the confirm of step ${step.id}`, step.confirm) : []),
   ]);
+  for (const { id, batch } of checks)
+    findings.push(...(batch?.problems ?? []).map((problem) => `step ${id}: ${problem}`));
   findings.push(...(await findBrokenModules(steps, catalog)));
   for (const step of job.steps) {
     const account = findAccount(catalog, steps.find(({ id }) => id === step.id)?.account);
@@ -77,8 +80,12 @@ function findProblems(subject: string, { routes }: StepReport): string[] {
   return [`${subject} has no route that passes the gates${canWait ? ' without an approval' : ''}`];
 }
 
-function stepReport({ confirm: _, routes, ...step }: StepCheck, catalog: Catalog): StepReport {
-  return { ...step, routes: routes.map((route) => routeReport(route, step.effect === 'read', catalog)) };
+function stepReport({ confirm: _, routes, batch, ...step }: StepCheck, catalog: Catalog): StepReport {
+  return {
+    ...step,
+    batch: batch?.figures,
+    routes: routes.map((route) => routeReport(route, step.effect === 'read', catalog)),
+  };
 }
 
 /** Leaves out the transport's own keys: a URL, a header or a command may hold a value from the environment. */

@@ -38,6 +38,11 @@ export function countSteps(steps: StepReceipt[]): string {
   return [whole > 0 && counted(whole, 'step'), items > 0 && counted(items, 'item')].filter(Boolean).join(' and ');
 }
 
+export function describeOutdated({ step, saw, isKept }: NonNullable<Receipt['outdatedSteps']>[number]): string {
+  const fate = isKept ? 'What it wrote then stands, and is not sent again' : 'It runs again with the new ones';
+  return `${step} saw the results of ${saw} from before the retry. ${fate}.`;
+}
+
 /** Whether `retry` takes the job as it is. */
 export function canRetry(receipt: Receipt): boolean {
   const { status, writes, unknownFields, replaced } = receipt;

@@ -1,6 +1,7 @@
 // What the HTTP API takes and gives, beside jobs, receipts and events.
 import * as z from 'zod';
 import { jsonObjectSchema, jsonSchema } from '../base/json.js';
+import { figuresSchema } from '../core/batch/figures.js';
 import { sessionTermsSchema } from '../core/guard/protocol.js';
 import { choices, gates, routeLabels } from '../core/ledger/events.js';
 import { statuses } from '../core/ledger/state.js';
@@ -130,6 +131,7 @@ const stepReportSchema = z.object({
   account: z.string().nullable(),
   effect: z.enum(['read', 'write']),
   unknownInputs: z.array(z.string()),
+  batch: figuresSchema.optional().describe('For a write with `each` whose items are known before it runs'),
   routes: z.array(routeReportSchema).describe('In the order in which they would be tried'),
   nearMatches: z
     .array(

@@ -1,5 +1,6 @@
 // The one function that reads a job's state and says what happens next. It does nothing itself.
 
+import { holdItem, listMovingSteps, offerSkip } from './batch/held-items.js';
 import { findWaitStep, isQuestionOverdue } from './ledger/awaiting.js';
 import { isNewDelay } from './ledger/delays.js';
 import { getStep, type JobState, openAttempt, type StepState } from './ledger/state.js';
@@ -54,7 +55,7 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
   if (waitStep) return (await source.nextAlongside?.(state, world)) ?? decideWait(state, world, waitStep);
   let shortest: Sleep | undefined;
   let question: Ask | undefined;
-  for (const id of state.active) {
+  for (const id of listMovingSteps(state)) {
     const step = getStep(state, id);
     if (inFlight.attempts.has(openAttempt(step)?.number ?? -1)) continue;
     const asleep = inFlight.asleep.get(step) ?? findQueuedSleep(step);
@@ -66,7 +67,10 @@ export async function decide(state: JobState, world: World, inFlight: InFlight):
       if (!shortest || move.until < shortest.until) shortest = move;
     } else if (move?.kind === 'ask') {
       if (!state.created.job.ask) return failForLackOfPerson(step, move);
-      question ??= move;
+      const asked = offerSkip(state, move);
+      const held = holdItem(state, step, asked);
+      if (held) return held;
+      question ??= asked;
     } else if (move?.kind === 'fail') {
       // Money that another item has reserved comes back if its request is never sent.
       if (move.failure.class === 'budget' && move.exhausted && isAttempting) continue;

@@ -3,10 +3,11 @@
 import { BywayError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isoTime } from '../base/time.js';
+import { findHeldWait, refuseBatch, skipItem } from './batch/held-items.js';
 import { isQuestionOverdue } from './ledger/awaiting.js';
 import type { Choice, NewEvent, Verdict, Wait } from './ledger/events.js';
 import { mayHaveWritten, writeState } from './ledger/results.js';
-import { type FrozenStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
+import { type FrozenStep, findStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
 import { judgeOutput } from './steps/judge.js';
 import { createScope } from './steps/scope.js';
 import { endWithoutUndo, undoOrEnd } from './undo/ending.js';
@@ -28,6 +29,8 @@ function findMeantWait(state: JobState, meant: string | undefined): Wait {
   // Rule: an answer counts only for the wait that it names.
   const meansAnother = meant !== undefined && meant !== state.waiting?.id;
   if (state.waiting && !meansAnother) return state.waiting;
+  const held = meant === undefined ? undefined : findHeldWait(state, meant);
+  if (held) return held;
   const given = meant === undefined ? state.answers.at(-1) : state.answers.find(({ wait }) => wait === meant);
   const now = `job ${state.created.id} ${state.waiting ? `now waits on ${state.waiting.id}` : `is not waiting (its status is ${state.status})`}`;
   const before =
@@ -48,15 +51,21 @@ export async function answerEvents(state: JobState, reader: FileReader, answer: 
   if (answer.output !== undefined && choice !== 'applied' && choice !== 'done') {
     throw new BywayError('bad_input', `the answer "${choice}" takes no output`);
   }
-  const answered = { type: 'wait.answered', wait: wait.id, choice, by: answer.by } as const;
+  const item = findStep(state, wait.step)?.held && { step: wait.step };
+  const answered = { type: 'wait.answered', wait: wait.id, ...item, choice, by: answer.by } as const;
   const denial = { class: wait.cause, message: `denied by ${answer.by}. ${wait.question}` };
   if (wait.about === 'question') {
     return choice === 'deny'
       ? [answered, { type: 'planner.failed', failure: denial }]
       : [{ ...answered, output: answer.output }];
   }
+  if (wait.about === 'batch') return choice === 'deny' ? [answered, refuseBatch(wait.step, denial)] : [answered];
 
   const step = getStep(state, wait.step) as FrozenStep;
+  if (choice === 'skip') {
+    const failure = { class: wait.cause, message: `skipped by ${answer.by}` };
+    return [answered, ...endAsking(step, { outcome: 'failed', failure, unsent: true }), ...skipItem(step, answer.by)];
+  }
   if (choice === 'deny') {
     const failure = { class: wait.cause, message: `denied by ${answer.by}` };
     return [answered, ...endAsking(step, { outcome: 'failed', failure, unsent: true }), stepFailed(step, denial, true)];
@@ -74,6 +83,7 @@ export function expiryEvents(state: JobState): NewEvent[] {
   const failure = { class: waiting.cause, message: "nobody answered within the step's askSeconds" };
   const denial = { ...failure, message: `${failure.message}. ${waiting.question}` };
   if (waiting.about === 'question') return [answered, { type: 'planner.failed', failure: denial }];
+  if (waiting.about === 'batch') return [answered, refuseBatch(waiting.step, denial)];
   const step = getStep(state, waiting.step) as FrozenStep;
   // Whoever was asked to make a write may have made it, and not said so.
   const verdict: Verdict =

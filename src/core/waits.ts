@@ -2,6 +2,7 @@
 
 import { hashOf } from '../base/json.js';
 import type { Failure } from '../language/failure.js';
+import type { NewEvent, Wait } from './ledger/events.js';
 import { currentStep, findStep, type JobState } from './ledger/state.js';
 import { type Ask, type RecordMove, record } from './move.js';
 
@@ -11,12 +12,18 @@ export function openWait(state: JobState, { wait }: Ask, now: number): RecordMov
   const subject: unknown[] = [wait.step, wait.about, wait.grant, step?.attempts.length];
   // An answer that was meant for one contract, or for one destination, must not count for another.
   if (state.rewinds > 0 || step?.write?.generation !== undefined) subject.push(step?.hash);
+  if (wait.about === 'batch') subject.push(state.rewinds, wait.question);
   if (wait.variables) subject.push(wait.variables);
   const id = `w${state.answers.length + 1}-${hashOf(subject).slice(0, 6)}`;
+  return record(limitWait(state, { id, ...wait }, now));
+}
+
+/** Opens the wait, with the step's `askSeconds` if it has any. */
+export function limitWait(state: JobState, wait: Wait, now: number): NewEvent {
   const seconds = currentStep(state)?.askSeconds;
   const limit = seconds === undefined ? undefined : now + Math.ceil(seconds * 1000);
-  const until = state.lastQuestion?.id === id ? state.lastQuestion.until : limit;
-  return record({ type: 'wait.opened', wait: { id, ...wait, until } });
+  const until = state.lastQuestion?.id === wait.id ? state.lastQuestion.until : limit;
+  return { type: 'wait.opened', wait: { ...wait, until } };
 }
 
 export function failureWithoutPerson({ wait }: Ask): Failure {

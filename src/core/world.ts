@@ -67,6 +67,8 @@ export interface World {
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;
+  /** Called now and then in a long decision, so that the driver keeps its lease and other jobs get their turn. */
+  pause?(): Promise<void>;
   learned?(slot: string): Promise<Learned | undefined>;
 }
 

@@ -22,7 +22,8 @@ import { type Route, tierOf } from '../language/route.js';
 import type { Tier } from '../language/route-fields.js';
 import { fieldNames } from '../language/shape/shape.js';
 import { expressionsIn, fill } from '../language/template.js';
-import { withUndoSteps } from '../language/undo.js';
+import { isUndoId, withUndoSteps } from '../language/undo.js';
+import { type BatchCheck, checkBatch } from './check-batch.js';
 import { admitInputs } from './inputs.js';
 import type { Ports } from './ports.js';
 import type { GivenFiles } from './service.js';
@@ -49,6 +50,7 @@ export interface StepCheck {
   unknownInputs: string[];
   routes: RouteCheck[];
   confirm?: StepCheck;
+  batch?: BatchCheck;
 }
 
 /** Stands for a value that comes from an earlier step, an item, or a param that must be given. */
@@ -166,6 +168,7 @@ export async function checkJob(
       const read = confirmContract(contract, step.confirm, readInput);
       check.confirm = await checkRoutes({ ...subject, contract: read, confirms: true }, readUnknown);
     }
+    if (!isUndoId(step.id)) check.batch = await checkBatch(state, world, step);
     checks.push(check);
   }
   return checks;

@@ -80,7 +80,11 @@ export class Driver {
       if (!isPresent && options.missingSecrets) this.#missingSecrets.add(reference);
       return isPresent;
     };
-    this.#world = { ...world, readFile, hasSecret, guard: createRedactionGuard({ readFile }, this.#originals) };
+    const pause = async (): Promise<void> => {
+      await this.#pause(0);
+      if (this.#lease.isDue && !this.#isTakenOver) await this.#renew();
+    };
+    this.#world = { ...world, readFile, hasSecret, pause, guard: createRedactionGuard({ readFile }, this.#originals) };
     this.#options = options;
     this.#inbox = new Inbox(ports.clock);
     this.#slots = ports.pacer && new Slots(ports.pacer, ports, world.catalog);

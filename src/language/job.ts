@@ -7,6 +7,9 @@ import { inputSchema } from './inputs.js';
 import { scheduleSchema } from './schedule.js';
 import { waitSchema } from './wait.js';
 
+/** The value of `approve` that asks once for all the items of a step. */
+export const APPROVE_BATCH = 'batch';
+
 export const DEFAULT_BUDGET = { usd: 5, seconds: 3600, turns: 30, recoveries: 3 } as const;
 
 export const DEFAULT_POLL_SECONDS = 300;
@@ -77,13 +80,20 @@ const plainStepSchema = z.strictObject({
     .describe('Shared by repeats and switches; being told to slow down uses none'),
   prefer,
   only,
-  approve: z.union([z.boolean(), expression]).default(false).describe('A person approves the frozen contract first'),
+  approve: z
+    .union([z.boolean(), expression])
+    .default(false)
+    .describe(
+      'A person approves the frozen contract first. With `batch`, one approval covers all the items of a write',
+    ),
   askSeconds: positiveSeconds.optional().describe('A question to a person that is open for longer counts as `deny`'),
   until: untilSchema.optional().describe('Repeat the read until a check holds'),
   confirm: confirmSchema.optional().describe('A read that shows whether the write happened'),
   onFailure: keyword(['fail', 'continue'])
     .default('fail')
-    .describe('With `continue`, a failed step gives null and the job goes on; never after an unknown write'),
+    .describe(
+      'With `continue`, a failed step or item gives null and the job goes on. An item that needs a person waits alone',
+    ),
   onFailedWrite: keyword(['ask', 'switch']).default('ask').describe('Whether another route may replace a failed write'),
   recover: keyword(['search', 'model'])
     .optional()

@@ -7,7 +7,7 @@ import type { Catalog } from '../language/catalog.js';
 import { isExpression, type Reads } from '../language/expression/evaluate.js';
 import { outputMembersIn } from '../language/expression/paths.js';
 import { isPlainFileName } from '../language/fields.js';
-import type { Job, Step } from '../language/job.js';
+import { APPROVE_BATCH, type Job, type Step } from '../language/job.js';
 import { phraseKey } from '../language/phrase.js';
 import { type Route, traitsOf } from '../language/route.js';
 import { fieldNames, isList, itemShape } from '../language/shape/shape.js';
@@ -89,7 +89,9 @@ function checkExpressions(job: Job, step: Step, visibleOutsideItem: Visibility, 
   if (typeof step.each === 'string') found.expressions(['each'], step.each, visibleOutsideItem());
   else found.template(['each'], step.each, visibleOutsideItem());
   found.expressions(['if'], step.if, visible());
-  found.expressions(['approve'], step.approve, visible('input'));
+  if (step.approve !== APPROVE_BATCH) found.expressions(['approve'], step.approve, visible('input'));
+  else if (step.each === undefined || step.effect !== 'write')
+    found.add(['approve'], '`batch` is for a write with `each`; write `true` here');
   checkWait(step, visible(), found);
   checkInput(['input'], step.input, allowCallbacks(job, step, visible(), found), found);
   checkStepKey(step, visible('input'), found);

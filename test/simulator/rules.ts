@@ -137,6 +137,14 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a route that the planner chose for a declared write needs approval', /wrote without approval/],
   ],
   signals: [['a signal that comes twice counts once', /signal .* twice/]],
+  batches: [
+    ['no item of a write is sent if one of them is faulty', /faulty item was sent/],
+    ['the approval of a batch covers an item only with the figures that were shown', /without approval/],
+    ['no further item begins while many writes before it are unknown', /too many writes unknown/],
+    ['a write that was skipped is only looked for', /skipped write was sent/],
+    ['a job that went on past an unknown write ends as failed', /success with an unknown write/],
+    ["an item does not take another item's record for its own", falselyDone],
+  ],
   undo: [
     ['nothing is undone while a write is unknown', /undone while/],
     ['undo stops at the first write that it cannot take back', /was undone although/],

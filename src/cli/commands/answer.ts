@@ -14,9 +14,12 @@ export function define(command: Command, context: Context): void {
     .argument('<id>', "the job's id")
     .argument('<choice>', `one that the job offers: ${choices.join(', ')}`)
     .option('--output <json>', "the step's output, for `applied` and `done`")
-    .option('--wait <id>', 'answer only this wait, never a later one', requireNonEmpty)
+    .option('--wait <id>', 'the question to answer, if several are open; never a later one', requireNonEmpty)
     .addOption(outOption())
-    .addHelpText('after', examples('answer ID approve', `answer ID applied --output '{"number": 42}'`))
+    .addHelpText(
+      'after',
+      examples('answer ID approve', 'answer ID skip --wait WAIT', `answer ID applied --output '{"number": 42}'`),
+    )
     .action((id: string, choice: string, flags: Flags) => {
       const output = flags.output === undefined ? undefined : readJson(flags.output, '--output');
       const answer = { choice: choice.toLowerCase(), output, wait: flags.wait, by: context.user };

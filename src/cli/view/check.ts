@@ -1,6 +1,7 @@
 // Each step's routes side by side, in the order in which they would be tried.
 import type { CheckReport, RouteReport, StepReport } from '../../api/schemas.js';
 import { formatUsd } from '../../base/money.js';
+import { describeFigures } from '../../core/batch/wording.js';
 import { nearMatchLines, sourceLines } from './routes.js';
 import { renderMark } from './steps.js';
 import { counted, line, type Style } from './style.js';
@@ -14,7 +15,9 @@ export function renderCheck({ name, goal, steps, findings, sources = [] }: Check
     ...(step.confirm ? [stepSection(`${step.id} confirm`, step.confirm, style)] : []),
   ]);
   const assurance = goal === undefined ? 'and every step has a route' : 'and the planner will choose its routes';
-  const problems = findings.map((finding) => `${renderMark('failed', style)} ${line(finding)}`).join('\n');
+  const problems = findings
+    .map((finding) => `${renderMark('failed', style)} ${line(finding, Number.POSITIVE_INFINITY)}`)
+    .join('\n');
   return [
     style.bold(line(name ?? goal ?? 'Job')),
     ...sections,
@@ -31,6 +34,7 @@ function stepSection(title: string, step: StepReport, style: Style): string {
     `${style.bold(line(title))}  ${line(step.do)}  ${style.dim(line(facts.filter(Boolean).join(' · ')))}`,
     rows[0],
     ...step.routes.flatMap((route, index) => [rows[index + 1], ...remarks(route, step).map((text) => `      ${text}`)]),
+    ...(step.batch ? describeFigures(step.batch).map((text) => `  ${line(text)}`) : []),
     ...nearMatchLines(step.nearMatches ?? [], style),
   ].join('\n');
 }

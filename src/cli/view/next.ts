@@ -25,10 +25,13 @@ const MEANING: Record<Choice, string> = {
   applied: 'If it did happen',
   'not-applied': 'If it did not happen, to send it once more',
   done: 'When it is done',
+  skip: 'To pass over this item only',
   deny: 'To fail the job',
 };
 
 const MEANING_BY_KIND: Partial<Record<WaitKind, Partial<Record<Choice | 'resume', string>>>> = {
+  write: { skip: 'To leave it unknown and go on; the job then ends as failed' },
+  batch: { approve: 'To send them all', deny: 'To send none, and fail the job' },
   repeat: { approve: 'To send it although an earlier job did', deny: 'To send nothing, and fail the job' },
   'other-job': { resume: 'To look at the other job again', retry: "Once the other job's write is settled, to go on" },
   destination: {

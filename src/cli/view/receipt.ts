@@ -1,5 +1,12 @@
 // A receipt for a person. The outcome and what to do next come last, so that they stay on the screen.
-import { countSteps, describeAwaiting, describeDelay, listIgnoredFailures, shownStatus } from '../../api/job-status.js';
+import {
+  countSteps,
+  describeAwaiting,
+  describeDelay,
+  describeOutdated,
+  listIgnoredFailures,
+  shownStatus,
+} from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import type { Status } from '../../core/ledger/state.js';
@@ -37,6 +44,10 @@ export function renderReceipt(receipt: Receipt, style: Style, formatCommand: For
     titled('Artifacts', artifactLines(receipt, style)),
     titled('Writes', writeLines(receipt, style)),
     titled('Already done', alreadyDoneLines(receipt)),
+    titled(
+      'Saw earlier results',
+      (receipt.outdatedSteps ?? []).map((one) => `  ${line(describeOutdated(one), 400)}`),
+    ),
     titled('Not verified', unverifiedLines(receipt)),
     verdictLines(receipt, style),
     nextLines(receipt, style, formatCommand),
@@ -169,7 +180,9 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
     ...(failed.length > 0 ? [style.red(`${countSteps(failed)} failed`)] : []),
     ...(receipt.undoing ? ['undoing its writes'] : []),
     ...(failure ? [failure.class] : []),
-    ...(waiting ? [`at ${line(waiting.step)}`] : []),
+    ...(waiting
+      ? [`at ${line(waiting.step)}${waiting.more ? ` and ${counted(waiting.more, 'other item')}` : ''}`]
+      : []),
     ...(alreadyDone ? [`${number(alreadyDone.length)} already done`] : []),
     // A stopped job's duration runs on with the clock.
     ...(status === 'stopped' ? [] : [duration(receipt.durationMs)]),

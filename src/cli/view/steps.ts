@@ -51,7 +51,7 @@ export function stepLines(receipt: Receipt, style: Style): string[] {
 }
 
 function renderStep(step: StepReceipt, receipt: Receipt, style: Style): string[] {
-  const { contract, failure, alreadyDone } = step;
+  const { contract, failure, alreadyDone, waiting, skippedBy } = step;
   const state = describeStatus(step, receipt);
   const labels = [contract?.effect === 'write' && 'write', state !== 'succeeded' && state].filter(Boolean);
   const title = [style.bold(line(step.id)), line(contract?.do ?? ''), style.dim(labels.join(', '))];
@@ -76,6 +76,10 @@ function renderStep(step: StepReceipt, receipt: Receipt, style: Style): string[]
     `${renderMark(shownStatus(step.status, receipt), style)} ${title.filter(Boolean).join('  ')}`,
     ...entries.flatMap(({ details }, index) => [rows[index] ?? '', ...details.map((text) => `        ${text}`)]),
     ...(alreadyDone ? [`    not sent: job ${line(alreadyDone.job)} made it at ${formatTime(alreadyDone.at)}`] : []),
+    ...(waiting
+      ? [`    ${line(waiting.question.split('\n')[0] ?? '')} ${style.dim(`--wait ${line(waiting.id)}`)}`]
+      : []),
+    ...(skippedBy !== undefined && !failure ? [`    skipped by ${line(skippedBy)}`] : []),
     ...(isFailureUnshown ? [`    ${style.red(failure.class)}: ${line(failure.message)}`] : []),
   ];
 }

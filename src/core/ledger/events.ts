@@ -15,7 +15,7 @@ import { modelReplySchema, usageSchema } from './model.js';
 import { reportSchema, traceEntrySchema } from './report.js';
 import { budgetLimitsSchema, storedJobSchema } from './stored-job.js';
 
-export const choices = ['approve', 'retry', 'applied', 'not-applied', 'done', 'deny'] as const;
+export const choices = ['approve', 'retry', 'applied', 'not-applied', 'done', 'skip', 'deny'] as const;
 export type Choice = (typeof choices)[number];
 
 export const waitKinds = [
@@ -28,6 +28,7 @@ export const waitKinds = [
   'repeat',
   'other-job',
   'destination',
+  'batch',
 ] as const;
 
 /** The gates that a route must pass, in the order in which they are asked. */
@@ -269,6 +270,8 @@ const rewindSchema = z.object({
   redo: z.array(z.string()),
   /** Steps whose `each` is evaluated again. */
   relist: z.array(z.string()),
+  /** Steps that read the results of one that runs again. With `isKept` they have written, and are not repeated. */
+  outdated: z.array(z.object({ step: z.string(), saw: z.string(), isKept: z.boolean() })).optional(),
 });
 export type Rewind = z.infer<typeof rewindSchema>;
 
@@ -372,7 +375,16 @@ export const eventSchema = z.discriminatedUnion('type', [
     rewind: rewindSchema.optional(),
   }),
   /** With no `items`, it has those that it had before the rewind. */
-  event('each.opened', { step, items: z.array(jsonSchema).optional() }),
+  event('each.opened', {
+    step,
+    items: z.array(jsonSchema).optional(),
+    /** With `approve: batch`: what a person is asked before any item begins, and a hash of each item's figures. */
+    approval: z.object({ question: z.string(), marks: z.array(z.string()) }).optional(),
+  }),
+  /** The item waits alone with its question, and the others go on. */
+  event('item.held', { wait: waitSchema }),
+  /** The held items whose questions may have settled themselves while others ran are decided anew. */
+  event('items.released', {}),
   event('step.frozen', {
     step,
     contract: contractSchema,
@@ -381,6 +393,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     write: writeIdentitySchema.optional(),
     /** The micro-dollars that are kept back for its undo once it is sent. */
     setAside: z.number().optional(),
+    /** The approval of its batch covers it. */
+    approved: z.literal(true).optional(),
   }),
   /** After a rewind: the step stays as it was frozen, with its result or its write. */
   event('step.kept', { step }),
@@ -440,7 +454,14 @@ export const eventSchema = z.discriminatedUnion('type', [
   }),
   event('charge.settled', { charge: z.number(), micros: z.number(), usage: usageSchema.optional() }),
   event('wait.opened', { wait: waitSchema }),
-  event('wait.answered', { wait: z.string(), choice: z.enum(choices), output: jsonSchema.optional(), by: z.string() }),
+  /** With `step`, it answers that held item, whichever wait is open. */
+  event('wait.answered', {
+    wait: z.string(),
+    step: step.optional(),
+    choice: z.enum(choices),
+    output: jsonSchema.optional(),
+    by: z.string(),
+  }),
   /** `resume` asks for `confirm` once more. */
   event('wait.reopened', { wait: z.string() }),
   /** Signals are numbered through the whole job. */

@@ -1,6 +1,7 @@
 // How a job's steps begin, end and are taken up again. A part of the fold.
 import { isUndoId } from '../../language/undo.js';
-import type { EventOf } from './events.js';
+import type { EventOf, Wait } from './events.js';
+import { releaseItems } from './fold-held.js';
 import { endRecovery, retryPlanner } from './fold-planner.js';
 import { beginWaiting, releaseSignal, retryWaits } from './fold-waits.js';
 import { combineStatuses, getOutput, lastSuccess, writeState } from './results.js';
@@ -71,6 +72,7 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
     dropResult(state, earlier);
     reopen(state, earlier);
     earlier.rejected = [];
+    earlier.skippedBy = undefined;
   }
   const step = enter(state, event.step);
   if (step.hash !== undefined && step.hash !== event.hash) {
@@ -85,6 +87,7 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
   for (const history of [step, currentConfirmation(step)]) if (history) cancelTakeover(history);
   if (step.key !== event.key) step.freedKey = undefined;
   if (step.hash !== event.hash || event.setAside !== undefined) step.setAside = event.setAside;
+  if (event.approved) step.approved = true;
   step.contract = event.contract;
   step.hash = event.hash;
   step.key = event.key;
@@ -107,7 +110,10 @@ export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
     dropResult(state, earlier);
     earlier.contract = undefined;
     earlier.write = undefined;
+    earlier.skippedBy = undefined;
   }
+  // The approval of the whole batch was denied.
+  if (state.each?.id === event.step) state.each = undefined;
   const step = enter(state, event.step);
   step.status = event.status;
   step.failure = event.failure;
@@ -116,6 +122,7 @@ export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
   if (event.status === 'failed' && step.attempts.length > 0) step.freedKey = writeState(step) === undefined;
   if (event.status === 'succeeded') {
     step.output = getOutput(step);
+    step.skippedBy = undefined;
     for (const artifact of lastSuccess(step)?.artifacts ?? []) {
       // A file that a later step makes again replaces the earlier one.
       const index = state.artifacts.findIndex(({ name }) => name === artifact.name);
@@ -178,6 +185,17 @@ export function openEach(state: JobState, event: EventOf<'each.opened'>): void {
   if (state.rewind) state.rewind = { ...state.rewind, relist: state.rewind.relist.filter((id) => id !== name) };
   state.lists[recordKey(name)] = items;
   state.each = newEach(name, items, state.artifacts.length);
+  if (event.approval) {
+    const { question, marks } = event.approval;
+    const wait: Omit<Wait, 'id'> = {
+      step: name,
+      about: 'batch',
+      question,
+      choices: ['approve', 'deny'],
+      cause: 'approval',
+    };
+    state.each.approval = { wait, marks };
+  }
   if (items.length === 0) closeEach(state);
 }
 
@@ -220,8 +238,15 @@ function rewind(state: JobState): void {
 export function retryJob(state: JobState, event: EventOf<'job.retried'>): void {
   retryWaits(state);
   if (event.budget) state.created = { ...state.created, budget: event.budget };
+  releaseItems(state);
   state.active = [...state.fatal, ...state.active];
   if (event.rewind) {
+    const { outdated = [] } = event.rewind;
+    // A write that was kept by an earlier `retry` still rests on what it saw then.
+    const earlier = (state.outdatedSteps ?? []).filter(
+      ({ step, isKept }) => isKept && !outdated.some((one) => one.step === step),
+    );
+    state.outdatedSteps = [...earlier, ...outdated];
     state.rewind = event.rewind;
     rewind(state);
   }

@@ -4,6 +4,7 @@ import type { Micros } from '../../base/money.js';
 import { DEFAULT_BUDGET } from '../../language/job.js';
 import { isUndoId, toWriteId } from '../../language/undo.js';
 import type { EventOf } from './events.js';
+import { releaseItems } from './fold-held.js';
 import { dropSteps, outdateConfirmations, reopen } from './fold-steps.js';
 import { forgetSignals } from './fold-waits.js';
 import { mayHaveWritten, wasDeclaredNotApplied, writeState } from './results.js';
@@ -23,6 +24,7 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
   const writes = listWriteSteps(state);
   const passed = new Set(past);
   for (const step of writes) if (passed.has(step.id)) step.passedBy = by;
+  releaseItems(state);
   const parked = [...state.active];
   // A step that a rewind has not come to again is settled when the job gets there.
   const reached = writes.filter(({ pendingAfterRewind }) => !pendingAfterRewind);
@@ -96,6 +98,7 @@ export function clearUndo(state: JobState, { anew }: EventOf<'undo.cleared'>): v
   for (const step of state.steps) step.passedBy = undefined;
   if (anew.length === 0) return;
 
+  state.outdatedSteps = state.outdatedSteps?.filter(({ step }) => !anew.includes(step));
   const redos = (state.redos ?? 0) + 1;
   state.redos = redos;
   state.redoneAt = { ...state.redoneAt, ...Object.fromEntries(anew.map((name) => [recordKey(name), redos])) };

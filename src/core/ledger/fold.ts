@@ -4,6 +4,7 @@ import { canonical, type Json } from '../../base/json.js';
 import { findWaitStep } from './awaiting.js';
 import { applyDelay, measureIdleTime } from './delays.js';
 import type { Created, EventOf, Finding, JobEvent, Verdict } from './events.js';
+import { holdItem, isWorthAnotherLook, releaseItem, releaseItems } from './fold-held.js';
 import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
 import { beginUndo, clearUndo, countSetAside, endUndo, trackUndoProgress } from './fold-undo.js';
@@ -14,7 +15,9 @@ import {
   findEventStep,
   findStep,
   getStep,
+  isAsking,
   type JobState,
+  mayHeldHavePassed,
   recordKey,
   type StepState,
   splitId,
@@ -84,6 +87,7 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       state.noUndo = event.noUndo;
       state.waiting = undefined;
       state.paused = undefined;
+      releaseItems(state);
       return endUndo(state);
     case 'undo.began':
       return beginUndo(state, event);
@@ -109,6 +113,10 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
       return retryJob(state, event);
     case 'each.opened':
       return openEach(state, event);
+    case 'item.held':
+      return holdItem(state, event);
+    case 'items.released':
+      return releaseItems(state, (step) => isWorthAnotherLook(state, step));
     case 'step.frozen':
       return freezeStep(state, event);
     case 'step.kept':
@@ -165,6 +173,7 @@ function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown
     case 'wait.answered':
       return answerWait(state, event);
     case 'wait.reopened':
+      releaseItems(state, mayHeldHavePassed);
       return outdateConfirmations(findStep(state, closeWait(state, event.at).step));
     default:
       return applyToPlanner(state, event);
@@ -192,6 +201,7 @@ function startAttempt(state: JobState, { step: id, attempt, intent, confirms, at
   if (intent.lookedBefore) step.baseline = step.confirmations.length - 1;
   history?.attempts.push({ number: attempt, startedAt: at, cost: 0, ...intent });
   if (!confirms) outdateConfirmations(step);
+  if (!confirms) step.skippedBy = undefined;
   state.attemptCount = attempt + 1;
   spend(state, { step: id, attempt }, intent.reserved);
 }
@@ -227,7 +237,7 @@ function endAttempt(state: JobState, event: EventOf<'attempt.ended'>): void {
     // This is a late result from a driver that was thought lost. It can prove a write, but never rule one out.
     if (!attempt.verdict.crashed || !wasAnswered({ verdict })) return;
     attempt.retryAllowed = false;
-    attempt.arrivedAfterQuestion = state.waiting?.step === id;
+    attempt.arrivedAfterQuestion = isAsking(state, step);
     outdateEndedConfirmation(step);
   }
   attempt.verdict = verdict;
@@ -307,15 +317,35 @@ function closeWait(state: JobState, at: number): NonNullable<JobState['waiting']
   return waiting;
 }
 
-function answerWait(state: JobState, { choice, output = null, by, at }: EventOf<'wait.answered'>): void {
-  const wait = closeWait(state, at);
+/** A held item may be answered while the job runs, or waits on another. The job then opens that one's wait again. */
+function takeAnsweredWait(
+  state: JobState,
+  { step: id = state.waiting?.step, at }: EventOf<'wait.answered'>,
+): NonNullable<JobState['waiting']> {
+  const item = id === undefined ? undefined : findStep(state, id);
+  if (!item?.held) return closeWait(state, at);
+  const { wait, since } = item.held;
+  if (state.waiting) closeWait(state, at);
+  state.paused = undefined;
+  releaseItem(state, item);
+  return { ...wait, since };
+}
+
+function answerWait(state: JobState, event: EventOf<'wait.answered'>): void {
+  const { choice, output = null, by, at } = event;
+  const wait = takeAnsweredWait(state, event);
   state.answers.push({ wait: wait.id, step: wait.step, choice, by, at });
   if (choice === 'retry') state.retriedAt = at;
   if (wait.about === 'question') {
     if (state.planner && choice === 'done') state.planner.personAnswer = { output };
     return;
   }
+  if (wait.about === 'batch') {
+    if (state.each?.approval) state.each.approval.isGiven = choice === 'approve';
+    return;
+  }
   const step = getStep(state, wait.step);
+  step.answerCount = (step.answerCount ?? 0) + 1;
   const last = step.attempts.at(-1);
   if (choice === 'approve') outdateEndedConfirmation(step);
   if (choice === 'approve' && wait.variables)
@@ -324,6 +354,7 @@ function answerWait(state: JobState, { choice, output = null, by, at }: EventOf<
   else if (choice === 'approve' && wait.grant) step.grants.push(wait.grant);
   else if (choice === 'approve') step.approved = true;
   else if (choice === 'retry' && wait.about === 'access' && last) last.retryAllowed = true;
+  else if (choice === 'skip') step.skippedBy = by;
   else if (choice === 'applied') step.applied = { output, by: 'person' };
   else if (choice === 'not-applied') {
     for (const attempt of step.attempts) {

@@ -127,10 +127,17 @@ export interface StepState extends AttemptHistory {
   setAside?: Micros;
   /** The person who had undo go past its write. */
   passedBy?: string;
+  /** It is an item that waits alone with this question. `begun` items had begun when it was asked. */
+  held?: { wait: Wait; since: number; begun: number };
+  /** It has waited alone with its write unknown, so later items may have written since. */
+  wasHeldUnknown?: boolean;
+  answerCount?: number;
+  /** The person who answered `skip`. If its write is unknown, it is only looked for until a person settles it. */
+  skippedBy?: string;
 }
 
 /** A step with `each`, whose items are in `JobState.steps`. */
-interface EachState {
+export interface EachState {
   id: string;
   items: Json[];
   /** How many items have begun, and how many have ended without failing the job. */
@@ -140,6 +147,13 @@ interface EachState {
   fileNames: Record<string, true>;
   /** How many of the job's artifacts are from earlier steps. */
   earlierFiles: number;
+  /** Ids of the items that wait alone, which are not in `JobState.active`, and how many of them have an unknown write. */
+  held: string[];
+  heldUnknown: number;
+  /** The index of each item that has waited alone with its write unknown. */
+  doubted: number[];
+  /** With `approve: batch`. */
+  approval?: { wait: Omit<Wait, 'id'>; marks: string[]; isGiven?: boolean };
 }
 
 /** A job that has failed or was cancelled, and takes back its writes before it ends. */
@@ -202,6 +216,8 @@ export interface JobState {
   costs: Record<string, Micros>;
   rewind?: Rewind;
   rewinds: number;
+  /** The steps that read results which a `retry` has replaced since. */
+  outdatedSteps?: Rewind['outdated'];
   /** The `$key`s of steps that a rewind dropped. */
   droppedKeys: Record<string, true>;
   mends: { by: string; at: number }[];
@@ -256,7 +272,7 @@ export function newStep(id: string): StepState {
 }
 
 export function newEach(id: string, items: Json[], earlierFiles = 0): EachState {
-  return { id, items, begun: 0, settled: 0, fileNames: {}, earlierFiles };
+  return { id, items, begun: 0, settled: 0, fileNames: {}, earlierFiles, held: [], heldUnknown: 0, doubted: [] };
 }
 
 /** The step ended without failing. */
@@ -282,15 +298,28 @@ export function getStep(state: JobState, id: string): StepState {
   return step;
 }
 
-/** Whether `resume` has the open wait decided anew, because its cause may have passed. */
-export function mayReopen(state: JobState): boolean {
-  const { about, step: id = '' } = state.waiting ?? {};
-  const step = about === 'write' ? findStep(state, id) : undefined;
-  if (!step) return about === 'other-job' || about === 'destination';
+/** Whether the cause of the step's question can pass without an answer. */
+export function mayHavePassed({ about }: Wait, step: StepState | undefined): boolean {
+  if (about !== 'write' || !step) return about === 'other-job' || about === 'destination';
   return (
     step.contract?.confirm !== undefined || step.attempts.some((send) => send.arrivedAfterQuestion || send.keyedSeconds)
   );
 }
+
+export const mayHeldHavePassed = (step: StepState): boolean =>
+  step.held !== undefined && mayHavePassed(step.held.wait, step);
+
+/** Whether `resume` has the open questions decided anew, because the cause of one may have passed. */
+export function mayReopen(state: JobState): boolean {
+  const { waiting, each } = state;
+  if (!waiting) return false;
+  if (mayHavePassed(waiting, findStep(state, waiting.step))) return true;
+  return (each?.held ?? []).some((id) => mayHeldHavePassed(getStep(state, id)));
+}
+
+/** A person is being asked about the step. */
+export const isAsking = ({ waiting }: JobState, step: StepState): boolean =>
+  step.held !== undefined || waiting?.step === step.id;
 
 /** The declared step that the job has come to, or the undo under way. Undefined past the last, and with a goal. */
 export function currentStep({ created: { job }, cursor, undo, active }: JobState): Step | undefined {
@@ -342,7 +371,10 @@ export function findAttempt(step: StepState, number: number): Attempt | undefine
 
 /** The step that an event is about. A driver that was thought lost may name an item by its place before a rewind. */
 export function findEventStep(state: JobState, event: JobEvent): StepState | undefined {
-  const id = event.type === 'wait.opened' ? event.wait.step : 'step' in event ? event.step : state.waiting?.step;
+  const id =
+    event.type === 'wait.opened' || event.type === 'item.held'
+      ? event.wait.step
+      : (('step' in event ? event.step : undefined) ?? state.waiting?.step);
   const named = id === undefined ? undefined : findStep(state, id);
   if (event.type !== 'attempt.ended' || (named && findAttempt(named, event.attempt))) return named;
   return state.steps.find((step) => findAttempt(step, event.attempt));

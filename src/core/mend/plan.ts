@@ -65,6 +65,7 @@ function refusal(write: StepState, cause: string): BywayError {
 class Plan {
   readonly redo: string[] = [];
   readonly relist: string[] = [];
+  readonly outdated: NonNullable<Rewind['outdated']> = [];
   /** Steps whose result the edit changes, and those whose result may change only because something runs again. */
   readonly #edited: Step[] = [];
   readonly #repeated: Step[] = [];
@@ -100,6 +101,9 @@ class Plan {
     const isRelisted = isListEdited || readsRepeated(['each']) || relist.includes(step.id);
     if (isRedone) this.redo.push(step.id);
     if (isRelisted) this.relist.push(step.id);
+    const saw =
+      runs.some(hasResult) || writes[0] ? findDependency(step, [...fields, 'each'], this.#repeated) : undefined;
+    if (saw) this.outdated.push({ step: step.id, saw: saw.id, isKept: writes.length > 0 });
 
     if (step.each === undefined && writes[0]?.status === 'succeeded') return;
     const isComplete = runs.length > 0 && runs.every(hasResult);
@@ -163,5 +167,5 @@ export async function planRewind(state: JobState, reader: Reader, mend: Mend): P
   if (dropped) throw refusal(dropped, 'the edit drops or renames that step');
   const plan = new Plan(state, reader, mend);
   for (const step of mend.job.steps) await plan.add(step, runs.get(step.id) ?? []);
-  return { redo: plan.redo, relist: plan.relist };
+  return { redo: plan.redo, relist: plan.relist, outdated: plan.outdated.length > 0 ? plan.outdated : undefined };
 }

@@ -4,11 +4,12 @@ import { BywayError } from '../../base/errors.js';
 import { canonical, type JsonObject } from '../../base/json.js';
 import type { Policy } from '../../language/catalog.js';
 import type { Budget, Job } from '../../language/job.js';
+import { isUndoId } from '../../language/undo.js';
 import { evaluateJobKey, explicitParams, refuseBudgetPast, resolveBudget, resolveParams } from '../admission.js';
 import type { NewEvent } from '../ledger/events.js';
 import { apply } from '../ledger/fold.js';
 import { hasWritten, mayHaveWritten } from '../ledger/results.js';
-import { getStep, hasFailedSteps, type JobState, openAttempt } from '../ledger/state.js';
+import { getStep, hasEnded, hasFailedSteps, hasResult, type JobState, openAttempt, splitId } from '../ledger/state.js';
 import { hashDefinition } from '../ledger/stored-job.js';
 import { planRedo } from '../undo/requests.js';
 import type { Reader } from '../world.js';
@@ -93,6 +94,16 @@ function previewRedo(state: JobState, redo: NewEvent): JobState {
   return preview;
 }
 
+/** The job has ended, and had gone on past an item that failed or whose write is unknown. */
+function hasPassedItems(state: JobState): boolean {
+  if (!hasEnded(state)) return false;
+  const underWay = new Set([...state.fatal, ...state.active]);
+  return state.steps.some((step) => {
+    if (splitId(step.id).index === undefined || isUndoId(step.id) || hasResult(step)) return false;
+    return step.skippedBy !== undefined || !(step.pendingAfterRewind || underWay.has(step.id));
+  });
+}
+
 export async function retryEvents(state: JobState, reader: Reader, retry: Retry): Promise<NewEvent[]> {
   const { created, status } = state;
   const { by, policy } = retry;
@@ -108,7 +119,7 @@ export async function retryEvents(state: JobState, reader: Reader, retry: Retry)
   const retried = { type: 'job.retried', by, budget: hasNewBudget ? budget : undefined } as const;
   const mended: NewEvent[] = isMended ? [{ type: 'job.mended', by, job, params, accounts: policy?.accounts }] : [];
   const cleared = redo ? [redo] : [];
-  if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length)) {
+  if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length || hasPassedItems(state))) {
     const rewind = await planRewind(redo ? previewRedo(state, redo) : state, reader, mend);
     return [...endOpenReads(state), ...cleared, ...mended, { ...retried, rewind }];
   }

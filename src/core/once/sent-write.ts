@@ -5,7 +5,7 @@ import { phraseKey } from '../../language/phrase.js';
 import type { Contract } from '../ledger/contract.js';
 import type { AlreadyDone, WriteIdentity } from '../ledger/events.js';
 import { getOutput, mayHaveWritten, wasDeclaredNotApplied, writeState } from '../ledger/results.js';
-import { type FrozenStep, hasEnded, type JobState, type StepState } from '../ledger/state.js';
+import { type FrozenStep, hasEnded, isAsking, type JobState, type StepState } from '../ledger/state.js';
 import { findUndoneWrite } from '../ledger/undone.js';
 import { whyUnverified } from '../ledger/unverified.js';
 
@@ -56,7 +56,7 @@ export function findSentWrite(state: JobState, step: StepState): SentWrite | und
   const sent = { job: state.created.id, step: id, key, contract, identity, busyUntil: 0, undoes };
   if (writeState(step) === 'applied') return { ...sent, done: toAlreadyDone(state, step) };
   const last = step.attempts.at(-1);
-  if (!isUnderWay || !last || state.waiting?.step === id) return sent;
+  if (!isUnderWay || !last || isAsking(state, step)) return sent;
   const canSettle = contract.confirm !== undefined || last.keyedSeconds !== undefined;
   const settleMs = canSettle ? (contract.confirm?.absentAfterSeconds ?? 0) * 1000 + SETTLE_MS : 0;
   return { ...sent, busyUntil: (last.endedAt ?? last.deadline) + settleMs };

@@ -6,9 +6,19 @@ import { isoTime } from '../../base/time.js';
 import { findAwaiting } from '../ledger/awaiting.js';
 import { type Blob, checksSomething } from '../ledger/contract.js';
 import { findJobDelay } from '../ledger/delays.js';
+import type { Wait } from '../ledger/events.js';
 import { writeState } from '../ledger/results.js';
 import { findUndoStop } from '../ledger/standing.js';
-import { type Attempt, hasEnded, hasFailedSteps, type JobState, mayReopen, type StepState } from '../ledger/state.js';
+import {
+  type Attempt,
+  findStep,
+  hasEnded,
+  hasFailedSteps,
+  isAsking,
+  type JobState,
+  mayReopen,
+  type StepState,
+} from '../ledger/state.js';
 import { joinTakeovers } from '../ledger/takeovers.js';
 import { inDeclaredOrder } from '../ledger/undone.js';
 import { whyUnverified } from '../ledger/unverified.js';
@@ -20,10 +30,13 @@ const formatUntil = ({ until }: { until?: number }) => (until === undefined ? {}
 
 import { listWrites } from './writes.js';
 
+const toQuestion = ({ id, step, question, choices, about }: Wait) => ({ id, step, question, choices, about });
+
 export function summarizeJob(state: JobState): JobSummary {
   const { created, waiting } = state;
   const delay = state.paused ? undefined : findJobDelay(state);
   const awaiting = findAwaiting(state);
+  const more = (state.each?.held.length ?? 0) - (waiting && findStep(state, waiting.step)?.held ? 1 : 0);
   return {
     id: created.id,
     name: created.job.name ?? created.named ?? null,
@@ -40,11 +53,8 @@ export function summarizeJob(state: JobState): JobSummary {
     }),
     ...(waiting && {
       waiting: {
-        id: waiting.id,
-        step: waiting.step,
-        question: waiting.question,
-        choices: waiting.choices,
-        about: waiting.about,
+        ...toQuestion(waiting),
+        ...(more > 0 && { more }),
         reopens: mayReopen(state),
         ...formatUntil(waiting),
       },
@@ -104,6 +114,7 @@ export function buildReceipt(
       status: step.status === 'running' ? 'cancelled' : step.status,
     })),
     alreadyDone: unlessEmpty(alreadyDone),
+    outdatedSteps: unlessEmpty(state.outdatedSteps ?? []),
     mends: unlessEmpty(state.mends)?.map(({ by, at }) => ({ by, at: isoTime(at) })),
     artifacts: state.artifacts.map((blob) => ({
       name: blob.name,
@@ -189,7 +200,7 @@ function stepReceipt(state: JobState, step: StepState, end: number): StepReceipt
   let status: StepReceipt['status'] = step.status;
   const isLeft = hasEnded(state) || (state.undo !== undefined && !state.active.includes(step.id));
   if (status === 'running' && isLeft) status = 'cancelled';
-  else if (status === 'running' && state.waiting?.step === step.id) status = 'waiting';
+  else if (status === 'running' && isAsking(state, step)) status = 'waiting';
   return dropUndefined<StepReceipt>({
     id: step.id,
     status,
@@ -199,6 +210,8 @@ function stepReceipt(state: JobState, step: StepState, end: number): StepReceipt
     costUsd: toUsd(step.cost),
     failure: step.failure,
     alreadyDone: done && { job: done.job, at: isoTime(done.at), key: done.key },
+    waiting: step.held && toQuestion(step.held.wait),
+    skippedBy: step.skippedBy,
     trail: attempts.map(({ route, outcome, inFlight }, index) =>
       outcome === 'ok' || (inFlight && !isSend(made[index])) ? route : `${route}-${outcome.toUpperCase()}`,
     ),

@@ -35,6 +35,14 @@ const alreadyDoneSchema = z.object({
   key: z.string().describe('The $key that it was sent with'),
 });
 
+const questionSchema = z.object({
+  id: z.string(),
+  step: z.string(),
+  question: z.string(),
+  choices: z.array(z.enum(choices)),
+  about: z.enum(waitKinds).optional().describe('What kind of question it is'),
+});
+
 const stepSchema = z.object({
   id: z.string(),
   status: z.enum([...statuses, 'skipped']),
@@ -44,6 +52,8 @@ const stepSchema = z.object({
   costUsd: z.number(),
   failure: failureSchema.optional(),
   alreadyDone: alreadyDoneSchema.optional().describe('Another job had made this write, so nothing was sent'),
+  waiting: questionSchema.optional().describe('The question with which this item waits alone'),
+  skippedBy: z.string().optional().describe('Who answered `skip`. If its write is unknown, its status is `failed`'),
   trail: z.array(z.string()),
   attempts: z.array(attemptSchema),
   confirmations: z.array(attemptSchema).optional(),
@@ -60,12 +70,8 @@ const writeSchema = z.object({
 
 const undoing = z.literal(true).optional().describe('It has failed or was cancelled, and ends once its undo has');
 
-const waitingSchema = z.object({
-  id: z.string(),
-  step: z.string(),
-  question: z.string(),
-  choices: z.array(z.enum(choices)),
-  about: z.enum(waitKinds).optional().describe('What kind of question it is'),
+const waitingSchema = questionSchema.extend({
+  more: z.number().optional().describe('How many other items wait, each with its question in `steps`'),
   reopens: z.boolean().optional().describe('Whether `resume` has it decided anew'),
   until: z.string().optional().describe('With `askSeconds`: when it counts as `deny`'),
 });
@@ -137,6 +143,16 @@ export const receiptSchema = z.object({
     .array(alreadyDoneSchema.extend({ step: z.string() }))
     .optional()
     .describe('Not among `writes`'),
+  outdatedSteps: z
+    .array(
+      z.object({
+        step: z.string(),
+        saw: z.string().describe('The step whose earlier results it read'),
+        isKept: z.boolean().describe('It had written, and so was not repeated'),
+      }),
+    )
+    .optional()
+    .describe('Steps that read results which a `retry` has replaced since'),
   mends: z
     .array(z.object({ by: z.string(), at: z.string() }))
     .optional()

@@ -5,6 +5,7 @@ import type { Micros } from '../../base/money.js';
 import { readsOf } from '../../language/expression/evaluate.js';
 import type { Confirm } from '../../language/job.js';
 import { expressionsIn, fill } from '../../language/template.js';
+import { findTwin } from '../batch/twins.js';
 import { confirmContract } from '../ledger/contract.js';
 import { countRecords, hasOutdatedSend, lastResponse } from '../ledger/results.js';
 import { type Confirmation, currentConfirmation, type FrozenStep } from '../ledger/state.js';
@@ -130,6 +131,9 @@ async function findDoubt({ state, world, step }: RoutingContext, baseline: Confi
   if (finding?.result !== 'absent') return 'the look before the write failed, so a match may be an older record';
   if (finding.doubt !== undefined)
     return `the look before the write could have missed an older record: ${finding.doubt}`;
+  const twin = findTwin(state, step);
+  // Rule: an item does not take another item's record for its own.
+  if (twin) return `step ${twin} has sent a write that would match too`;
   // A write that was settled just before the look may not have shown in it yet.
   const since = readAt(baseline) - Math.max(CONFIRM_WITHIN_MS, (step.contract.confirm?.absentAfterSeconds ?? 0) * 1000);
   if (world.now - since >= EQUAL_WRITES_KEPT_MS) return 'it is too long ago to tell this write from an equal one';

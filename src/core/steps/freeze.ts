@@ -5,7 +5,7 @@ import { LIMITS } from '../../base/limits.js';
 import type { Catalog } from '../../language/catalog.js';
 import { ExpressionError, isExpression } from '../../language/expression/evaluate.js';
 import { isPlainFileName } from '../../language/fields.js';
-import type { FileSpec, Step } from '../../language/job.js';
+import { APPROVE_BATCH, type FileSpec, type Step } from '../../language/job.js';
 import { phraseKey } from '../../language/phrase.js';
 import type { Route } from '../../language/route.js';
 import { fieldShape, isList } from '../../language/shape/shape.js';
@@ -74,7 +74,9 @@ export async function evaluateItems({ each = [] }: Step, scope: Scope): Promise<
       : await fillTemplate(each, scope);
   if (!Array.isArray(items)) throw new ExpressionError(`each must give a list, and gave ${show(items)}`);
   if (items.length > LIMITS.items) {
-    throw new ExpressionError(`each gave ${items.length.toLocaleString('en')} items, and the limit is 10,000`);
+    throw new ExpressionError(
+      `each gave ${items.length.toLocaleString('en')} items, and the limit is ${LIMITS.items.toLocaleString('en')}`,
+    );
   }
   return items;
 }
@@ -208,7 +210,8 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
   // A session counts a model's writes itself, across its jobs.
   const { byModel, session } = state.created;
   const isUnallowed = byModel === true && !session && write !== undefined && isPastAllowance(state, request.do, id);
-  const approve = (await evaluateCondition('approve', step.approve, scope, input)) || isUnallowed;
+  const condition = step.approve === APPROVE_BATCH || step.approve;
+  const approve = (await evaluateCondition('approve', condition, scope, input)) || isUnallowed;
   const contract = contractFrom(step, {
     input,
     account: request.account ?? undefined,

@@ -50,7 +50,7 @@ export async function nextForWrite(context: RoutingContext, ifNotFound = resend)
   const sends = listPossibleSends(step);
   // A takeover is part of a send that was already found to be safe, so nothing is looked for again. But a lost
   // driver's late reply may since have shown that an earlier send was answered.
-  const takeover = !sends.some(wasAnswered) && (await planTakeover(context));
+  const takeover = !sends.some(wasAnswered) && step.skippedBy === undefined && (await planTakeover(context));
   if (takeover) return takeover;
   if (sends.length === 0) return send(context);
   const brokenOff = findBrokenOffSend(step);
@@ -132,6 +132,8 @@ const mayPassLater = ({ failure, notReady }: Verdict): boolean => failure?.class
 /** Sends the write again if its idempotency key holds or `confirm` proves it absent. Otherwise gives the reason why not. */
 async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move | string> {
   const { state, step, world } = context;
+  // Rule: a write that was skipped is only looked for.
+  if (step.skippedBy !== undefined) return `${step.skippedBy} skipped it, so it is only looked for`;
   const last = step.attempts.at(-1) as Attempt;
   const isRefused = last.verdict?.outcome === 'failed' && !mayPassLater(last.verdict);
   if (isRefused && step.attempts.length > step.firstAttemptSinceRetry) return 'sending it again failed';

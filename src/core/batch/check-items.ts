@@ -1,0 +1,176 @@
+// Evaluates, shapes and prices every item of a step before the first is sent.
+
+import { hashOf, type Json } from '../../base/json.js';
+import { type Micros, toUsd } from '../../base/money.js';
+import { APPROVE_BATCH, type Step } from '../../language/job.js';
+import type { Contract } from '../ledger/contract.js';
+import { isWriteDone, writeState } from '../ledger/results.js';
+import { findStep, type JobState, newEach, newStep, recordKey, type StepState } from '../ledger/state.js';
+import { identifyItems } from '../ledger/step-keys.js';
+import { isKept } from '../mend/kept.js';
+import { compareHosts, readOwnKey } from '../once/own-keys.js';
+import { getInputHash } from '../once/sent-write.js';
+import { type Candidate, listCandidates, listDeclaredCandidates, type RoutingSubject } from '../routing/candidates.js';
+import { findObjections } from '../routing/gates.js';
+import { type Frozen, freezeStep, shouldRun } from '../steps/freeze.js';
+import { catchExpressionError, createScope, show } from '../steps/scope.js';
+import type { World } from '../world.js';
+import { type Figures, Sums } from './figures.js';
+
+const ITEMS_BETWEEN_PAUSES = 200;
+
+export interface BadItem {
+  index: number;
+  problem: string;
+  /** The earlier item that has the same key. */
+  sameAs?: number;
+}
+
+export interface ItemsCheck {
+  figures: Figures;
+  bad: BadItem[];
+  price: Micros;
+  /** What the undos of the items to send would keep back. */
+  setAside: Micros;
+  /** With `approve: batch`: what each item adds to the figures, as `markItem` gives it. Empty for one that adds nothing. */
+  marks: string[];
+}
+
+const carriesInput = ({ mapped }: Candidate): boolean => 'input' in mapped;
+
+function toSubject(state: JobState, world: World, { step: id, contract }: Frozen): RoutingSubject {
+  return { state, world, step: { ...newStep(id), contract }, contract, confirms: false };
+}
+
+/** An item is evaluated again when its turn comes, and an approval covers it only if this is then the same. */
+export async function markItem(state: JobState, world: World, frozen: Frozen): Promise<string> {
+  const { input, key, account } = frozen.contract;
+  const sums = new Sums();
+  sums.add(input);
+  const first = (await listDeclaredCandidates(toSubject(state, world, frozen))).find(carriesInput);
+  return hashOf([sums.list(), key, account, first?.quote]).slice(0, 12);
+}
+
+/** What the item would cost on the route that is tried first. Null if that is unknown. */
+async function quoteItem(subject: RoutingSubject, candidates: Candidate[]): Promise<Micros | null> {
+  let heldBack: Candidate | undefined;
+  for (const candidate of candidates) {
+    const last = (await findObjections({ ...subject, candidate, replaces: undefined })).at(-1);
+    if (!last) return candidate.quote;
+    if (last.approvable || last.gate === 'ceiling') heldBack ??= candidate;
+  }
+  return heldBack ? heldBack.quote : 0;
+}
+
+/** Why no route can carry the item's input. A step that recovers may yet find one that can. */
+async function findShapeProblem(subject: RoutingSubject, step: Step, declared: Candidate[]) {
+  const [first] = declared;
+  if (!first || 'input' in first.mapped || step.recover || declared.some(carriesInput)) return undefined;
+  if ((await listCandidates(subject)).some(carriesInput)) return undefined;
+  return `${first.route.id} was rejected at input: ${first.mapped.problem}`;
+}
+
+/** What the store knows of a write under the item's key. */
+async function findEarlierWrite(world: World, { contract, write }: Frozen) {
+  if (contract.key === undefined || !write) return undefined;
+  const { holders = [] } = (await readOwnKey(world.entries, contract)) ?? {};
+  const holder = holders.find(({ hosts, done }) => done && compareHosts(hosts, write.hosts ?? []) === 'same');
+  return holder && (holder.input === getInputHash(write) ? 'alreadyDone' : 'inConflict');
+}
+
+/** By what it is, each item that ran before a `retry` and stays as it is. */
+function listKeptItems(state: JobState, { id }: Step): Map<string, StepState> {
+  const kept = new Map<string, StepState>();
+  for (const [index, identity] of identifyItems(state.lists[recordKey(id)] ?? []).entries()) {
+    const run = findStep(state, `${id}[${index}]`);
+    if (run && isKept(state, run)) kept.set(identity, run);
+  }
+  return kept;
+}
+
+class Batch {
+  readonly #counts = { toSend: 0, alreadyDone: 0, unknown: 0, skipped: 0, inConflict: 0, unpriced: 0 };
+  readonly #totals = { price: 0, setAside: 0 };
+  readonly #sums = new Sums();
+  readonly #keys = new Map<string, number>();
+  readonly #bad: BadItem[] = [];
+  readonly #marks: string[];
+  /** The job as if the step had begun, and none of its items had. */
+  readonly #trial: JobState;
+  readonly #world: World;
+  readonly #step: Step;
+
+  constructor(state: JobState, world: World, step: Step, items: Json[]) {
+    this.#trial = { ...state, each: newEach(step.id, items), steps: [], stepIndex: {} };
+    this.#world = world;
+    this.#step = step;
+    this.#marks = step.approve === APPROVE_BATCH ? items.map(() => '') : [];
+  }
+
+  addKept(index: number, run: StepState): void {
+    if (isWriteDone(run) || run.status === 'succeeded') this.#counts.alreadyDone += 1;
+    else this.#counts[writeState(run) === 'unknown' ? 'unknown' : 'skipped'] += 1;
+    if (run.contract && run.status !== 'skipped') this.#takeKey(index, run.contract);
+  }
+
+  async add(index: number): Promise<void> {
+    const [trial, world, step] = [this.#trial, this.#world, this.#step];
+    const id = `${step.id}[${index}]`;
+    const evaluated = await catchExpressionError(async () =>
+      (await shouldRun(step, createScope(trial, world, id))) ? freezeStep(trial, world, step, id) : undefined,
+    );
+    if ('problem' in evaluated) this.#bad.push({ index, problem: evaluated.problem });
+    else if (!evaluated.value) this.#counts.skipped += 1;
+    else if (this.#takeKey(index, evaluated.value.contract)) await this.#addFrozen(index, evaluated.value);
+  }
+
+  async #addFrozen(index: number, frozen: Frozen): Promise<void> {
+    const { each } = this.#trial;
+    for (const { name } of frozen.contract.files) if (each) each.fileNames[recordKey(name)] = true;
+    const earlier = await findEarlierWrite(this.#world, frozen);
+    if (earlier) {
+      this.#counts[earlier] += 1;
+      return;
+    }
+    const subject = toSubject(this.#trial, this.#world, frozen);
+    const candidates = await listDeclaredCandidates(subject);
+    const problem = await findShapeProblem(subject, this.#step, candidates);
+    if (problem) {
+      this.#bad.push({ index, problem });
+      return;
+    }
+    const quote = await quoteItem(subject, candidates);
+    this.#counts.toSend += 1;
+    if (quote === null) this.#counts.unpriced += 1;
+    this.#totals.price += quote ?? 0;
+    this.#totals.setAside += frozen.setAside ?? 0;
+    this.#sums.add(frozen.contract.input);
+    if (index < this.#marks.length) this.#marks[index] = await markItem(this.#trial, this.#world, frozen);
+  }
+
+  /** False if an earlier item has it. */
+  #takeKey(index: number, { key }: Contract): boolean {
+    if (key === undefined) return true;
+    const sameAs = this.#keys.get(key);
+    if (sameAs === undefined) this.#keys.set(key, index);
+    else this.#bad.push({ index, sameAs, problem: `both have the key ${show(key)}` });
+    return sameAs === undefined;
+  }
+
+  finish(items: number): ItemsCheck {
+    const figures = { items, ...this.#counts, sums: this.#sums.list(), priceUsd: toUsd(this.#totals.price) };
+    return { figures, bad: this.#bad, ...this.#totals, marks: this.#marks };
+  }
+}
+
+export async function checkItems(state: JobState, world: World, step: Step, items: Json[]): Promise<ItemsCheck> {
+  const batch = new Batch(state, world, step, items);
+  const kept = listKeptItems(state, step);
+  for (const [index, identity] of identifyItems(items).entries()) {
+    const run = kept.get(identity);
+    if (run) batch.addKept(index, run);
+    else await batch.add(index);
+    if ((index + 1) % ITEMS_BETWEEN_PAUSES === 0) await world.pause?.();
+  }
+  return batch.finish(items.length);
+}
