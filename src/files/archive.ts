@@ -1,4 +1,5 @@
 // Spreadsheets and documents are zip archives of XML. Entries are read as streams, so a small file cannot unpack into all memory.
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
 import { zipSync } from 'fflate';
 import { SaxesParser } from 'saxes';
 import yauzl from 'yauzl';
@@ -63,21 +64,24 @@ async function openArchive(bytes: Uint8Array): Promise<Archive> {
       throw /end of central directory/i.test(messageOf(error)) ? new Error('it is cut off') : error;
     });
   const entries = new Map<string, yauzl.Entry>();
-  for await (const entry of zip.eachEntry()) entries.set(entry.fileName, entry);
+  for await (const entry of zip.eachEntry()) entries.set(entry.fileName.toLowerCase(), entry);
+  // Office ignores the letter case of a part's name, and some writers rely on that.
+  const find = (path: string) => entries.get(path.toLowerCase());
   return {
-    has: (path) => entries.has(path),
-    size: (path) => entries.get(path)?.uncompressedSize ?? 0,
+    has: (path) => find(path) !== undefined,
+    size: (path) => find(path)?.uncompressedSize ?? 0,
     async visit(path, visitor) {
-      const entry = entries.get(path);
+      const entry = find(path);
       if (!entry) throw new Error(`${path} is missing from it`);
       // The stream fails as soon as it gives more than this declared size.
       checkUnpackedSize(entry.uncompressedSize);
       const parser = createParser(path, visitor);
-      const decoder = new TextDecoder('utf-8', { fatal: true });
+      let decoder: InstanceType<typeof TextDecoder> | undefined;
       for await (const chunk of await zip.openReadStreamPromise(entry)) {
+        decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8', { fatal: true });
         parser.write(decoder.decode(chunk, { stream: true }));
       }
-      parser.write(decoder.decode()).close();
+      parser.write(decoder?.decode() ?? '').close();
     },
   };
 }

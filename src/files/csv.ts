@@ -35,7 +35,7 @@ function createWidthCheck(): (cells: number, row: number) => void {
 
 /** A quote that was meant as text takes in the rows up to the next quote, which then does not end a cell. */
 function hasSwallowedRows(cell: string, raw: string): boolean {
-  return /[\r\n]/.test(cell) && !/"\s*[^"]? ?$/.test(raw.slice(-20));
+  return /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
 }
 
 export interface CsvOptions {

@@ -28,14 +28,15 @@ async function visitSheets(bytes: Uint8Array, format: Format | undefined, visito
 
 interface SheetChoice {
   sheet?: string | undefined;
-  all?: boolean;
+  /** Whether to go on to the next visible sheet after this one. */
+  goesOn?: (sheet: Sheet) => boolean;
   /** What the file must be. Its bytes tell if this is left out. */
   format?: Format | undefined;
 }
 
-/** The one that is called `sheet`, or else the visible ones: the first, or with `all` each of them. */
+/** The one that is called `sheet`, or else the visible ones, from the first. */
 export async function readSheets(bytes: Uint8Array, choice: SheetChoice): Promise<[Sheet, ...Sheet[]]> {
-  const { sheet: name, all, format } = choice;
+  const { sheet: name, goesOn, format } = choice;
   const fold = (text: string) => text.trim().normalize().toLowerCase();
   const names: string[] = [];
   const sheets: Sheet[] = [];
@@ -43,7 +44,8 @@ export async function readSheets(bytes: Uint8Array, choice: SheetChoice): Promis
   await visitSheets(bytes, format, {
     wants(offered, isHidden) {
       names.push(offered);
-      return name === undefined ? !isHidden && (all === true || sheets.length === 0) : fold(offered) === fold(name);
+      const last = sheets.at(-1);
+      return name === undefined ? !isHidden && (!last || goesOn?.(last) === true) : fold(offered) === fold(name);
     },
     take(sheet) {
       cells = sheet.rows.reduce((sum, row) => sum + Math.max(row.length, 1), cells);

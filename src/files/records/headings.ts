@@ -17,6 +17,9 @@ export interface Column extends Field {
   index: number;
 }
 
+export const isNumeric = (column: Column | undefined): boolean =>
+  column?.type === 'number' || column?.type === 'integer';
+
 export interface Header {
   row: Row;
   columns: Column[];
@@ -102,28 +105,28 @@ export function checkHeader(header: Header, fields: Field[]): void {
 const isNumber = (cell: SheetCell): boolean => !/^(19|20)\d\d$/.test(cellText(cell)) && parseNumber(cell) !== undefined;
 const isValue = (cell: SheetCell): boolean => isNumber(cell) || Object.keys(parseDate(cellText(cell))).length > 0;
 
-/** With no shape to go by, the headings are the first row that spans the table. A title or a remark is narrower. */
-export function guessHeader(rows: Row[]): Header | undefined {
-  const head = rows.slice(0, HEAD_ROWS).map((row) => ({ row, width: listFilled(row).length }));
-  const widths = head.map(({ width }) => width).sort((a, b) => b - a);
-  const usual = widths[Math.floor(widths.length / 4)] ?? 1;
+/** The first row that spans the table. A title or a remark is narrower. */
+function findSpanningRow(head: Row[]): Row | undefined {
+  const measure = (row: Row) => listFilled(row).length;
+  const usual = head.map(measure).sort((a, b) => b - a)[Math.floor(head.length / 4)] ?? 1;
+  const findAbove = (row: Row) => head.find(({ number }) => number === row.number - 1);
+  const isWords = (row: Row) => measure(row) > 1 && !row.cells.some(isValue);
   // Programs leave the heading of a first column of row names empty.
-  const spans = ({ row, width }: (typeof head)[number]) =>
-    width >= usual || (width > 1 && width === usual - 1 && !row.cells.some(isValue));
-  const wide = head.filter(spans).map(({ row }) => row);
+  const wide = head.filter((row) => measure(row) >= usual || (measure(row) === usual - 1 && isWords(row)));
   const [first] = wide;
   if (!first) return undefined;
+  const above = findAbove(first);
+  if (above && isWords(above) && first.cells.some(isValue)) return above;
   // Details such as "Exported: | 2030-04-03" are as wide as a narrow table, and a blank row parts them from it.
   const isDetail = ({ cells }: Row) => cellText(cells[0]).endsWith(':') || cells.some(isValue);
-  const parted = wide.find(
-    (row) => !rows.slice(0, HEAD_ROWS).some(({ number }) => number === row.number - 1) && row !== first,
-  );
-  const hasDetails =
-    parted &&
-    !isDetail(parted) &&
-    wide.slice(0, wide.indexOf(parted)).some(isDetail) &&
-    (isDetail(first) || listFilled(parted).length > listFilled(first).length);
-  const row = hasDetails ? parted : first;
+  const parted = wide.find((row) => row !== first && !findAbove(row));
+  return parted && !isDetail(parted) && (isDetail(first) || measure(parted) > measure(first)) ? parted : first;
+}
+
+/** With no shape to go by, every column that holds something is a field. */
+export function guessHeader(rows: Row[]): Header | undefined {
+  const row = findSpanningRow(rows.slice(0, HEAD_ROWS));
+  if (!row) return undefined;
   if (row.cells.some(isNumber)) {
     const cause = `row ${row.number} holds the number ${quoteCell(row.cells.find(isNumber))}`;
     throw new FileProblem(`has no headings: ${cause}; add a row of headings, or read its \`rows\``);

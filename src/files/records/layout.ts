@@ -1,21 +1,23 @@
 // Which of a table's rows are records. Each other row below the headings is reported, as left out or as a problem.
 import { setImmediate } from 'node:timers/promises';
 import type { LeftOutRow } from '../../language/table.js';
-import { type Column, type Header, matchFields } from './headings.js';
+import { type Column, type Header, isNumeric, matchFields } from './headings.js';
 import { parseNumber } from './numbers.js';
 import type { Problems } from './problems.js';
-import { cellText, isFilled, listFilled, type Row, summarizeRow } from './row.js';
+import { cellText, isFilled, isIdLike, listFilled, type Row, summarizeRow, toPattern } from './row.js';
 import type { Source } from './source.js';
 import { Totals } from './totals.js';
 
 const ROWS_AT_ONCE = 5000;
 
-const DOUBTS = {
-  unsure: 'may be a totals row; delete it if it is one, or else move it up or fill in its other cells',
-  wrongSum: 'looks like a totals row, but is not the sum of the rows above it; mend the rows, or delete it',
-};
+const RULE = /^([-=_*]{3,}|```)$/;
+const SENTENCE = new RegExp(`: |\\s\\S+\\s|${RULE.source}`);
 
-const isNumeric = ({ type }: Column): boolean => type === 'number' || type === 'integer';
+const DOUBTS = {
+  unsure: 'may be a totals row; delete it, or if it is a record, put it among the others',
+  wrongSum:
+    'looks like a totals row, but is not the sum of the rows above it; delete it, or if it is a record, put it among the others',
+};
 
 /** Whether a row has all that a record needs, as far as that shows without reading its column. */
 function mayBeRecord({ cells }: Row, columns: Column[]): boolean {
@@ -26,21 +28,23 @@ function mayBeRecord({ cells }: Row, columns: Column[]): boolean {
 }
 
 /** Where the remarks below a table begin: rows of one cell with a sentence, such as "Exported by Jo on 3 April". */
-function findRemarks(body: Row[]): number {
-  const readSentence = (row: Row) => {
+function findRemarks(body: Row[], hasRequired: boolean): number {
+  const isSentence = (row: Row) => {
     const [index = 0, other] = listFilled(row);
-    return other === undefined && /: |\s\S+\s|^[^\p{L}\d]+$|^```/u.test(cellText(row.cells[index]).slice(0, 500))
-      ? index
-      : -1;
+    return other === undefined && SENTENCE.test(cellText(row.cells[index]).slice(0, 500));
   };
-  const start = body.findLastIndex((row) => readSentence(row) < 0) + 1;
+  const start = body.findLastIndex((row) => !isSentence(row)) + 1;
   const [last, first] = [body[start - 1], body[start]];
   if (!last || !first) return body.length;
-  // A name of three words whose amount was forgotten is no remark.
-  const column = readSentence(first);
-  const isUnlikeAbove = body.slice(0, start).every(({ cells }) => !cellText(cells[column]).includes(' '));
-  const isName = /^(\p{Lu}\S* ?)+$/u.test(cellText(first.cells[column]).slice(0, 60));
-  return isUnlikeAbove || (first.number > last.number + 1 && !isName) ? start : body.length;
+  const index = first.cells.findIndex(isFilled);
+  const text = cellText(first.cells[index]);
+  const above = body.slice(0, start).map(({ cells }) => cellText(cells[index]));
+  const isAmongIds = above.every(isIdLike);
+  // A record with the wrong separator, or a name of three words with no amount, is no remark.
+  const opening = toPattern(text.split(/[\s,;|]/, 1).join(''));
+  const isRecord = isAmongIds ? above.some((id) => toPattern(id) === opening) : !/(^|\s)\p{Ll}{2}|:/u.test(text);
+  const isApart = first.number > last.number + 1 || (hasRequired && isAmongIds);
+  return RULE.test(text) || (isApart && !isRecord) ? start : body.length;
 }
 
 /** A separator within a value that has no quotes, as in `A-1,12,50`, moves the cells after it. */
@@ -90,13 +94,13 @@ export async function sortRows(source: Source, header: Header, problems: Problem
   const start = rows.indexOf(header.row) + 1;
   for (const row of rows.slice(0, start - 1)) {
     if (!mayBeRecord(row, columns) || listFilled(row).length < Math.min(2, listFilled(header.row).length)) continue;
-    const isDetail = !/[\d@]/.test(cellText(row.cells.find(isFilled))) || /\s/.test(cellText(row.cells.find(isFilled)));
-    if (isDetail) leaveOut(row, 'a row above the headings');
+    const opening = cellText(row.cells.find(isFilled));
+    if (!isIdLike(opening) || /\s/.test(opening)) leaveOut(row, 'a row above the headings');
     else doubt(row, `looks like a record, but stands above the headings in row ${header.row.number}`);
   }
 
   const body = rows.slice(start);
-  const remarks = findRemarks(body);
+  const remarks = findRemarks(body, hasRequired);
   const totals = new Totals(columns);
   const headings = new Set(header.row.cells.filter(isFilled).map((cell) => cellText(cell).toLowerCase()));
   const isEven = new Set(body.slice(0, remarks).map(({ number }) => widths?.[number - 1])).size === 1;

@@ -28,6 +28,12 @@ export const listFilled = ({ cells }: Row): number[] => [...cells.keys()].filter
 export const listRows = (rows: SheetCell[][]): Row[] =>
   rows.flatMap((cells, index) => (cells.some(isFilled) ? [{ number: index + 1, cells }] : []));
 
+/** Whether a text may be an id or an address, as opposed to a word. */
+export const isIdLike = (text: string): boolean => /[\d@]/.test(text);
+
+/** What `A-1041` and `B-7` have in common. */
+export const toPattern = (text: string): string => text.replace(/\p{L}+/gu, 'a').replace(/\d+/g, '9');
+
 export const quoteCell = (cell: SheetCell | undefined): string => JSON.stringify(oneLine(cellText(cell), 60));
 
 export const summarizeRow = ({ cells }: Row): string => oneLine(cells.filter(isFilled).map(cellText).join(', '), 100);

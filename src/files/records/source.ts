@@ -20,7 +20,10 @@ export interface Source {
 const HEAD_CHARACTERS = 65_536;
 
 async function readWorkbook(bytes: Uint8Array, { sheet }: TableOptions, fields: Field[]): Promise<Source> {
-  const all = await readSheets(bytes, { sheet, all: fields.length > 0 });
+  const all = await readSheets(bytes, {
+    sheet,
+    goesOn: ({ rows, doubt }) => fields.length > 0 || (rows.length === 0 && !doubt),
+  });
   const sheets = all.map(({ name, doubt, rows: cells }) => {
     const rows = listRows(cells);
     const header = findHeader(rows, fields);
