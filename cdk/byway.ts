@@ -10,6 +10,7 @@ import { Api } from './api.js';
 import { Events, type JobTargetOptions } from './events.js';
 import { Functions } from './functions.js';
 import { grantAll } from './grants.js';
+import { allowInputBuckets, describeInputs } from './input-buckets.js';
 import { createMachine } from './machine.js';
 import { monitor } from './monitoring.js';
 import { chooseNetwork } from './network.js';
@@ -43,6 +44,7 @@ export class Byway extends Construct {
   private readonly api: Api;
   private readonly events: Events;
   private readonly staged: Staged;
+  private readonly hasInputBuckets: boolean;
   private readonly holders = { submit: new Set<IPrincipal>(), answer: new Set<IPrincipal>() };
 
   constructor(scope: Construct, id: string, props: BywayProps) {
@@ -83,6 +85,7 @@ export class Byway extends Construct {
     const { schedules } = staged.requirements;
     if (functions.ticks) addSchedules(this, { schedules, ticks: functions.ticks, deadLetters: events.deadLetters });
     grantAll({ ...props, requirements: staged.requirements, storage, functions, tasks, bus, machineArn });
+    allowInputBuckets([functions.api, functions.intake], props.inputBuckets);
     const dashboard = monitor(this, { ...props, name, machine, functions, api, deadLetters: events.deadLetters });
 
     this.url = api.url;
@@ -92,6 +95,7 @@ export class Byway extends Construct {
     this.api = api;
     this.events = events;
     this.staged = staged;
+    this.hasInputBuckets = (props.inputBuckets?.length ?? 0) > 0;
     this.addOutputs(dashboard);
   }
 
@@ -171,7 +175,7 @@ export class Byway extends Construct {
   /**
    * Gives a target for any EventBridge rule, by pattern or by schedule, that starts a job.
    *
-   * @param job The name of a job in the catalog's `jobs/`. The name and the params are checked at synth.
+   * @param job The name of a job in the catalog's `jobs/`. The name, the params and the inputs are checked at synth.
    *
    * @example
    * ```ts
@@ -192,7 +196,9 @@ export class Byway extends Construct {
     if (unknown !== undefined) throw refuse(`the job has no param ${unknown}`);
     const missing = declared.required.find((name) => !given.includes(name));
     if (missing !== undefined) throw refuse(`the param ${missing} must be given`);
-    return this.events.jobTarget(job, options);
+    if (declared.inputs.length > 0 && !this.hasInputBuckets)
+      throw refuse('the job has inputs, so name the bucket that they come from in `inputBuckets`');
+    return this.events.jobTarget(job, { ...options, inputs: describeInputs(declared.inputs, options.inputs, refuse) });
   }
 
   /** Gives the requests about a job that the right adds. Mending both submits and decides, so it takes both rights. */
@@ -204,7 +210,8 @@ export class Byway extends Construct {
 
   private addOutputs(dashboard: string): void {
     const { jobs } = this.staged.requirements;
-    const job = jobs.find(({ required }) => required.length === 0)?.name ?? jobs[0]?.name ?? 'NAME';
+    const job =
+      jobs.find(({ required, inputs }) => required.length + inputs.length === 0)?.name ?? jobs[0]?.name ?? 'NAME';
     const { region } = Stack.of(this);
     const event = { Source: 'cli', DetailType: REQUESTED, Detail: JSON.stringify({ job }) };
     const entries = JSON.stringify([{ EventBusName: this.bus.eventBusName, ...event }]);

@@ -25,6 +25,8 @@ import type { Tasks } from './tasks.js';
 export interface JobTargetOptions {
   /** The job's params. A string that is wholly `{% … %}` is an expression over `$event`, the whole event. */
   readonly params?: Readonly<Record<string, unknown>>;
+  /** The job's files, each as s3://BUCKET/KEY or such an expression. One that is left out is an S3 event's object. */
+  readonly inputs?: Readonly<Record<string, string>>;
   /** Text or such an expression. The job's own `key` beats it. Default: a schedule's ARN and tick, or the event's id. */
   readonly key?: string;
 }
@@ -76,7 +78,7 @@ export class Events extends Construct {
     });
   }
 
-  jobTarget(job: string, options: JobTargetOptions): IRuleTarget {
+  jobTarget(job: string, options: Omit<JobTargetOptions, 'inputs'> & { inputs?: object }): IRuleTarget {
     // EventBridge pastes single values in unescaped, so the whole event goes through and the intake picks from it.
     // It also takes any <name> for a placeholder, which an expression must not look like.
     const start = JSON.stringify({ job, ...options }).replace(

@@ -1,3 +1,3 @@
 export { Byway } from './byway.js';
 export type { JobTargetOptions } from './events.js';
-export type { BywayProps } from './props.js';
+export type { BywayProps, InputBucket } from './props.js';

@@ -3,8 +3,17 @@ import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { BywayError } from '../src/base/errors.js';
+
+/** A bucket, or a part of one, that holds input files. */
+export interface InputBucket {
+  /** Your own bucket. Byway only reads from it. */
+  readonly bucket: IBucket;
+  /** Only keys that begin with this, such as `refunds/`. Default: all. */
+  readonly prefix?: string;
+}
 
 /** The props of the `Byway` construct. Only `catalog` is required. */
 export interface BywayProps {
@@ -26,6 +35,8 @@ export interface BywayProps {
   readonly secretsKey?: IKey;
   /** What the routes of accounts with `sigv4` may do. The roles that run those routes get these. Default: nothing. */
   readonly sigv4Statements?: readonly PolicyStatement[];
+  /** Where a request or an event may name a job's input files. Whoever may submit can have them read. Default: nowhere. */
+  readonly inputBuckets?: readonly InputBucket[];
   /** How long a job is kept after it ends. Its key stays used for good. Default: jobs are kept for ever. */
   readonly retention?: Duration;
   /** Requests a second that the API takes. Default: 100, with bursts of twice that. */
@@ -44,6 +55,8 @@ export function checkProps(props: BywayProps): void {
     const rule = 'use two or more upper-case letters, digits and _, not beginning with AWS_, BYWAY_ or LAMBDA_';
     throw refuse(`environment: ${reserved} cannot be set; ${rule}`);
   }
+  if (props.inputBuckets?.some(({ prefix = '' }) => !Token.isUnresolved(prefix) && /[*?]|^\//.test(prefix)))
+    throw refuse('inputBuckets: a prefix is the plain start of a key, with no * or ? and no / before it');
   if (subnets && !vpc) throw refuse('subnets: give the `vpc` that they are in; the one that Byway makes is public');
   if (retention && retention.toDays({ integral: false }) < 1) throw refuse('retention: expected at least one day');
   for (const name of ['requestsPerSecond', 'callbacksPerSecond'] as const) {

@@ -19,7 +19,7 @@ import { toSchedulerExpression } from './cron.js';
 export interface CatalogRequirements extends Manifest {
   /** What the functions need of the catalog's folder, relative to it. */
   files: string[];
-  jobs: { name: string; params: string[]; required: string[] }[];
+  jobs: { name: string; params: string[]; required: string[]; inputs: string[] }[];
   schedules: { job: string; expression: string; timezone: string }[];
   /** The Bedrock models that each executor calls. */
   bedrock: Partial<Record<Executor, string[]>>;
@@ -168,12 +168,13 @@ async function listFiles(catalog: Catalog, file: string, problems: string[]): Pr
 async function listJobs(catalog: Catalog): Promise<CatalogRequirements['jobs']> {
   const jobs: CatalogRequirements['jobs'] = [];
   for (const name of await namedJobs(catalog)) {
-    const { params, goal, steps } = await loadNamedJob(name, catalog);
+    const { params, inputs, goal, steps } = await loadNamedJob(name, catalog);
     if (goal !== undefined || steps.some(({ recover }) => recover === 'model')) chooseModel('planner', catalog);
     jobs.push({
       name,
       params: Object.keys(params),
       required: Object.keys(params).filter((param) => params[param] === null),
+      inputs: inputs.map((input) => input.name),
     });
   }
   return jobs;

@@ -17,6 +17,7 @@ import { useLoad } from '../data/load.js';
 import { notice } from '../data/notice.js';
 import { Artifacts } from '../job/artifacts.js';
 import { Cancel, Undo } from '../job/cancel.js';
+import { Inputs } from '../job/inputs.js';
 import { Planner } from '../job/planner.js';
 import { AlreadyDone, JobContract, Spend, Writes } from '../job/side.js';
 import { Steps } from '../job/steps.js';
@@ -63,6 +64,7 @@ function Job({ timeline }: { timeline: JobTimeline }) {
           )}
         </div>
         <div class="stack">
+          <Inputs receipt={receipt} />
           <Writes receipt={receipt} />
           <AlreadyDone receipt={receipt} />
           <Spend receipt={receipt} />

@@ -82,7 +82,7 @@ function Named({ job }: { job: NamedJob }) {
       ['params', slotsText(form, slots)],
     ]);
   return (
-    <StartForm body={body}>
+    <StartForm body={body} inputs={job.inputs}>
       <h2>{plain(job.title ?? job.name)}</h2>
       {job.goal && <p class="goal lines">{plain(job.goal)}</p>}
       <Plan name={job.name} />

@@ -7,12 +7,16 @@ import { learnedRoutes } from '../engine/learned-service.js';
 import { describeNamedJobs } from './catalog-views.js';
 import { createCheckReport } from './check-report.js';
 import { type Add, type ApiOptions, identifyCaller, TAKES_JOB } from './operations.js';
-import { parseSubmission, readBody } from './requests.js';
+import { parseSubmission, readJobBody } from './requests.js';
 import { drillQuerySchema, routesQuerySchema } from './schemas.js';
 
 const DEFAULT_HITS = 20;
 
 export function addCatalogViews(add: Add, options: ApiOptions): void {
+  const readSubmission = async (request: Request) => {
+    const { body, files } = await readJobBody(request);
+    return parseSubmission(body, await options.catalog(), undefined, { files, readS3: options.readS3 });
+  };
   add(
     'post',
     '/check',
@@ -22,11 +26,7 @@ export function addCatalogViews(add: Add, options: ApiOptions): void {
       ...TAKES_JOB,
       gives: 'CheckReport',
     },
-    async ({ req }) => {
-      const catalog = await options.catalog();
-      const submission = await parseSubmission(await readBody(req.raw), catalog);
-      return createCheckReport(options.check, submission, catalog);
-    },
+    async ({ req }) => createCheckReport(options.check, await readSubmission(req.raw), await options.catalog()),
   );
   add(
     'post',
@@ -38,10 +38,7 @@ export function addCatalogViews(add: Add, options: ApiOptions): void {
       ...TAKES_JOB,
       gives: 'DrillReport',
     },
-    async ({ req }, { offline }) => {
-      const submission = await parseSubmission(await readBody(req.raw), await options.catalog());
-      return options.drill(submission, offline === 'true');
-    },
+    async ({ req }, { offline }) => options.drill(await readSubmission(req.raw), offline === 'true'),
   );
   add(
     'get',

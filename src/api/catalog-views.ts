@@ -11,7 +11,8 @@ export async function describeNamedJobs(catalog: Catalog): Promise<NamedJob[]> {
   for (const name of await namedJobs(catalog)) {
     try {
       const job = await loadNamedJob(name, catalog);
-      described.push({ name, title: job.name, goal: job.goal, params: job.params });
+      const inputs = job.inputs.length > 0 ? job.inputs.map((input) => input.name) : undefined;
+      described.push({ name, title: job.name, goal: job.goal, params: job.params, inputs });
     } catch (error) {
       if (!(error instanceof BywayError)) throw error;
       described.push({ name, params: {}, problem: error.message });

@@ -13,9 +13,10 @@ import type { Signal } from '../core/signals/receive.js';
 import { type DrillReport, drillReportSchema } from '../drill/report.js';
 import { type RouteHealthReport, routeHealthSchema } from '../engine/health-report.js';
 import type { LearnedRoutes } from '../engine/learned-service.js';
-import type { FollowOptions, Service, Submitted } from '../engine/service.js';
+import type { FollowOptions, GivenFiles, Service, Submitted } from '../engine/service.js';
 import type { RouteHit } from '../language/catalog.js';
 import { type Connection, openConnection, readRefusal } from './connection.js';
+import { encodeForm } from './inputs.js';
 import {
   type CheckReport,
   checkReportSchema,
@@ -31,15 +32,18 @@ import { type SignalReply, type SignalTarget, signalReplySchema } from './signal
 /** What a server and the embedded engine do alike. It leaves out the calls that take a job, whose form differs. */
 export type JobService = Omit<Service, 'submit' | 'retry' | 'signal'>;
 
+/** `files` go beside the request's JSON. */
+type WithFiles<Request> = Request & { files?: GivenFiles };
+
 export interface Client extends JobService, Connection {
   /** Submits a job as it was written, or by its name. Only the server's catalog can check it. */
-  request(request: JobRequest, by?: string): Promise<Submitted>;
+  request(request: WithFiles<JobRequest>, by?: string): Promise<Submitted>;
   retry(id: string, by: string): Promise<Receipt>;
-  mend(id: string, by: string, request: MendRequest): Promise<Receipt>;
+  mend(id: string, by: string, request: WithFiles<MendRequest>): Promise<Receipt>;
   /** It gives no receipt, since a caller who may signal need not be allowed to read. One that comes late is refused. */
   signal(job: SignalTarget, signal: Omit<Signal, 'from'>): Promise<SignalReply>;
-  check(request: JobRequest): Promise<CheckReport>;
-  drill(request: JobRequest, offline?: boolean): Promise<DrillReport>;
+  check(request: WithFiles<JobRequest>): Promise<CheckReport>;
+  drill(request: WithFiles<JobRequest>, offline?: boolean): Promise<DrillReport>;
   searchRoutes(words: string, limit?: number): Promise<RouteHit[]>;
   route(id: string): Promise<JsonObject>;
   routeHealth(): Promise<RouteHealthReport[]>;
@@ -49,7 +53,7 @@ export interface Client extends JobService, Connection {
 }
 
 type Query = Record<string, string | number | undefined>;
-type Post = { body?: unknown; by?: string; idempotencyKey?: string };
+type Post = { body?: unknown; files?: GivenFiles; by?: string; idempotencyKey?: string };
 
 const POLL_MS = { first: 50, longest: 1000 };
 /** How long a server may be down, as for a restart, before following it gives up. */
@@ -71,8 +75,10 @@ export async function connect(address: string, env = process.env, label = '--url
   const { send } = await openConnection(address, env, label);
 
   async function call<T>(schema: z.ZodType<T>, path: string, post?: Post) {
-    const body = post?.body === undefined ? undefined : JSON.stringify(post.body);
-    const headers: Record<string, string> = body ? { 'content-type': 'application/json' } : {};
+    const json = post?.body === undefined ? undefined : JSON.stringify(post.body);
+    const { body, type } =
+      json && post?.files ? await encodeForm(json, post.files) : { body: json, type: 'application/json' };
+    const headers: Record<string, string> = body ? { 'content-type': type } : {};
     if (post?.idempotencyKey) headers['idempotency-key'] = post.idempotencyKey;
     if (post?.by) headers[USER_HEADER] = post.by.replace(/[^!-~]/g, '_');
     const reply = await send(post ? 'POST' : 'GET', path, { headers, body });
@@ -101,12 +107,12 @@ export async function connect(address: string, env = process.env, label = '--url
 
   const client: Client = {
     send,
-    async request(body, by) {
-      const { value, headers } = await change(receiptSchema, 'jobs', { body, by });
+    async request({ files, ...body }, by) {
+      const { value, headers } = await change(receiptSchema, 'jobs', { body, files, by });
       const edited = headers['byway-edited'] === 'true';
       return { receipt: value, created: headers['byway-created'] === 'true', ...(edited && { edited }) };
     },
-    mend: (id, by, body) => act(id, 'mend', { body, by }),
+    mend: (id, by, { files, ...body }) => act(id, 'mend', { body, files, by }),
     follow: (id, options = {}) => follow(client, id, options),
     resume: (id) => act(id, 'resume', {}),
     retry: (id, by) => act(id, 'retry', { by }),
@@ -149,8 +155,14 @@ export async function connect(address: string, env = process.env, label = '--url
       const body = Readable.toWeb(reply.body) as ReadableStream<Uint8Array>;
       return { blob: { name, sha256: found.sha256, bytes: found.bytes }, body };
     },
-    check: (body) => read(checkReportSchema, 'check', { body }),
-    drill: (body, offline) => read(drillReportSchema, offline ? 'drill?offline=true' : 'drill', { body }),
+    async report(id, format) {
+      const reply = await send('GET', withQuery(`jobs/${segment(id)}/report`, { format }));
+      if (reply.statusCode >= 300) throw await readRefusal(reply, address);
+      return new Uint8Array(await reply.body.arrayBuffer());
+    },
+    check: ({ files, ...body }) => read(checkReportSchema, 'check', { body, files }),
+    drill: ({ files, ...body }, offline) =>
+      read(drillReportSchema, offline ? 'drill?offline=true' : 'drill', { body, files }),
     searchRoutes: (q, limit) => read(z.array(routeHitSchema), withQuery('routes', { q, limit })),
     route: async (id) => read(jsonObjectSchema, `routes/${segment(id)}`),
     routeHealth: () => read(z.array(routeHealthSchema), 'route-health'),

@@ -7,15 +7,30 @@ import type { Receipt } from '../core/receipt/schema.js';
 import { cancelSchema, undoSchema } from '../core/undo/options.js';
 import { type Add, type ApiOptions, identifyCaller, JOB_REFUSALS, reply, TAKES_JOB } from './operations.js';
 import { problem } from './problem.js';
-import { idempotencyKey, parseMend, parseOrRefuse, parseSubmission, readBody, readBytes } from './requests.js';
+import {
+  idempotencyKey,
+  parseMend,
+  parseOrRefuse,
+  parseSubmission,
+  readBody,
+  readBytes,
+  readJobBody,
+} from './requests.js';
 import { readRowPage } from './rows.js';
-import { answerSchema, eventsQuerySchema, listQuerySchema, rowsQuerySchema, sessionSchema } from './schemas.js';
+import {
+  answerSchema,
+  eventsQuerySchema,
+  listQuerySchema,
+  reportQuerySchema,
+  rowsQuerySchema,
+  sessionSchema,
+} from './schemas.js';
 
 const DEFAULT_PAGE = 100;
 const STARTS_JOB = { status: 202, gives: 'Receipt' } as const;
 
 export function addActions(add: Add, options: ApiOptions): void {
-  const { service } = options;
+  const { service, readS3 } = options;
   const startAndReply = async (receipt: Receipt, headers?: Record<string, string>) => {
     await options.start(receipt.id);
     return reply(options, receipt, 202, headers);
@@ -39,8 +54,8 @@ export function addActions(add: Add, options: ApiOptions): void {
       refusals: { ...JOB_REFUSALS, 409: 'The same key with other content, or an unfinished last run' },
     },
     async (c) => {
-      const body = await readBody(c.req.raw);
-      const sender = { owner: await owner(c), by: await identify(c) };
+      const { body, files } = await readJobBody(c.req.raw);
+      const sender = { owner: await owner(c), by: await identify(c), files, readS3 };
       const submission = await parseSubmission(body, await options.catalog(), idempotencyKey(c.req.raw), sender);
       const { receipt, created, edited } = await service.submit(submission);
       const location = `jobs/${encodeURIComponent(receipt.id)}`;
@@ -70,8 +85,8 @@ export function addActions(add: Add, options: ApiOptions): void {
     { id: 'retryJob', summary: 'Reopen a failed job', ...STARTS_JOB, refusals: { 409: 'The job has not failed' } },
     async (c) => {
       // To retry the job as it was, when a correction was meant, would send the wrong thing.
-      if (/"(job|params|budget)"/.test((await readBytes(c.req.raw)).toString()))
-        return problem(400, 'A retry takes no body. Send a corrected job or a new budget to /jobs/{id}/mend.');
+      if (/"(request|job|params|inputs|budget)"/.test((await readBytes(c.req.raw)).toString()))
+        return problem(400, 'A retry takes no body. Send a corrected job, a file or a new budget to /jobs/{id}/mend.');
       return startAndReply(await service.retry(c.req.param('id'), await identify(c)));
     },
   );
@@ -83,11 +98,13 @@ export function addActions(add: Add, options: ApiOptions): void {
       id: 'mendJob',
       summary: 'Correct a job or give it more room, and let it go on',
       takes: ['Mend'],
+      takesFiles: true,
       ...STARTS_JOB,
       refusals: { ...JOB_REFUSALS, 409: 'It would change or drop a write that stands' },
     },
     async (c) => {
-      const mend = await parseMend(await readBody(c.req.raw), await options.catalog());
+      const { body, files } = await readJobBody(c.req.raw);
+      const mend = await parseMend(body, await options.catalog(), { files, readS3 });
       return startAndReply(await service.retry(c.req.param('id'), await identify(c), mend));
     },
   );
@@ -192,6 +209,20 @@ export function addJobViews(add: Add, options: ApiOptions): void {
     async ({ req }, { from }) => {
       const { events, next } = await service.events(req.param('id'), from);
       return reply(options, events, 200, nextLink({ from: String(next) }));
+    },
+  );
+  add(
+    'get',
+    '/jobs/:id/report',
+    { id: 'downloadReport', summary: "Download the input's rows, each with its outcome", query: reportQuerySchema },
+    async (c, { format }) => {
+      const bytes = await service.report(c.req.param('id'), format);
+      const { type, disposition } = asAttachment(`report.${format}`);
+      const { overflow } = options;
+      if (overflow && bytes.length > overflow.bytes) return c.redirect(await overflow.store(bytes), 303);
+      return new Response(Buffer.from(bytes), {
+        headers: { 'content-type': type, 'content-disposition': disposition },
+      });
     },
   );
   add(

@@ -10,6 +10,7 @@ import { cancelSchema, undoSchema } from '../core/undo/options.js';
 import { drillReportSchema } from '../drill/report.js';
 import { routeHealthSchema } from '../engine/health-report.js';
 import { jobSchema } from '../language/job.js';
+import { REQUEST_PART } from './inputs.js';
 import { problemSchema } from './problem.js';
 import {
   answerSchema,
@@ -65,6 +66,8 @@ export interface Operation<Query extends z.ZodObject = z.ZodObject> {
   header?: string;
   /** The body is one of these. */
   takes?: (keyof typeof REQUESTS)[];
+  /** The body may also be a form that has that JSON and the job's input files. */
+  takesFiles?: boolean;
   /** A body that may be left out. */
   mayTake?: keyof typeof REQUESTS;
   /** In a list, it gives a list of those. Absent for a file. */
@@ -81,6 +84,16 @@ export type RoutedOperation = Operation & { method: string; path: string };
 
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 const asJson = (schema: unknown) => ({ 'application/json': { schema } });
+const asForm = (json: unknown) => ({
+  'multipart/form-data': {
+    schema: {
+      type: 'object',
+      properties: { [REQUEST_PART]: json },
+      required: [REQUEST_PART],
+      additionalProperties: { type: 'string', contentMediaType: 'application/octet-stream' },
+    },
+  },
+});
 
 function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
   const { $schema: _, ...converted } = z.toJSONSchema(schema, {
@@ -112,6 +125,7 @@ function describeReply({ gives }: Operation): object {
 function describeOperation(path: string, operation: Operation): object {
   const { id, summary, takes, mayTake, status = 200, paged, refusals = {} } = operation;
   const bodies = mayTake ? [ref(mayTake)] : takes?.map(ref);
+  const body = bodies && (bodies.length > 1 ? { anyOf: bodies } : bodies[0]);
   const refusal = (description: string) => ({
     description,
     content: { 'application/problem+json': { schema: ref('Problem') } },
@@ -120,7 +134,10 @@ function describeOperation(path: string, operation: Operation): object {
     operationId: id,
     summary,
     parameters: describeParameters(path, operation),
-    requestBody: bodies && { required: !mayTake, content: asJson(bodies.length > 1 ? { anyOf: bodies } : bodies[0]) },
+    requestBody: body && {
+      required: !mayTake,
+      content: { ...asJson(body), ...(operation.takesFiles && asForm(body)) },
+    },
     responses: {
       [status]: {
         description: status === 202 ? 'The receipt so far' : 'Done',

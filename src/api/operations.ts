@@ -6,6 +6,7 @@ import type { Engine } from '../engine/engine.js';
 import type { Ports } from '../engine/ports.js';
 import type { Service, Submission } from '../engine/service.js';
 import type { Catalog } from '../language/catalog.js';
+import type { ReadS3 } from './inputs.js';
 import type { Operation } from './openapi.js';
 import { USER_HEADER } from './schemas.js';
 
@@ -23,6 +24,8 @@ export interface ApiOptions {
   ports: Pick<Ports, 'memory' | 'files' | 'clock' | 'store' | 'blobs' | 'health'>;
   /** A short-lived URL to fetch a file from, for a host that cannot stream it. */
   download?(id: string, name: string): Promise<string>;
+  /** Fetches an input file that a request names by its place in S3. */
+  readS3?: ReadS3;
   /** A JSON reply of more than `bytes` is stored, and the caller is sent to its URL with a 303. */
   overflow?: { bytes: number; store(body: Uint8Array): Promise<string> };
   /** Told of an error that is no refusal. The caller learns only that there was one. */
@@ -37,8 +40,12 @@ export type Add = <Path extends string, Query extends z.ZodObject>(
   handle: (c: Context<Env, Path>, query: z.output<Query>) => Promise<object>,
 ) => void;
 
-export const JOB_REFUSALS = { 400: 'A bad job', 403: 'Beyond the policy', 413: 'Over 1 MB' };
-export const TAKES_JOB = { takes: ['JobRequest', 'Job'], refusals: JOB_REFUSALS } satisfies Partial<Operation>;
+export const JOB_REFUSALS = { 400: 'A bad job', 403: 'Beyond the policy', 413: 'Over 1 MB, or with files 65 MB' };
+export const TAKES_JOB = {
+  takes: ['JobRequest', 'Job'],
+  takesFiles: true,
+  refusals: JOB_REFUSALS,
+} satisfies Partial<Operation>;
 
 /** Who the caller proved to be, after who they say they are. */
 export async function identifyCaller(options: ApiOptions, c: Context): Promise<string> {

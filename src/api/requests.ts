@@ -2,13 +2,14 @@
 import { isUtf8 } from 'node:buffer';
 import type * as z from 'zod';
 import { BywayError } from '../base/errors.js';
-import { isObject, type Json } from '../base/json.js';
+import { clip, isObject, type Json } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
-import type { RetryOptions, Submission } from '../engine/service.js';
+import type { GivenFile, GivenFiles, RetryOptions, Submission } from '../engine/service.js';
 import type { Catalog } from '../language/catalog.js';
 import { jobFrom, loadNamedJob } from '../load/load-job.js';
 import { readJson } from '../load/strict-json.js';
+import { type Attached, gatherInputs, REQUEST_PART } from './inputs.js';
 import { type JobRequest, jobRequestSchema, mendRequestSchema } from './schemas.js';
 
 export function parseOrRefuse<Schema extends z.ZodType>(
@@ -23,17 +24,17 @@ export function parseOrRefuse<Schema extends z.ZodType>(
 }
 
 /** Stops reading at the limit, whatever length the request claims. */
-export async function readBytes(request: Request): Promise<Buffer> {
-  const tooLarge = () => new BywayError('too_large', 'request body: larger than the limit of 1 MB');
+export async function readBytes(request: Request, limit: number = LIMITS.jobBytes): Promise<Buffer> {
+  const tooLarge = () => new BywayError('too_large', `request body: larger than the limit of ${limit / 2 ** 20} MB`);
   const length = request.headers.get('content-length');
-  if (Number(length) > LIMITS.jobBytes) throw tooLarge();
+  if (Number(length) > limit) throw tooLarge();
   // A server reads no more than a stated length, and does so far sooner without a stream.
   const body = length === null ? request.body : [new Uint8Array(await request.arrayBuffer())];
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size > LIMITS.jobBytes) throw tooLarge();
+    if (size > limit) throw tooLarge();
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -45,13 +46,44 @@ export async function readBody(request: Request, ifEmpty?: Json): Promise<Json> 
   return bytes.length === 0 && ifEmpty !== undefined ? ifEmpty : decodeJson(bytes);
 }
 
+const hasFiles = (request: Request): boolean =>
+  /^multipart\/form-data/i.test(request.headers.get('content-type') ?? '');
+
+/** For the operations that take a job, and so may take its files. */
+export const limitOfJobBody = (request: Request): number =>
+  LIMITS.jobBytes + (hasFiles(request) ? LIMITS.inputBytes : 0);
+
+/** JSON, or a form with that JSON as one part and each input file as a part of its name. */
+export async function readJobBody(request: Request): Promise<{ body: Json; files?: GivenFiles }> {
+  if (!hasFiles(request)) return { body: await readBody(request) };
+  const bytes = await readBytes(request, limitOfJobBody(request));
+  const form = await new Response(bytes, { headers: request.headers }).formData().catch(() => {
+    throw new BywayError('bad_input', 'request body: it is not multipart/form-data, or it was cut short');
+  });
+  let json: Buffer | undefined;
+  const files = new Map<string, GivenFile>();
+  for (const [name, part] of form) {
+    const content = typeof part === 'string' ? Buffer.from(part) : Buffer.from(await part.arrayBuffer());
+    if (name === REQUEST_PART && !json) json = content;
+    else if (files.has(name)) throw new BywayError('bad_input', `request: the input ${clip(name, 100)} is given twice`);
+    // A part with no file name is decoded as text, which would have changed its bytes.
+    else if (typeof part === 'string')
+      throw new BywayError('bad_input', `request: the part ${clip(name, 100)} is no file, as it has no file name`);
+    else files.set(name, { bytes: content, from: clip(part.name, 255) || undefined });
+  }
+  if (!json) throw new BywayError('bad_input', `request body: it needs a part "${REQUEST_PART}" that holds the JSON`);
+  if (json.length > LIMITS.jobBytes)
+    throw new BywayError('too_large', `request body: its part "${REQUEST_PART}" is larger than the limit of 1 MB`);
+  return { body: decodeJson(json), files: Object.fromEntries(files) };
+}
+
 export function decodeJson(bytes: Buffer): Json {
   if (!isUtf8(bytes)) throw new BywayError('bad_input', 'request body: it is not UTF-8');
   return readJson(bytes.toString(), 'request body');
 }
 
 /** Who sent a request: as a session's owner, and for the ledger. */
-interface Sender {
+interface Sender extends Attached {
   owner?: string;
   by?: string;
 }
@@ -89,7 +121,9 @@ export async function parseSubmission(
   return {
     ...(await resolveJob(request, catalog)),
     params,
+    inputs: await gatherInputs(request.inputs, sender),
     key,
+    isDeliveryKey: request.key === undefined,
     catalog: catalog.file,
     sentBy,
     session: sentBy === 'model' || session ? { ...session, caller: sender.owner } : undefined,
@@ -97,11 +131,12 @@ export async function parseSubmission(
   };
 }
 
-export async function parseMend(body: unknown, catalog: Catalog): Promise<RetryOptions> {
-  const { job, params, budget, ...about } = parseOrRefuse(mendRequestSchema, body, 'request');
+export async function parseMend(body: unknown, catalog: Catalog, attached: Attached = {}): Promise<RetryOptions> {
+  const { job, params, inputs, budget, ...about } = parseOrRefuse(mendRequestSchema, body, 'request');
   return {
     ...(job !== undefined && (await resolveJob({ job, ...about }, catalog))),
     params,
+    inputs: await gatherInputs(inputs, attached),
     budget,
     sentBy: 'request',
   };

@@ -5,9 +5,11 @@ import { figuresSchema } from '../core/batch/figures.js';
 import { sessionTermsSchema } from '../core/guard/protocol.js';
 import { choices, gates, routeLabels } from '../core/ledger/events.js';
 import { statuses } from '../core/ledger/state.js';
+import { reportFormats } from '../engine/service.js';
 import { keyword, text } from '../language/fields.js';
 import { budgetSchema } from '../language/job.js';
 import { tiers } from '../language/route-fields.js';
+import { sentInputsSchema } from './inputs.js';
 
 const MAX_PAGE = 1000;
 
@@ -21,6 +23,7 @@ export const sessionSchema = z.strictObject({
 export const jobRequestSchema = z.strictObject({
   job: z.union([text, jsonObjectSchema]).describe('The name of a named job, or a whole job'),
   params: jsonObjectSchema.optional(),
+  inputs: sentInputsSchema.optional(),
   key: text.optional().describe('Used when the job has no key of its own'),
   sentBy: z.literal('model').optional().describe("A model wrote this job, so the policy's `allow` binds its steps too"),
   session: sessionSchema
@@ -46,7 +49,7 @@ export const jobRequestSchema = z.strictObject({
 export type JobRequest = z.infer<typeof jobRequestSchema>;
 
 export const mendRequestSchema = jobRequestSchema
-  .pick({ job: true, params: true, file: true, copy: true })
+  .pick({ job: true, params: true, inputs: true, file: true, copy: true })
   .partial()
   .extend({ budget: budgetSchema.optional().describe('New ceilings, within the policy') });
 export type MendRequest = z.infer<typeof mendRequestSchema>;
@@ -81,6 +84,8 @@ export const routesQuerySchema = z.strictObject({
   limit: limit.optional().describe('1 to 1,000; default 20'),
 });
 
+export const reportQuerySchema = z.strictObject({ format: keyword(reportFormats).default('csv') });
+
 export const rowsQuerySchema = z.strictObject({
   offset: count.pipe(z.int()).optional().describe('How many rows to skip'),
   limit: limit.optional().describe('1 to 1,000; default 100. Fewer come when they pass 1 MB'),
@@ -100,6 +105,7 @@ export const namedJobSchema = z.object({
   title: z.string().optional().describe("The job's own `name`"),
   goal: z.string().optional(),
   params: jsonObjectSchema.describe('Defaults; one that is null must be given'),
+  inputs: z.array(z.string()).optional().describe('The names of the files that it must be given'),
   problem: z.string().optional().describe('Why its file does not load'),
 });
 export type NamedJob = z.infer<typeof namedJobSchema>;

@@ -7,6 +7,7 @@ import type { Status } from '../core/ledger/state.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import { copyArtifacts, prepareFolder } from './artifacts.js';
 import type { Context } from './context.js';
+import { prepareReport, type ReportFlag, refuseIfInput, writeReport } from './report.js';
 import { catchInterruption } from './signals.js';
 import { startProgress } from './view/progress.js';
 import { renderReceipt } from './view/receipt.js';
@@ -14,17 +15,19 @@ import { line } from './view/style.js';
 
 const EXIT_STATUS: Record<Exclude<Status, 'running'>, number> = { succeeded: 0, failed: 1, cancelled: 1, waiting: 3 };
 
-export interface OutFlag {
+export interface OutFlag extends ReportFlag {
   out?: string;
 }
 
 export async function follow(
   context: Context,
-  { out }: OutFlag,
+  flags: OutFlag,
   begin: (service: JobService) => Promise<Receipt>,
   chooseStatus?: (ended: Receipt) => number,
 ): Promise<void> {
+  const { out } = flags;
   if (out !== undefined) await prepareFolder(out);
+  const report = await prepareReport(flags);
   const service = await context.service();
   const interruption = catchInterruption({ pauses: true });
   // A server drives a job whether or not anyone follows it, and even if its reply was lost.
@@ -36,8 +39,12 @@ export async function follow(
   // Whatever was asked for is stored now, so a later error must not say that nothing ran.
   context.hasRun = true;
   if (receipt.status === 'running' && !receipt.guarded)
-    receipt = await watch(context, service, receipt.id, interruption.signal);
+    receipt = await watch(context, service, receipt, interruption.signal);
   printReceipt(context, receipt);
+  if (report) {
+    await refuseIfInput(report, receipt);
+    await writeReport(service, receipt.id, report);
+  }
   if (receipt.awaiting?.signal !== undefined && !receipt.paused) {
     context.status = EXIT_STATUS.waiting;
     return;
@@ -68,8 +75,9 @@ export function printReceipt(context: Context, receipt: Receipt): void {
   context.print(receipt, (style) => renderReceipt(receipt, style, context.formatCommand));
 }
 
-async function watch(context: Context, service: JobService, id: string, signal: AbortSignal): Promise<Receipt> {
-  const progress = startProgress();
+async function watch(context: Context, service: JobService, begun: Receipt, signal: AbortSignal): Promise<Receipt> {
+  const { id } = begun;
+  const progress = startProgress(begun);
   // Said first, so that whoever kills the process still knows what to resume.
   progress.say(`job ${line(id)}`);
   signal.addEventListener('abort', () => progress.say('Stopping; a write in flight gets a moment to finish.'));

@@ -1,8 +1,7 @@
 // `--input NAME=PATH`.
 import { Option } from 'commander';
+import { prepareRemoteInputs, readInputSources } from '../api/given-inputs.js';
 import { BywayError } from '../base/errors.js';
-import type { GivenFile, GivenFiles } from '../engine/service.js';
-import { readGivenFile } from '../system/given-file.js';
 import { repeated } from './flags.js';
 
 export interface InputFlag {
@@ -13,7 +12,7 @@ export function inputOption(description: string): Option {
   return new Option('--input <name=path>', description).argParser(repeated);
 }
 
-export function parseInputPaths({ input: pairs = [] }: InputFlag): Map<string, string> {
+export function parseInputPaths({ input: pairs = [] }: InputFlag): [name: string, path: string][] {
   const paths = new Map<string, string>();
   for (const pair of pairs) {
     const [, name, path] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
@@ -22,11 +21,10 @@ export function parseInputPaths({ input: pairs = [] }: InputFlag): Map<string, s
     if (paths.has(name)) throw new BywayError('bad_input', `--input ${name}: it is given twice`);
     paths.set(name, path);
   }
-  return paths;
+  return [...paths];
 }
 
-export async function readInputs(flags: InputFlag): Promise<GivenFiles | undefined> {
-  const files: [string, GivenFile][] = [];
-  for (const [name, path] of parseInputPaths(flags)) files.push([name, await readGivenFile(path, `--input ${name}`)]);
-  return files.length > 0 ? Object.fromEntries(files) : undefined;
-}
+export const readInputs = (flags: InputFlag) => readInputSources(parseInputPaths(flags));
+
+/** The fields that a request to a server gets for them. */
+export const readRemoteInputs = (flags: InputFlag) => prepareRemoteInputs(parseInputPaths(flags));

@@ -3,6 +3,7 @@
 
 import { hashOf } from '../base/json.js';
 import type { Created, Session } from '../core/ledger/events.js';
+import { identifyInputs } from '../core/ledger/input-files.js';
 import { mayHaveWritten } from '../core/ledger/results.js';
 import { hasEnded, isComplete, type JobState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
@@ -48,7 +49,10 @@ export async function lastCallId(created: Created, catalog: Catalog): Promise<En
     // A program relies on the shape that it asks for. Its write has a key, so a second job does not repeat it.
     if (session?.program && step.key !== undefined) asked = [asked, step.output];
   }
-  return { group: `last-call#${hashOf([session?.id, asked, params, variables])}`, name: 'job' };
+  return {
+    group: `last-call#${hashOf([session?.id, asked, params, variables, ...identifyInputs(created)])}`,
+    name: 'job',
+  };
 }
 
 /** What it writes depends on what it has read, so a second run may have other writes to make. */

@@ -182,6 +182,8 @@ export function createEngine(ports: Ports): Engine {
         withCatalog(ports, (state) => undoEvents(state, by, options)),
       ),
     receipt: async (id) => receipt(ports, await Ledger.open(ports, id, true)),
+    report: async (id, format) =>
+      (await import('./report.js')).createReport(ports, (await Ledger.open(ports, id, true)).state, format),
     state: async (id) => (await Ledger.open(ports, id)).state,
     events: (id, from = 0) => readEvents(ports, id, from),
     list: (query = {}) => ports.store.list(query),

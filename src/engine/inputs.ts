@@ -50,7 +50,10 @@ function listFiles({ job, given = {}, earlier, mayLack }: Request): InputFile[] 
     if (file) return { name, sha256: sha256(file.bytes), bytes: file.bytes.length, from: file.from };
     const kept = earlier?.inputs?.find((input) => input.name === name);
     if (kept || mayLack) return kept ?? [];
-    throw new BywayError('bad_input', `the job needs a file for its input ${name}, as in --input ${name}=PATH`);
+    throw new BywayError(
+      'bad_input',
+      `the job needs a file for its input ${name}. Give it with --input ${name}=PATH, or as one of the \`inputs\` of a request`,
+    );
   });
 }
 

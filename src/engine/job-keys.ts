@@ -4,6 +4,7 @@ import { BywayError } from '../base/errors.js';
 import { canonical, type JsonObject, own, sha256 } from '../base/json.js';
 import { explicitParams } from '../core/admission.js';
 import type { Created } from '../core/ledger/events.js';
+import { findChangedInputs } from '../core/ledger/input-files.js';
 import { mayHaveWritten } from '../core/ledger/results.js';
 import { hasEnded, type JobState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
@@ -75,10 +76,8 @@ export function compareWithKnown(state: JobState, known: KeyedJob, version: Vers
   const isSame = known.definitions.includes(definition);
   const isEditOfNamed = named !== undefined && known.names.includes(named);
   let difference: string | undefined;
-  const changed = version.created.inputs?.find((file) =>
-    state.created.inputs?.some(({ name, sha256 }) => name === file.name && sha256 !== file.sha256),
-  );
-  if (changed) difference = `another file as ${changed.name}`;
+  const changed = findChangedInputs(state.created, version.created);
+  if (changed.length > 0) difference = `another file as ${changed.join(' and ')}`;
   if (hasOtherParams(state, params, given)) difference = 'other params';
   if (!isSame && !isEditOfNamed) difference = 'another definition';
   if (difference === undefined) return definition !== hashDefinition(state.created);
@@ -86,7 +85,7 @@ export function compareWithKnown(state: JobState, known: KeyedJob, version: Vers
   const flags = [
     ...(difference === 'other params' ? ['--job FILE --param NAME=VALUE'] : []),
     ...(difference === 'another definition' ? ['--job FILE'] : []),
-    ...(changed ? [`--input ${changed.name}=PATH`] : []),
+    ...changed.map((name) => `--input ${name}=PATH`),
   ].join(' ');
   const remedy = `To correct that job and go on, with none of its writes sent again: \`byway retry ${known.id} ${flags}\``;
   throw new BywayError('conflict', `${cause}. ${remedy}`);

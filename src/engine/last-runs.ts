@@ -4,6 +4,7 @@ import { BywayError } from '../base/errors.js';
 import { hashOf } from '../base/json.js';
 import { explicitParams } from '../core/admission.js';
 import type { Created } from '../core/ledger/events.js';
+import { findChangedInputs } from '../core/ledger/input-files.js';
 import { writeState } from '../core/ledger/results.js';
 import { hasEnded, isComplete, type JobState, type StepState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
@@ -84,8 +85,10 @@ export async function refuseIfLaterRunWrote(ports: Ports, entries: Entries, stat
   throw new BywayError('conflict', `${cause}; nothing changed. See \`byway show ${later}\``);
 }
 
-export function refusalToRunAgain(state: JobState, isEdited: boolean): BywayError {
+export function refusalToRunAgain(state: JobState, next: Created): BywayError {
   const { id } = state.created;
+  const isEdited = hashDefinition(state.created) !== hashDefinition({ job: next.job });
+  const files = findChangedInputs(state.created, next).map((name) => `--input ${name}=PATH`);
   const writes = state.steps.filter((step) => mayStand(state, step));
   const isUnknown = (step: StepState): boolean => writeState(step) !== 'applied';
   const listed = writes
@@ -103,6 +106,7 @@ export function refusalToRunAgain(state: JobState, isEdited: boolean): BywayErro
     ...more,
     `To go on with it, with none of these sent again: \`${suggestNextCommand(state)}\``,
     ...(isEdited ? [`To go on with the job as it is written now: \`byway retry ${id} --job FILE\``] : []),
+    ...(files.length > 0 ? [`To go on with the mended file: \`byway retry ${id} ${files.join(' ')}\``] : []),
     ...(writes.some(isUnknown) ? [] : ['To start afresh and send them again, add --again.']),
     'From cron, give each run a --key, such as its date. A run with a key is new work, and sends all its writes.',
   ];

@@ -4,6 +4,7 @@ import { BywayError } from '../base/errors.js';
 import { enforcePolicy } from '../core/admission.js';
 import { hasEnded } from '../core/ledger/state.js';
 import { retryEvents } from '../core/mend/retry.js';
+import { admitInputs } from './inputs.js';
 import { refuseSecretsIn } from './known-secrets.js';
 import { refuseIfLaterRunWrote } from './last-runs.js';
 import { Ledger } from './ledger.js';
@@ -11,7 +12,6 @@ import type { Ports } from './ports.js';
 import { refuseWithoutPublicUrl } from './public-url.js';
 import type { RetryOptions } from './service.js';
 import { needsPlanner, noteMended } from './submit.js';
-import { createFileReader } from './world.js';
 
 /** Asking for a lease that expires at once shows whether a driver holds one, and leaves nothing to release. */
 async function refuseIfDriven(ports: Ports, id: string): Promise<void> {
@@ -37,13 +37,25 @@ export function retry(ports: Ports, id: string, by: string, options: RetryOption
     const policy = isBound ? catalog.settings.policy : undefined;
     if (job && policy) await enforcePolicy(job, catalog, created.byModel === true);
     if (job && needsPlanner(job)) await ports.models.open('planner', catalog);
-    const retry = { by, job, params, budget, policy, isRemote: sentBy !== undefined };
-    const events = await retryEvents(state, { ...createFileReader(ports, id), catalog }, retry);
+    const inputs = await admitInputs(ports, catalog, {
+      job: job ?? created.job,
+      given: options.inputs,
+      earlier: created,
+    });
+    const retry = { by, job, params, inputs: inputs.files, budget, policy, isRemote: sentBy !== undefined };
+    const events = await retryEvents(state, { ...inputs.reader, catalog }, retry);
     if (!hasEnded(state) && !state.waiting) await refuseIfDriven(ports, id);
     await refuseIfLaterRunWrote(ports, entries, state);
     const mended = events.find((event) => event.type === 'job.mended');
+    if (mended) await inputs.store(id);
     // Rule: a mended job is known by its new definition too.
-    if (mended) await noteMended(entries, { ...created, job: mended.job, params: mended.params }, options, created);
+    if (mended)
+      await noteMended(
+        entries,
+        { ...created, job: mended.job, params: mended.params, inputs: mended.inputs },
+        options,
+        created,
+      );
     return events;
   });
 }

@@ -93,6 +93,9 @@ export interface EventPage {
   next: number;
 }
 
+export const reportFormats = ['csv', 'xlsx'] as const;
+export type ReportFormat = (typeof reportFormats)[number];
+
 /** Every method rejects with a `BywayError` when it refuses. */
 export interface Service {
   /** Stores the job. A known key gives that job, with `created: false`. */
@@ -114,6 +117,8 @@ export interface Service {
   /** Has a job that failed or was cancelled go on undoing its writes. */
   undo(id: string, by: string, options?: UndoOptions): Promise<Receipt>;
   receipt(id: string): Promise<Receipt>;
+  /** The rows of the job's input, or else its items, each with what became of it. */
+  report(id: string, format: ReportFormat): Promise<Uint8Array>;
   events(id: string, from?: number): Promise<EventPage>;
   list(query?: ListQuery): Promise<JobPage>;
   /** An artifact, or a screenshot of a trace, by name. `listed` is its entry on a receipt that the caller has. */

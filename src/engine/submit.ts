@@ -3,13 +3,13 @@
 import { BywayError } from '../base/errors.js';
 import { deriveJobId, enforcePolicy, evaluateJobKey, resolveBudget, resolveParams } from '../core/admission.js';
 import type { Created } from '../core/ledger/events.js';
-import { hashDefinition } from '../core/ledger/stored-job.js';
 import type { Entries } from '../core/once/entries.js';
 import { replaceEvents } from '../core/requests.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import { findRepeatedCall, lastCallId, openSession } from './agent-calls.js';
 import { EntryTransaction } from './entries.js';
+import { claimFiles, noteMendedFiles } from './file-runs.js';
 import { findPrunedJobWithNoFile, keyedJobsOfFormat1, listFormat1Names, writesOfFormat1 } from './format-1/keys.js';
 import { admitInputs, type Inputs } from './inputs.js';
 import {
@@ -54,6 +54,9 @@ export const needsPlanner = (job: Job): boolean =>
   job.goal !== undefined || job.steps.some((step) => step.recover === 'model');
 const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some(({ effect }) => effect === 'write');
 
+const isSaidToBeNew = ({ job, key, isDeliveryKey, run }: Submission): boolean =>
+  run?.again === true || job.key !== undefined || (key !== undefined && !isDeliveryKey);
+
 /** The accounts that both the policy and a program's `allow` leave, where either names any. */
 function limitAccounts(policy: string[] | undefined, allowed: string[] = []): string[] | undefined {
   return allowed.length === 0 ? policy : allowed.filter((account) => policy?.includes(account) ?? true);
@@ -89,7 +92,9 @@ async function buildCreation(ports: Ports, catalog: Catalog, submission: Submiss
 }
 
 /** Gives undefined if another submission was stored first, and the caller then tries again. */
-async function create({ ports, entries, inputs }: Admission, creation: Created): Promise<Admitted | undefined> {
+async function create(admission: Admission, creation: Created): Promise<Admitted | undefined> {
+  const { ports, submission, entries, inputs } = admission;
+  await claimFiles(ports, entries, creation, submission.file?.path);
   await inputs.store(creation.id);
   const ledger = await Ledger.create(ports, creation, entries);
   return ledger && { ledger, created: true };
@@ -137,8 +142,7 @@ async function admitRun(admission: Admission, run: NonNullable<Submission['run']
   const unfinished = earlier.filter(isUnfinished);
   const [last] = unfinished;
   // Rule: no second run starts over the writes of an unfinished one.
-  if (last && !run.again)
-    throw refusalToRunAgain(last, hashDefinition(last.created) !== hashDefinition({ job: creation.job }));
+  if (last && !run.again) throw refusalToRunAgain(last, creation);
   const remaining = earlier.filter((state) => !unfinished.includes(state));
   refuseIfCrowded(remaining);
   // Each is tested before any is cancelled, so that a refusal has changed nothing.
@@ -162,7 +166,8 @@ export async function submit(
   refuseWithoutPublicUrl(ports, catalog, submission.job);
   const built = await buildCreation(ports, catalog, submission);
   const inputs = await admitInputs(ports, catalog, { job: built.job, given: submission.inputs });
-  const creation = { ...built, inputs: inputs.files };
+  const checksRepeats = (inputs.files && !isSaidToBeNew(submission)) || undefined;
+  const creation = { ...built, inputs: inputs.files, checksRepeats };
   const { key, session } = creation;
   if (submission.run?.again && key !== undefined)
     throw new BywayError(
@@ -189,6 +194,7 @@ export async function noteMended(
   was: Created,
 ): Promise<void> {
   const { key, id } = created;
+  await noteMendedFiles(entries, created, mend.file?.path ?? created.run?.path);
   if (key === undefined) {
     for (const run of lastRunIds({ ...created, named: mend.named }, mend.file?.path))
       entries.set(run, [...new Set([id, ...((await entries.get(run)) ?? [])])]);

@@ -31,5 +31,15 @@ export function createFiles(blobs: Blobs): Files {
         return { problem: `${name} ${error.message}` };
       }
     },
+
+    readTable: async (job, file) =>
+      (await import('./records/records.js')).readRecords(await blobs.get(job, file), file.table),
+
+    async encodeTable(format, rows) {
+      if (format === 'xlsx') return (await import('./xlsx.js')).writeXlsx(rows);
+      const text = (await import('./csv.js')).writeCsv(rows);
+      // Excel takes a CSV for UTF-8 only if it has a byte order mark.
+      return Buffer.from(/\P{ASCII}/u.test(text) ? `\ufeff${text}` : text);
+    },
   };
 }

@@ -1,6 +1,7 @@
 // Byway as a library: the embedded engine on the same store as the command, or a client of a server.
 import type * as z from 'zod';
 import type { JobService } from '../api/client.js';
+import { type InputSource, prepareRemoteInputs, readInputSources } from '../api/given-inputs.js';
 import { listJobs } from '../api/list-jobs.js';
 import { type SignalReply, toSignalReply } from '../api/signals.js';
 import { BywayError } from '../base/errors.js';
@@ -40,6 +41,8 @@ export interface Options extends Place {
 export interface RunOptions extends Options {
   /** Values for the job's `params`. */
   params?: JsonObject;
+  /** The files for the job's `inputs`, by name: each a path or its bytes, or with a deployment's `url` an s3:// address. */
+  inputs?: Record<string, string | Uint8Array>;
   /** The same key is the same job, run once. */
   key?: string;
 }
@@ -50,6 +53,8 @@ export interface RetryOptions extends Options {
   job?: JobDefinition | string;
   /** Corrected or new params. The others stay. */
   params?: JsonObject;
+  /** Mended files, as for {@link run}. The others stay. */
+  inputs?: RunOptions['inputs'];
   /** New ceilings. `usd` covers what the job has spent already. */
   budget?: Partial<Budget>;
   /** Who retries, for the ledger. Default: user@host. */
@@ -140,14 +145,17 @@ export async function run<const Job extends JobDefinition>(
   options: RunOptions = {},
 ): Promise<Receipt<OutputOf<Job>>> {
   const given = { params: checkParams(options), key: options.key };
+  const sources = checkInputs(options);
   const remote = await connectTo(options);
   if (remote) {
-    const { receipt } = await remote.request({ ...(await prepareRemoteJob(job)), ...given }, currentUser());
+    const request = { ...(await prepareRemoteJob(job)), ...given, ...(await prepareRemoteInputs(sources)) };
+    const { receipt } = await remote.request(request, currentUser());
     return (await follow(remote, receipt, options)) as Receipt<OutputOf<Job>>;
   }
   const home = await resolveHome(options, findJobFile(job));
   const catalog = await resolveCatalog(options, home, findJobFile(job));
-  const submission = { ...(await loadLocalJob(job, catalog, home)), ...given, catalog: catalog.file };
+  const inputs = await readInputSources(sources);
+  const submission = { ...(await loadLocalJob(job, catalog, home)), ...given, inputs, catalog: catalog.file };
   const service = await openEmbedded({ home, catalog });
   try {
     const { receipt } = await service.submit(submission);
@@ -248,16 +256,17 @@ export async function retry(id: string, options: RetryOptions = {}): Promise<Rec
   if (error)
     throw new BywayError('bad_input', `budget.${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
   const params = checkParams(options);
+  const sources = checkInputs(options);
   const begin: Begin = async (opened) => {
     if (!opened.isRemote) {
       const { service, home } = opened;
       const corrected = job === undefined ? {} : await loadLocalJob(job, await service.catalogOf(id), home);
-      return service.retry(id, by, { ...corrected, params, budget });
+      return service.retry(id, by, { ...corrected, params, inputs: await readInputSources(sources), budget });
     }
     // On AWS, mending needs a wider grant than a plain retry.
-    if ((job ?? options.params ?? options.budget) === undefined) return opened.service.retry(id, by);
+    if ((job ?? options.params ?? options.inputs ?? options.budget) === undefined) return opened.service.retry(id, by);
     const corrected = job === undefined ? {} : await prepareRemoteJob(job);
-    return opened.service.mend(id, by, { ...corrected, params, budget });
+    return opened.service.mend(id, by, { ...corrected, params, ...(await prepareRemoteInputs(sources)), budget });
   };
   return continueJob(options, begin, findJobFile(job));
 }
@@ -362,6 +371,13 @@ function parseOptions<T>(schema: z.ZodType<T>, options: object): T {
 /** The types say JSON, but a Date or a NaN would be stored as something else silently. */
 function checkParams({ params = {} }: { params?: JsonObject }): JsonObject {
   return toPlainJson({ value: params, label: 'params' }, LIMITS.jobBytes) as JsonObject;
+}
+
+function checkInputs({ inputs = {} }: Pick<RunOptions, 'inputs'>): [string, InputSource][] {
+  const sources = Object.entries(inputs);
+  const [odd] = sources.find(([, source]) => typeof source !== 'string' && !(source instanceof Uint8Array)) ?? [];
+  if (odd !== undefined) throw new BywayError('bad_input', `inputs.${odd}: expected a path, or bytes in a Uint8Array`);
+  return sources;
 }
 
 async function continueJob(options: Options, begin: Begin, jobFile?: string): Promise<Receipt> {

@@ -4,6 +4,7 @@ import type { Json } from '../base/json.js';
 import type { Status } from '../core/ledger/state.js';
 import type { Receipt as StoredReceipt } from '../core/receipt/schema.js';
 import type { catalogSchema } from '../language/catalog.js';
+import type { inputSchema } from '../language/inputs.js';
 import type { jobSchema, stepSchema } from '../language/job.js';
 import type { routeSchema } from '../language/route.js';
 import type { Data } from '../load/data.js';
@@ -24,7 +25,10 @@ type MarkableAt<Base, Key extends keyof Base> = Omit<Base, Key> & MarkableParts<
 
 type StepValues = 'input' | 'key' | 'each' | 'if' | 'approve' | 'save' | 'files' | 'confirm';
 export type StepDefinition = Shaped<MarkableAt<z.input<typeof stepSchema>, StepValues>, 'output'>;
-type JobFields = MarkableAt<Omit<z.input<typeof jobSchema>, 'steps'>, 'name' | 'key' | 'params' | 'goal' | 'files'>;
+type JobFields = MarkableAt<
+  Omit<z.input<typeof jobSchema>, 'steps' | 'inputs'>,
+  'name' | 'key' | 'params' | 'goal' | 'files'
+>;
 type AnyRoute = Shaped<z.input<typeof routeSchema>, 'input'>;
 type ModelRoute = Omit<AnyRoute, 'effect' | 'priceUsd'> & Required<Pick<AnyRoute, 'model'>>;
 type RouteDefinition = AnyRoute | ModelRoute;
@@ -43,6 +47,7 @@ type RouteDefinition = AnyRoute | ModelRoute;
  * ```
  */
 export type JobDefinition = Shaped<JobFields, 'output'> & {
+  inputs?: readonly Shaped<z.input<typeof inputSchema>, 'records'>[];
   steps?: readonly StepDefinition[];
 };
 /**

@@ -72,7 +72,8 @@ function addCatalogTools(server: McpServer, backend: Backend): void {
   server.registerTool(
     'list_named_jobs',
     {
-      description: 'The ready-made jobs that run_job takes by name, with their params.',
+      description:
+        'The ready-made jobs that run_job takes by name, with their params. One with `inputs` needs files, so only a person can run it.',
       inputSchema: z.strictObject({}),
       annotations,
     },

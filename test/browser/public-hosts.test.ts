@@ -46,6 +46,19 @@ test.each([
 });
 
 test.each([
+  ['Hello', true],
+  ['{% $files."list.txt".text %}', false],
+])('in a job with an input file, a site with the input %s: %s', async (text, allowed) => {
+  const { service, run } = await embedded({ routes: routes.filter(({ id }) => id === 'site') });
+  service.engine.ports.transport = async () => async (request) => ({
+    ok: true,
+    result: request.mayFetchPublic === true,
+  });
+  const job = { inputs: [{ name: 'list.txt' }], steps: [{ id: 'enter', do: 'site', input: { text } }] };
+  expect((await run(job, { inputs: { 'list.txt': { bytes: Buffer.from('Private') } } })).output).toBe(allowed);
+});
+
+test.each([
   ['a public address', 'http://open.test/', true],
   ['loopback', 'LOOPBACK/', false],
   ['a name with a private address', 'http://inside.test/', false],

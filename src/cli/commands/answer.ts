@@ -5,6 +5,7 @@ import { readJson } from '../../load/strict-json.js';
 import type { Context } from '../context.js';
 import { examples, outOption, requireNonEmpty } from '../flags.js';
 import { follow, type OutFlag } from '../follow.js';
+import { reportOption } from '../report.js';
 
 type Flags = OutFlag & { output?: string; wait?: string };
 
@@ -16,6 +17,7 @@ export function define(command: Command, context: Context): void {
     .option('--output <json>', "the step's output, for `applied` and `done`")
     .option('--wait <id>', 'the question to answer, if several are open; never a later one', requireNonEmpty)
     .addOption(outOption())
+    .addOption(reportOption())
     .addHelpText(
       'after',
       examples('answer ID approve', 'answer ID skip --wait WAIT', `answer ID applied --output '{"number": 42}'`),

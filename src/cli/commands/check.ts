@@ -4,7 +4,7 @@ import { createCheckReport } from '../../api/check-report.js';
 import type { CheckReport } from '../../api/schemas.js';
 import type { Context } from '../context.js';
 import { examples, repeated } from '../flags.js';
-import { type InputFlag, inputOption, readInputs } from '../inputs.js';
+import { type InputFlag, inputOption, readInputs, readRemoteInputs } from '../inputs.js';
 import { prepareLocalJob, prepareRemoteJob } from '../job-argument.js';
 import { renderCheck } from '../view/check.js';
 
@@ -27,9 +27,13 @@ export function define(command: Command, context: Context): void {
 
 async function check(context: Context, argument: string, flags: Flags): Promise<CheckReport> {
   const { param: pairs = [] } = flags;
-  const inputs = await readInputs(flags);
   const remote = await context.remote();
-  if (remote) return remote.check(await prepareRemoteJob(remote, argument, pairs));
+  if (remote)
+    return remote.check({ ...(await prepareRemoteJob(remote, argument, pairs)), ...(await readRemoteInputs(flags)) });
   const { submission, catalog } = await prepareLocalJob(context, argument, pairs);
-  return createCheckReport((await context.embedded()).engine.check, { ...submission, inputs }, catalog);
+  return createCheckReport(
+    (await context.embedded()).engine.check,
+    { ...submission, inputs: await readInputs(flags) },
+    catalog,
+  );
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { DrillReport } from '../../drill/report.js';
 import type { Context } from '../context.js';
 import { examples, repeated } from '../flags.js';
-import { type InputFlag, inputOption, readInputs } from '../inputs.js';
+import { type InputFlag, inputOption, readInputs, readRemoteInputs } from '../inputs.js';
 import { prepareLocalJob, prepareRemoteJob } from '../job-argument.js';
 import { renderDrill } from '../view/drill.js';
 
@@ -30,10 +30,12 @@ export function define(command: Command, context: Context): void {
 
 async function run(context: Context, argument: string, flags: Flags): Promise<DrillReport> {
   const { param = [], offline } = flags;
-  const inputs = await readInputs(flags);
   const remote = await context.remote();
-  if (remote) return remote.drill(await prepareRemoteJob(remote, argument, param), offline);
+  if (remote) {
+    const request = await prepareRemoteJob(remote, argument, param);
+    return remote.drill({ ...request, ...(await readRemoteInputs(flags)) }, offline);
+  }
   const { submission } = await prepareLocalJob(context, argument, param);
   const { drill } = await import('../../drill/drill.js');
-  return drill((await context.embedded()).engine.ports, { ...submission, inputs }, offline);
+  return drill((await context.embedded()).engine.ports, { ...submission, inputs: await readInputs(flags) }, offline);
 }

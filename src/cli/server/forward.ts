@@ -4,7 +4,7 @@ import { Hono } from 'hono';
 import type { Connection } from '../../api/connection.js';
 import { INERT_HEADERS } from '../../api/handler.js';
 import { problem, toProblem } from '../../api/problem.js';
-import { readBytes } from '../../api/requests.js';
+import { limitOfJobBody, readBytes } from '../../api/requests.js';
 import { USER_HEADER } from '../../api/schemas.js';
 import { BywayError, messageOf } from '../../base/errors.js';
 
@@ -19,7 +19,7 @@ export function createForwarder(remote: Connection): Hono {
   return new Hono()
     .on(['GET', 'POST'], '*', async ({ req }) => {
       const { pathname, search } = new URL(req.url);
-      const body = req.method === 'POST' ? await readBytes(req.raw) : undefined;
+      const body = req.method === 'POST' ? await readBytes(req.raw, limitOfJobBody(req.raw)) : undefined;
       const reply = await remote.send(req.method, pathname.slice(1) + search, {
         headers: pick(SENT, req.header()),
         body,

@@ -8,6 +8,8 @@ import type { Contract } from '../../core/ledger/contract.js';
 import { NOTICEABLE_MS } from '../../core/ledger/delays.js';
 import type { JobEvent } from '../../core/ledger/events.js';
 import { splitId } from '../../core/ledger/state.js';
+import type { Receipt } from '../../core/receipt/schema.js';
+import { trackBatch } from './batch-progress.js';
 import { duration, formatTime, line, styleFor } from './style.js';
 import { measureWidth } from './table.js';
 
@@ -19,20 +21,26 @@ interface Progress {
 }
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const ROOM_FOR_BAR = 60;
+const LOG_COUNTS_EVERY_MS = 5000;
 const ERASE = '\r\x1b[K';
 
-export function startProgress(): Progress {
+export function startProgress(begun: Receipt): Progress {
   const stream = process.stderr;
   const style = styleFor(stream);
   const isLive = stream.isTTY && process.env.TERM !== 'dumb';
   const describe = createDescriber();
   const began = Date.now();
+  const batch = trackBatch(begun, began);
+  let countedAt = began;
   let current = 'starting';
   let frame = 0;
 
   const draw = () => {
     const room = (stream.columns || 80) - 16;
-    const text = clip(current, measureWidth(current) > current.length ? room / 2 : room);
+    const counts = batch.describe(Date.now(), room >= ROOM_FOR_BAR);
+    const whole = counts === undefined ? current : `${counts} · ${current}`;
+    const text = clip(whole, measureWidth(current) > current.length ? room / 2 : room);
     const mark = FRAMES[frame++ % FRAMES.length] ?? '';
     stream.write(`${ERASE}${style.cyan(mark)} ${text} ${style.dim(duration(Date.now() - began))}`);
   };
@@ -42,6 +50,12 @@ export function startProgress(): Progress {
   return {
     say,
     onEvent(event) {
+      batch.onEvent(event);
+      if (!isLive && event.type === 'step.ended' && Date.now() - countedAt >= LOG_COUNTS_EVERY_MS) {
+        countedAt = Date.now();
+        const counts = batch.describe(countedAt, false);
+        if (counts !== undefined) say(counts);
+      }
       const update = describe(event);
       if (!update) return;
       current = line(update.text, 200);

@@ -8,6 +8,7 @@ import { isWriteDone, writeState } from '../ledger/results.js';
 import { findStep, type JobState, newEach, newStep, recordKey, type StepState } from '../ledger/state.js';
 import { identifyItems } from '../ledger/step-keys.js';
 import { isKept } from '../mend/kept.js';
+import { findBatchRepeat } from '../once/batch-repeats.js';
 import { compareHosts, readOwnKey } from '../once/own-keys.js';
 import { getInputHash } from '../once/sent-write.js';
 import { type Candidate, listCandidates, listDeclaredCandidates, type RoutingSubject } from '../routing/candidates.js';
@@ -29,6 +30,8 @@ export interface BadItem {
 export interface ItemsCheck {
   figures: Figures;
   bad: BadItem[];
+  /** The items whose writes another batch has made. */
+  repeats: { index: number; job: string }[];
   price: Micros;
   /** What the undos of the items to send would keep back. */
   setAside: Micros;
@@ -94,6 +97,7 @@ class Batch {
   readonly #sums = new Sums();
   readonly #keys = new Map<string, number>();
   readonly #bad: BadItem[] = [];
+  readonly #repeats: ItemsCheck['repeats'] = [];
   readonly #marks: string[];
   /** The job as if the step had begun, and none of its items had. */
   readonly #trial: JobState;
@@ -139,6 +143,9 @@ class Batch {
       this.#bad.push({ index, problem });
       return;
     }
+    const { step: id, contract, write: identity } = frozen;
+    const job = identity && (await findBatchRepeat(this.#trial, this.#world.entries, id, { contract, identity }));
+    if (job !== undefined) this.#repeats.push({ index, job });
     const quote = await quoteItem(subject, candidates);
     this.#counts.toSend += 1;
     if (quote === null) this.#counts.unpriced += 1;
@@ -159,7 +166,7 @@ class Batch {
 
   finish(items: number): ItemsCheck {
     const figures = { items, ...this.#counts, sums: this.#sums.list(), priceUsd: toUsd(this.#totals.price) };
-    return { figures, bad: this.#bad, ...this.#totals, marks: this.#marks };
+    return { figures, bad: this.#bad, repeats: this.#repeats, ...this.#totals, marks: this.#marks };
   }
 }
 

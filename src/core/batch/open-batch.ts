@@ -6,14 +6,14 @@ import { APPROVE_BATCH, type Step } from '../../language/job.js';
 import type { NewEventOf } from '../ledger/events.js';
 import { mayHaveWritten } from '../ledger/results.js';
 import { type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
-import { findDroppedWrite } from '../mend/plan.js';
+import { keepWrittenItems } from '../mend/written-items.js';
 import { listAccounts, listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';
 import { evaluateItems, type Frozen } from '../steps/freeze.js';
 import { createScope, show } from '../steps/scope.js';
 import type { World } from '../world.js';
 import { checkItems, type ItemsCheck, markItem } from './check-items.js';
-import { describeBadItems, explainOverspend } from './refusals.js';
+import { describeBadItems, explainOverspend, explainRepeats } from './refusals.js';
 import { describeFigures } from './wording.js';
 
 type Opened = NewEventOf<'each.opened'>;
@@ -31,12 +31,16 @@ export function findWrittenItems(state: JobState, { id }: Step): StepState[] {
 export async function openEach(state: JobState, world: World, step: Step): Promise<Opened | Refusal> {
   const earlier = state.lists[recordKey(step.id)];
   const isSame = earlier !== undefined && !state.rewind?.relist.includes(step.id);
-  const items = isSame ? earlier : await evaluateItems(step, createScope(state, world, step.id));
-  const dropped = earlier && findDroppedWrite(findWrittenItems(state, step), earlier, items);
-  if (dropped) {
-    const message = `its list no longer has the item ${show(dropped.item)}, whose write was applied or may have been. To keep that and send the rest, mend \`each\` so that it has the item, as with $append`;
+  const listed = isSame ? earlier : await evaluateItems(step, createScope(state, world, step.id));
+  const writes = findWrittenItems(state, step);
+  const kept = await keepWrittenItems(state, world, step, { writes, before: earlier ?? [], items: listed });
+  if (!('items' in kept)) {
+    const cause = `its list no longer has the item ${show(kept.item)}, whose write was applied or may have been`;
+    const remedy = kept.why ? 'put its row back as it was' : 'mend `each` so that it has the item, as with $append';
+    const message = `${cause}${kept.why ? `, and ${kept.why}` : ''}. To keep that and send the rest, ${remedy}`;
     return { failure: { class: 'state_conflict', message } };
   }
+  const { items } = kept;
   const opened: Opened = { type: 'each.opened', step: step.id, items: isSame ? undefined : items };
   if (step.effect !== 'write' && (step.maxUsd === undefined || state.created.maxUsdPerItem)) return opened;
   const check = await checkItems(state, world, step, items);
@@ -60,6 +64,8 @@ async function findRefusal(
   const message = `nothing was sent, because${lines.length === 1 ? ':' : ` ${check.bad.length} items are faulty:`}${causes}`;
   // Rule: no item of a write is sent if one of them is faulty.
   if (lines.length > 0) return { failure: { class: 'invalid_input', message }, isFatal: true };
+  const repeats = await explainRepeats(state, world, step, items, check);
+  if (repeats !== undefined) return { failure: { class: 'state_conflict', message: repeats }, isFatal: true };
   const overspend = await explainOverspend(state, world, step, check);
   return overspend === undefined ? undefined : { failure: { class: 'budget', message: overspend }, isFatal: isWrite };
 }

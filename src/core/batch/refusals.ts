@@ -5,7 +5,7 @@ import { formatUsd, toUsd } from '../../base/money.js';
 import type { Step } from '../../language/job.js';
 import type { JobState } from '../ledger/state.js';
 import { overCeiling, stepMoneyLeft } from '../routing/budget.js';
-import { locateItems } from '../steps/item-rows.js';
+import { locateItems, traceList } from '../steps/item-rows.js';
 import type { World } from '../world.js';
 import type { BadItem, ItemsCheck } from './check-items.js';
 
@@ -57,4 +57,24 @@ export async function explainOverspend(state: JobState, world: World, step: Step
   const withUndos = { ...state, setAside: state.setAside + setAside };
   const over = step.effect === 'write' && (await overCeiling(withUndos, world, undefined, price));
   return over ? `no item ran: ${over.replace('it costs', 'together they cost')}` : undefined;
+}
+
+/** Which items another batch has sent, if any. A person who has mended a file and run it anew means only the rest. */
+export async function explainRepeats(
+  state: JobState,
+  world: World,
+  step: Step,
+  items: Json[],
+  { repeats }: ItemsCheck,
+) {
+  const [first] = repeats;
+  if (!first) return undefined;
+  const bad = repeats.map(({ index, job }) => ({ index, problem: `job ${job} has sent an equal write` }));
+  const { name } = traceList(state, step)?.file ?? { name: 'NAME' };
+  return [
+    'nothing was sent, because another batch had some of these items:',
+    ...(await describeBadItems(state, world, step, items, bad)).map((line) => `  ${line}`),
+    `To send only what is new, take those out, or give the file to that job: \`byway retry ${first.job} --input ${name}=PATH\``,
+    'To send them a second time, run the file with --again or with a key.',
+  ].join('\n');
 }

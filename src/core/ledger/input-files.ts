@@ -30,3 +30,11 @@ export function listInputs({ job, inputs = [] }: Given): (Blob & { table: TableO
 export function identifyInputs({ inputs = [] }: Pick<Given, 'inputs'>): string[] {
   return inputs.map(({ name, sha256 }) => `${name} ${sha256}`).sort();
 }
+
+/** The names of the inputs for which `after` has another file than `before` has. */
+export function findChangedInputs(before: Pick<Given, 'inputs'>, after: Pick<Given, 'inputs'>): string[] {
+  const known = identifyInputs(before);
+  return (after.inputs ?? [])
+    .filter(({ name, sha256 }) => !known.includes(`${name} ${sha256}`))
+    .map(({ name }) => name);
+}

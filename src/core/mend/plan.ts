@@ -4,6 +4,7 @@ import { canonical, type Json, type JsonObject } from '../../base/json.js';
 import type { Job, Step } from '../../language/job.js';
 import { expressionsIn } from '../../language/template.js';
 import type { Rewind } from '../ledger/events.js';
+import type { InputFile } from '../ledger/input-files.js';
 import { collectResults, groupRunsByStep, mayHaveWritten } from '../ledger/results.js';
 import {
   type FrozenStep,
@@ -14,10 +15,11 @@ import {
   type StepState,
   splitId,
 } from '../ledger/state.js';
-import { identifyItems } from '../ledger/step-keys.js';
 import { evaluateItems, findWriteChange } from '../steps/freeze.js';
 import { catchExpressionError, createScope, membersRead, show } from '../steps/scope.js';
 import type { Reader } from '../world.js';
+import { listMendedInputs, mayOpenFiles, namesFile } from './mended-inputs.js';
+import { keepWrittenItems } from './written-items.js';
 
 type Field = keyof Step;
 
@@ -29,6 +31,7 @@ const RESULT: Field[] = [...REQUEST, 'output', 'checks', 'files', 'until', 'wait
 export interface Mend {
   job: Job;
   params: JsonObject;
+  inputs?: InputFile[];
 }
 
 function listExpressions(step: Step, fields: Field[]): string[] {
@@ -73,12 +76,14 @@ class Plan {
   readonly #mended: JobState;
   readonly #reader: Reader;
   readonly #params: Set<string>;
+  readonly #files: string[];
 
-  constructor(state: JobState, reader: Reader, { job, params }: Mend) {
+  constructor(state: JobState, reader: Reader, { job, params, inputs }: Mend) {
     this.#state = state;
     this.#reader = reader;
     // A step that is still pending after an earlier rewind has no entry in `outputs`.
-    this.#mended = { ...state, created: { ...state.created, job, params }, ...collectResults(state) };
+    this.#mended = { ...state, created: { ...state.created, job, params, inputs }, ...collectResults(state) };
+    this.#files = listMendedInputs(state.created, this.#mended.created);
     const before = state.created.params;
     const names = Object.keys({ ...before, ...params });
     this.#params = new Set(names.filter((name) => canonical([before[name]]) !== canonical([params[name]])));
@@ -87,18 +92,24 @@ class Plan {
   async add(step: Step, runs: StepState[]): Promise<void> {
     const before = this.#state.created.job.steps.find(({ id }) => id === step.id);
     const fields = step.effect === 'write' ? REQUEST : RESULT;
-    const isEdited = this.#isEdited(step, before, fields);
+    const isEdited = this.#isEdited(step, before, fields) || this.#readsMendedFile(step, fields);
     const isListEdited = this.#isEdited(step, before, ['each']);
     const writes = runs.filter(mayHaveWritten) as FrozenStep[];
-    if (writes[0] && (isEdited || isListEdited)) await this.#check(step, writes, isEdited, isListEdited);
+    // Other rows in a file are other items, and the items that stay keep their results.
+    const hasOtherList = isListEdited || this.#readsMendedFile(step, ['each']);
+    if (writes[0] && (isEdited || hasOtherList)) await this.#check(step, writes, isEdited, hasOtherList);
+    if (writes[0] && (await namesFile(this.#state, this.#reader, step, writes, this.#files)))
+      throw refusal(writes[0], 'it was given the file that the edit replaces');
+    const mayOpenFile =
+      this.#files.length > 0 && (await mayOpenFiles(this.#state, this.#reader, step, runs, this.#files));
 
     // What an earlier rewind asked for, and the job has not come to yet.
     const { redo = [], relist = [] } = this.#state.rewind ?? {};
     const isPending = redo.includes(step.id) && runs.some(({ pendingAfterRewind }) => pendingAfterRewind);
     const hasOtherForm = (step.each === undefined) !== (before?.each === undefined);
     const readsRepeated = (some: Field[]): boolean => findDependency(step, some, this.#repeated) !== undefined;
-    const isRedone = isEdited || readsRepeated(fields) || isPending || hasOtherForm;
-    const isRelisted = isListEdited || readsRepeated(['each']) || relist.includes(step.id);
+    const isRedone = isEdited || mayOpenFile || readsRepeated(fields) || isPending || hasOtherForm;
+    const isRelisted = hasOtherList || readsRepeated(['each']) || relist.includes(step.id);
     if (isRedone) this.redo.push(step.id);
     if (isRelisted) this.relist.push(step.id);
     const saw =
@@ -109,6 +120,11 @@ class Plan {
     const isComplete = runs.length > 0 && runs.every(hasResult);
     if (isEdited || isListEdited) this.#edited.push(step);
     else if (isRedone || isRelisted || !isComplete) this.#repeated.push(step);
+  }
+
+  #readsMendedFile(step: Step, fields: Field[]): boolean {
+    const files = membersRead(listExpressions(step, fields), 'files');
+    return this.#files.some((name) => files === 'all' || files?.has(name));
   }
 
   #isEdited(step: Step, before: Step | undefined, fields: Field[]): boolean {
@@ -144,18 +160,13 @@ class Plan {
       evaluateItems(step, createScope(this.#mended, this.#reader, step.id)),
     );
     if ('problem' in list) throw refusal(writes[0] as FrozenStep, `its list cannot be evaluated: ${list.problem}`);
-    const dropped = findDroppedWrite(writes, before, list.value);
-    if (dropped) throw refusal(dropped.write, `the edit changes or drops its item ${show(dropped.item)}`);
+    const kept = await keepWrittenItems(this.#mended, this.#reader, step, { writes, before, items: list.value });
+    if ('items' in kept) return;
+    throw refusal(
+      kept.write,
+      `the edit changes or drops its item ${show(kept.item)}${kept.why ? `, and ${kept.why}` : ''}`,
+    );
   }
-}
-
-/** One of the writes whose item is not among `items`. */
-export function findDroppedWrite(writes: StepState[], before: Json[], items: Json[]) {
-  const kept = new Set(identifyItems(items));
-  const indexOf = ({ id }: StepState): number => splitId(id).index ?? -1;
-  // Rule: a mend may not drop an item that has written.
-  const write = writes.find((one) => !kept.has(identifyItems(before)[indexOf(one)] ?? ''));
-  return write && { write, item: before[indexOf(write)] };
 }
 
 /** Throws a `BywayError` that names the step if the mend would change or drop a write that stands. */

@@ -8,6 +8,7 @@ import { isUndoId } from '../../language/undo.js';
 import { evaluateJobKey, explicitParams, refuseBudgetPast, resolveBudget, resolveParams } from '../admission.js';
 import type { NewEvent } from '../ledger/events.js';
 import { apply } from '../ledger/fold.js';
+import { findChangedInputs, type InputFile } from '../ledger/input-files.js';
 import { hasWritten, mayHaveWritten } from '../ledger/results.js';
 import { getStep, hasEnded, hasFailedSteps, hasResult, type JobState, openAttempt, splitId } from '../ledger/state.js';
 import { hashDefinition } from '../ledger/stored-job.js';
@@ -20,6 +21,8 @@ export interface Retry {
   /** The corrected job and the new params, if any are given. */
   job?: Job;
   params?: JsonObject;
+  /** All its files from now on, the mended ones and those that stay. */
+  inputs?: InputFile[];
   budget?: Partial<Budget>;
   /** The policy that binds the corrected job, if one does. */
   policy?: Policy;
@@ -56,7 +59,7 @@ async function resolveMend(state: JobState, retry: Retry): Promise<Mend> {
     const has = created.key === undefined ? 'no key' : `the key "${created.key}"`;
     throw refusal(`job ${created.id} has ${has}, and the corrected job has the key "${key}". Leave \`key\` as it was`);
   }
-  return { job, params };
+  return { job, params, inputs: retry.inputs ?? (job.inputs.length > 0 ? created.inputs : undefined) };
 }
 
 /** A ceiling that an earlier `retry` raised stays raised, unless the corrected job states another ceiling. */
@@ -109,15 +112,18 @@ export async function retryEvents(state: JobState, reader: Reader, retry: Retry)
   const { by, policy } = retry;
   const redo = planRedo(state);
   const mend = await resolveMend(state, retry);
-  const { job, params } = mend;
+  const { job, params, inputs } = mend;
   const hasNewParams = canonical(params) !== canonical(created.params);
-  const isMended = hasNewParams || hashDefinition({ ...created, job }) !== hashDefinition(created);
+  const hasNewFiles = findChangedInputs(created, mend).length > 0;
+  const isMended = hasNewParams || hasNewFiles || hashDefinition({ ...created, job }) !== hashDefinition(created);
   const budget = resolveRetryBudget(state, job, retry, reader.catalog.settings.policy);
   const hasNewBudget = canonical(budget) !== canonical(created.budget);
   refuseIfPointless(state, isMended || (hasNewBudget && status !== 'succeeded'));
 
   const retried = { type: 'job.retried', by, budget: hasNewBudget ? budget : undefined } as const;
-  const mended: NewEvent[] = isMended ? [{ type: 'job.mended', by, job, params, accounts: policy?.accounts }] : [];
+  const mended: NewEvent[] = isMended
+    ? [{ type: 'job.mended', by, job, params, inputs, accounts: policy?.accounts }]
+    : [];
   const cleared = redo ? [redo] : [];
   if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length || hasPassedItems(state))) {
     const rewind = await planRewind(redo ? previewRedo(state, redo) : state, reader, mend);

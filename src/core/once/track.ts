@@ -4,6 +4,7 @@ import type { JobEvent } from '../ledger/events.js';
 import { apply } from '../ledger/fold.js';
 import { mayHaveWritten } from '../ledger/results.js';
 import { findEventStep, getStep, type JobState } from '../ledger/state.js';
+import { trackBatchWrite } from './batch-repeats.js';
 import { type Taking, trackTaking, trackUndo } from './claims.js';
 import type { Entries } from './entries.js';
 import { trackSend } from './equal-writes.js';
@@ -38,6 +39,7 @@ export function applyAndCompare(state: JobState, event: JobEvent): Change[] {
 async function releaseWrite(entries: Entries, state: JobState, write: SentWrite): Promise<void> {
   await trackOwnKey(entries, { write, before: write });
   await trackForSiblings(entries, state, { write, before: write });
+  await trackBatchWrite(entries, state, { write, before: write });
 }
 
 export async function trackWrite(entries: Entries, state: JobState, change: Change): Promise<void> {
@@ -51,5 +53,6 @@ export async function trackWrite(entries: Entries, state: JobState, change: Chan
   trackSend(entries, change, state.updatedAt);
   await trackOwnKey(entries, change);
   await trackForSiblings(entries, state, change);
+  await trackBatchWrite(entries, state, change);
   await trackInSession(entries, state, change);
 }

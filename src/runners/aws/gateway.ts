@@ -3,6 +3,7 @@ import { BywayError } from '../../base/errors.js';
 import { Redactor } from '../../base/redact.js';
 import type { Service } from '../../engine/service.js';
 import type { Deployment } from './deployment.js';
+import { readInputObject } from './input-objects.js';
 import { JOB_ACTIONS } from './layout.js';
 import { log } from './log.js';
 
@@ -76,6 +77,7 @@ export function gatewayOptions({ engine, catalog, bucket, executions }: Deployme
     caller: (_request: Request, env: unknown): string =>
       (env as Bindings).event.requestContext.authorizer?.iam?.userArn ?? 'unknown',
     sessionOwner,
+    readS3: readInputObject,
     async download(id: string, name: string): Promise<string> {
       const { blob, body } = await engine.file(id, name);
       await body.cancel();

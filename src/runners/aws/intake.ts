@@ -7,6 +7,7 @@ import type { Catalog } from '../../language/catalog.js';
 import { fill } from '../../language/template.js';
 import { clientSettings, readEnv } from './client.js';
 import type { Deployment } from './deployment.js';
+import { readInputObject } from './input-objects.js';
 import { REJECTED, REQUESTED, SIGNALLED } from './layout.js';
 import { log } from './log.js';
 
@@ -15,7 +16,12 @@ type BusEvent = JsonObject & { id: string; detail: Json };
 export type Delivery = BusEvent | { byway: JsonObject; event: BusEvent };
 
 interface Parsers {
-  parseSubmission(body: unknown, catalog: Catalog, fallbackKey: string): Promise<Submission>;
+  parseSubmission(
+    body: unknown,
+    catalog: Catalog,
+    fallbackKey: string,
+    attached: { readS3: typeof readInputObject },
+  ): Promise<Submission>;
   parseSignalEvent(detail: unknown, by: string): Parameters<Service['signal']>;
 }
 
@@ -74,7 +80,7 @@ export async function handleEvent(deployment: Deployment, delivery: Delivery, pa
   try {
     if (!targeted && event['detail-type'] === SIGNALLED) return await takeSignal(deployment, event, parsers);
     const body = targeted ? await fillRequest(targeted.byway, event) : event.detail;
-    const submission = await parsers.parseSubmission(body, catalog, deriveKey(event));
+    const submission = await parsers.parseSubmission(body, catalog, deriveKey(event), { readS3: readInputObject });
     const { receipt, created } = await deployment.engine.submit(submission);
     log('info', created ? 'event taken' : 'event names a known job', { job: receipt.id, event: event.id });
     if (receipt.status === 'running') await deployment.executions.wakeOrLogFailure(receipt.id);

@@ -4,6 +4,7 @@ import { App, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { AccountRootPrincipal, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 
@@ -94,5 +95,16 @@ addRoles(
     environment: { SHOP_URL: 'http://127.0.0.1:9' },
   }),
 );
+
+const batch = new Stack(app, 'Batch');
+const withInputs = new Byway(batch, 'Byway', {
+  catalog: 'test/aws/batch/byway.yaml',
+  environment: { SHOP: '127.0.0.1:9' },
+  inputBuckets: [{ bucket: Bucket.fromBucketName(batch, 'Drop', 'drop'), prefix: 'refunds/' }],
+});
+new Rule(batch, 'Dropped', {
+  eventPattern: { source: ['aws.s3'], detailType: ['Object Created'] },
+  targets: [withInputs.jobTarget('refunds')],
+});
 
 app.synth();

@@ -1,0 +1,45 @@
+// Which steps a mended input file bears on, beyond those whose expressions read it. A route gets every file of the job.
+
+import { canonical, type Json } from '../../base/json.js';
+import { eachText } from '../../base/place.js';
+import type { Step } from '../../language/job.js';
+import { kindOf, type Route } from '../../language/route.js';
+import type { Created } from '../ledger/events.js';
+import { listInputs } from '../ledger/input-files.js';
+import type { JobState, StepState } from '../ledger/state.js';
+import { listRoutes } from '../routing/accounts.js';
+import type { Reader } from '../world.js';
+
+/** These run a program, which can open a file that nothing names. */
+const PROGRAM_KINDS = ['cli', 'run', 'mcp', 'desktop'];
+
+/** The inputs that are other files now, or are read in another way. */
+export function listMendedInputs(before: Created, after: Created): string[] {
+  const known = new Set(listInputs(before).map((file) => canonical(file)));
+  return listInputs(after).flatMap((file) => (known.has(canonical(file)) ? [] : file.name));
+}
+
+function findRoutes(state: JobState, { catalog }: Reader, step: Step): Promise<Route[]> | Route[] {
+  return step.do === undefined ? [] : listRoutes(state, { do: step.do, only: step.only }, catalog);
+}
+
+/** Whether the step's input or one of its routes names such a file, as an upload does. */
+export async function namesFile(state: JobState, reader: Reader, step: Step, runs: StepState[], names: string[]) {
+  if (names.length === 0) return false;
+  let isNamed = false;
+  const inputs: Json = runs.map(({ contract }) => contract?.input ?? null);
+  eachText(inputs, [], (text) => {
+    isNamed ||= names.includes(text);
+  });
+  eachText(await findRoutes(state, reader, step), [], (text) => {
+    isNamed ||= text.split(/[/\s"']/).some((word) => names.includes(word)) || names.includes(text);
+  });
+  return isNamed;
+}
+
+/** Whether a read must run again for what its route may have found in such a file. An item's is about its own row. */
+export async function mayOpenFiles(state: JobState, reader: Reader, step: Step, runs: StepState[], names: string[]) {
+  if (step.effect === 'write') return false;
+  const routes = step.each === undefined ? await findRoutes(state, reader, step) : [];
+  return routes.some((route) => PROGRAM_KINDS.includes(kindOf(route))) || namesFile(state, reader, step, runs, names);
+}

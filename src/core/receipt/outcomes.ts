@@ -1,0 +1,41 @@
+// What became of an item or a step, in the five words of a report.
+import { writeState } from '../ledger/results.js';
+import type { JobState, StepState } from '../ledger/state.js';
+import { isUndone } from '../ledger/undone.js';
+
+/** Of a row that several steps work on, the report has the first of these that any of them has. */
+const OUTCOMES = ['unknown', 'failed', 'applied', 'already done', 'skipped'] as const;
+
+export interface Outcome {
+  outcome: (typeof OUTCOMES)[number];
+  detail: string;
+}
+
+export function describeNotSent({ status }: JobState): Outcome {
+  const why = { running: 'yet', waiting: 'yet, as the job waits', cancelled: 'before the job was cancelled' };
+  const detail = status === 'failed' || status === 'succeeded' ? 'as the batch was stopped' : why[status];
+  return { outcome: 'skipped', detail: `not sent ${detail}` };
+}
+
+/** What its write did comes before how the item ended: one that has failed may have moved money all the same. */
+export function describeOutcome(state: JobState, run: StepState | undefined): Outcome {
+  if (!run) return describeNotSent(state);
+  const write = writeState(run);
+  const detail = run.failure?.message ?? '';
+  if (write === 'unknown') return { outcome: 'unknown', detail: 'it may or may not have been applied' };
+  if (write && isUndone(state, run)) return { outcome: 'failed', detail: 'it was applied, and then undone' };
+  if (write) return { outcome: 'applied', detail };
+  if (run.alreadyDone) return { outcome: 'already done', detail: `by job ${run.alreadyDone.job}` };
+  if (run.status === 'failed') return { outcome: 'failed', detail };
+  if (run.status === 'succeeded') return { outcome: 'applied', detail: '' };
+  return run.status === 'skipped' ? { outcome: 'skipped', detail: 'passed over' } : describeNotSent(state);
+}
+
+export function combineOutcomes(parts: (Outcome & { step: string })[]): Outcome {
+  const outcome = OUTCOMES.find((word) => parts.some((part) => part.outcome === word)) ?? 'skipped';
+  const [first] = parts;
+  if (parts.every((part) => part.outcome === outcome && part.detail === first?.detail))
+    return { outcome, detail: first?.detail ?? '' };
+  const described = parts.map((part) => `${part.step}: ${part.outcome}${part.detail && ` (${part.detail})`}`);
+  return { outcome, detail: described.join('; ') };
+}

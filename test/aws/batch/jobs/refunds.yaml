@@ -1,0 +1,9 @@
+inputs:
+  - name: refunds.csv
+    records: { order: string, amount: number }
+steps:
+  - id: refund
+    do: refund order
+    effect: write
+    each: $files."refunds.csv".records
+    input: { order: "{% $item.order %}", amount: "{% $item.amount %}" }

@@ -1,0 +1,80 @@
+// Input files on the emulated stack: from an S3 event, from S3 by name, and sent with the request.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { expect, onTestFinished, test } from 'vitest';
+import { readRecords } from '../../src/files/records/records.js';
+import { writeXlsx } from '../../src/files/xlsx.js';
+import { allows } from '../support/aws/iam.js';
+import { startStack } from '../support/aws/stack.js';
+import { until, userOf } from '../support/aws/user.js';
+import { byway } from '../support/command.js';
+import { folder } from '../support/folder.js';
+import { serve } from '../support/server.js';
+
+const Bucket = 'drop';
+const sheet = (order: string) =>
+  writeXlsx([
+    ['Order', 'Amount'],
+    [order, 5],
+  ]);
+
+test('a file comes from an event, by its name or with the request, and only from where the construct allows', async () => {
+  const paid: string[] = [];
+  const shop = await serve(({ body }) => ({ id: paid.push(JSON.parse(body).order) }));
+  const stack = await startStack({ stack: 'Batch', env: { SHOP: shop.host } });
+  onTestFinished(() => stack.close());
+  const user = userOf(stack);
+  const s3 = new S3Client({ endpoint: stack.endpoint });
+  await s3.send(new CreateBucketCommand({ Bucket }));
+  const put = async (Key: string, Body: Uint8Array) =>
+    (await s3.send(new PutObjectCommand({ Bucket, Key, Body }))).ETag?.replaceAll('"', '');
+  const announce = (key: string, etag?: string) =>
+    stack.bus.put('default', {
+      source: 'aws.s3',
+      'detail-type': 'Object Created',
+      detail: { bucket: { name: Bucket }, object: { key, etag } },
+    });
+
+  const etag = await put('refunds/March 2030.xlsx', sheet('A'));
+  await announce('refunds/March+2030.xlsx', etag);
+  const [{ id }] = (await user.request('GET', '/jobs')).body;
+  expect((await user.reached(id, 'succeeded')).inputs).toMatchObject([{ from: 'March 2030.xlsx', records: 1 }]);
+  await announce('refunds/March 2030.xlsx', etag);
+  await put('refunds/March 2030.xlsx', sheet('B'));
+  await announce('refunds/March 2030.xlsx', etag);
+  const rejected = () =>
+    stack.bus.events.flatMap((event) => (event['detail-type'] === 'Byway Job Rejected' ? event.detail.reason : []));
+  await until(() =>
+    expect(rejected()).toEqual([expect.stringMatching('was given the same'), expect.stringMatching('replaced since')]),
+  );
+
+  const cwd = folder({ 'may.xlsx': sheet('C') });
+  const run = (path: string, ...flags: string[]) =>
+    byway(['run', 'refunds', '--input', `refunds.csv=${path}`, '--url', stack.url, ...flags], {
+      cwd,
+      env: stack.clientEnv,
+    });
+  expect((await run('s3://drop/refunds/March 2030.xlsx')).code).toBe(0);
+  expect((await run('may.xlsx', '--report', 'done.xlsx')).code).toBe(0);
+  expect((await readRecords(readFileSync(join(cwd, 'done.xlsx')))).records).toMatchObject([
+    { Order: 'C', outcome: 'applied' },
+  ]);
+  expect(paid).toEqual(['A', 'B', 'C']);
+
+  const own = stack.template.one('S3::Bucket').ref;
+  for (const place of ['drop/payroll.xlsx', 'drop/refunds/../payroll.xlsx', `${own}/jobs/${id}/snapshot`])
+    expect((await run(`s3://${place}`)).stderr).toContain('is not within the `inputBuckets`');
+  expect((await run('s3://drop/refunds/missing.xlsx')).stderr).toContain('it is missing');
+  const whoMay = (action: string, key: string) =>
+    stack.template
+      .all('IAM::Role')
+      .filter((role) => allows(stack.template, role.id, { action, resource: `arn:aws:s3:::drop/${key}` }))
+      .map(({ path }) => /(\w+)Role/.exec(path)?.[1]);
+  expect([
+    whoMay('s3:GetObject', 'refunds/a'),
+    whoMay('s3:GetObject', 'a'),
+    whoMay('s3:PutObject', 'refunds/a'),
+  ]).toEqual([['Api', 'Intake'], [], []]);
+  expect(stack.calls.filter(({ allowed }) => !allowed)).toEqual([]);
+}, 400_000);

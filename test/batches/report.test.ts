@@ -1,0 +1,94 @@
+// What a person sees of a batch: its progress, and its report.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { trackBatch } from '../../src/cli/view/batch-progress.js';
+import type { Receipt } from '../../src/core/receipt/schema.js';
+import { readContent } from '../../src/files/content.js';
+import { csv, given, KEYED, RECORDS, refundEngine, refundJob, refundProject } from './refund-project.js';
+
+test('a job that waits writes each outcome, and its text stays text', async () => {
+  const march = 'order;amount;note\nA;5;=1+1\n007;200;Renée\n\nlost;1;\nC;0;\n';
+  const { run, command, read } = await refundProject(march, refundJob({ if: '$item.amount > 0' }));
+  const { code, json } = await run('--report', 'out/done.xlsx', '--json');
+  expect(code).toBe(3);
+  expect((await readContent('done.xlsx', read('out/done.xlsx'))).rows).toMatchObject([
+    ['order', 'amount', 'note', 'outcome', 'outcome detail'],
+    expect.arrayContaining(['A', '=1+1', 'applied']),
+    ['007', '200', 'Renée', 'failed', expect.stringContaining('422')],
+    expect.arrayContaining(['lost', 'unknown']),
+    expect.arrayContaining(['C', 'skipped']),
+  ]);
+  await command('show', json.id, '--report', 'done.csv');
+  expect(String(read('done.csv'))).toMatch(
+    /^\ufefforder,amount,note,outcome,outcome detail\nA,5,"'=1\+1",applied,\n"007"/,
+  );
+});
+
+test('the report never replaces the input, and a bad name is refused before anything runs', async () => {
+  const { run, command, cwd, put, read, paid } = await refundProject(csv('A,5'));
+  symlinkSync('march.csv', join(cwd, 'link.csv'));
+  for (const name of ['march.csv', 'link.csv', 'done.pdf']) expect((await run('--report', name)).code).toBe(2);
+  expect(paid).toEqual([]);
+  const { id } = (await run('--json')).json;
+  put('march.csv', csv('A,5', 'half mended,'));
+  put('renamed.csv', csv('A,5'));
+  for (const name of ['march.csv', 'renamed.csv']) expect((await command('show', id, '--report', name)).code).toBe(2);
+  expect([String(read('march.csv')), String(read('renamed.csv'))]).toEqual([csv('A,5', 'half mended,'), csv('A,5')]);
+});
+
+test.each([
+  [`${RECORDS}[amount > 1]^(>amount)`],
+  [`${RECORDS}[amount > 1]^(>amount).{ "order": $lowercase(order), "amount": amount }`],
+])('each row has its own outcome with %s', async (each) => {
+  const { run, outcomes } = await refundEngine();
+  const { id } = await run(refundJob({ each }), given(csv('A,1', 'B,2', 'C,200', 'B,2', 'D,50')));
+  expect(await outcomes(id)).toEqual(['A skipped', 'B applied', 'C failed', 'B applied', 'D applied']);
+});
+
+test('items that are made of several rows are listed themselves', async () => {
+  const { run, report } = await refundEngine();
+  const each = `$each(${RECORDS}{ order: $sum(amount) }, function($sum, $order) { { "order": $order, "amount": $sum } })`;
+  const { id } = await run(refundJob({ each }), given(csv('A,1', 'B,2', 'A,3')));
+  expect(await report(id)).toMatchObject([
+    { step: 'refund[0]', order: 'A', amount: '4', outcome: 'applied' },
+    { step: 'refund[1]', order: 'B', amount: '2', outcome: 'applied' },
+  ]);
+});
+
+test('rows after a failure are skipped, and a row that two steps write names both', async () => {
+  const { run, report } = await refundEngine();
+  const input = { order: "{% 'fee ' & $item.order %}", amount: '{% $item.amount * 10 %}' };
+  const fee = { id: 'fee', do: 'refund order', effect: 'write', each: RECORDS, input };
+  const { id } = await run(refundJob({}, fee), given(csv('A,1', 'B,20', 'C,3')));
+  expect((await report(id)).map((row) => [row.outcome, row['outcome detail']])).toEqual([
+    ['applied', expect.toBeOneOf(['', null])],
+    ['failed', expect.stringMatching(/^refund: applied; fee: failed \(.*422/)],
+    ['applied', 'refund: applied; fee: skipped (not sent as the batch was stopped)'],
+  ]);
+});
+
+test('a report can be mended and given back', async () => {
+  const { run, mend, service, paid } = await refundEngine();
+  const { id } = await run(refundJob(KEYED), given(csv('A,1', 'B,200')));
+  const report = async () => Buffer.from(await service.report(id, 'csv')).toString();
+  await mend(id, (await report()).replace('B,200', 'B,2'));
+  expect([await report(), paid]).toEqual([
+    'order,amount,outcome,outcome detail\nA,1,applied,\nB,2,applied,\n',
+    ['A,1', 'B,2'],
+  ]);
+});
+
+test('the bar counts what an earlier process did, and takes its pace only from this one', () => {
+  const steps = ['succeeded', 'succeeded', 'failed', 'running'].map((status, index) => ({
+    id: `refund[${index}]`,
+    status,
+  }));
+  const progress = trackBatch({ steps, itemCounts: { refund: 10 } } as unknown as Receipt, 1000);
+  const end = (index: number) =>
+    progress.onEvent({ type: 'step.ended', at: 2000, step: `refund[${index}]`, status: 'succeeded' });
+  for (const index of [3, 4]) end(index);
+  expect(progress.describe(5000, true)).toMatch(/^refund █{10}░{10} 5\/10 · 1 failed · 10(\.0)? s left$/);
+  for (const index of [5, 6, 7, 8, 9]) end(index);
+  expect(progress.describe(6000, true)).toBeUndefined();
+});
