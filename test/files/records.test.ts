@@ -186,8 +186,8 @@ describe('with no shape', () => {
     expect(await read(text)).toEqual(records);
   });
 
-  test('a sheet keeps its types, and an empty one is passed over', async () => {
-    expect(await read(workbook('xlsx', { Empty: [], March: rows }))).toEqual(clean);
+  test('a sheet keeps its types, and an empty one or a cover is passed over', async () => {
+    expect(await read(workbook('xlsx', { Empty: [], About: [['Exported by Jo']], March: rows }))).toEqual(clean);
   });
 
   test('a first row of data is not taken for headings', async () => {

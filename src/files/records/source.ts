@@ -3,11 +3,12 @@ import { classifyHtml } from '../../base/web-page.js';
 import type { Field, TableOptions } from '../../language/table.js';
 import { parseCsv } from '../csv.js';
 import { FileProblem, UnclearContent } from '../formats.js';
+import type { Sheet } from '../grid.js';
 import { SEPARATORS } from '../separator.js';
 import { readText } from '../text.js';
 import { isWorkbook, listNames, readSheets } from '../workbook.js';
 import { findHeader, HEAD_ROWS, isComplete, matchFields } from './headings.js';
-import { listRows, type Row } from './row.js';
+import { listFilled, listRows, type Row, summarizeRow } from './row.js';
 
 export interface Source {
   rows: Row[];
@@ -17,13 +18,19 @@ export interface Source {
   widths?: number[];
 }
 
+const COVER_ROWS = 20;
 const HEAD_CHARACTERS = 65_536;
 
+/** Whether a sheet is empty, or a cover with a few sentences. With no shape, nothing else tells that it is not meant. */
+function isCover({ rows, doubt }: Sheet): boolean {
+  const isSentence = (row: Row) => listFilled(row).length === 1 && summarizeRow(row).split(' ').length > 2;
+  return !doubt && rows.length <= COVER_ROWS && listRows(rows).every(isSentence);
+}
+
 async function readWorkbook(bytes: Uint8Array, { sheet }: TableOptions, fields: Field[]): Promise<Source> {
-  const all = await readSheets(bytes, {
-    sheet,
-    goesOn: ({ rows, doubt }) => fields.length > 0 || (rows.length === 0 && !doubt),
-  });
+  const read = await readSheets(bytes, { sheet, goesOn: (last) => fields.length > 0 || isCover(last) });
+  const table = fields.length === 0 && read.find((one) => !isCover(one));
+  const all = table ? [table] : read;
   const sheets = all.map(({ name, doubt, rows: cells }) => {
     const rows = listRows(cells);
     const header = findHeader(rows, fields);
