@@ -15,7 +15,7 @@ type Artifact = Receipt['artifacts'][number];
 const ROWS = 50;
 /** A spreadsheet up to this size is shown without a click, if it is the job's first. */
 const SMALL_BYTES = 1_000_000;
-const isSheet = ({ name }: Artifact): boolean => /\.(ods|xlsx|csv)$/i.test(name);
+const isSheet = ({ name }: Artifact): boolean => /\.(ods|xlsx|xlsm|csv|tsv)$/i.test(name);
 
 /** API Gateway cuts a path at a question mark, even an encoded one. */
 const pathSegment = ({ name, sha256 }: Artifact): string => (name.includes('?') ? sha256 : name);

@@ -23,7 +23,7 @@ export async function readRowPage(
   if ('problem' in read) throw new BywayError('bad_input', read.problem);
   if (read.unread) throw new BywayError(read.isTooLarge ? 'too_large' : 'bad_input', read.unread);
   const all = read.content.rows as Json[][] | undefined;
-  if (!all) throw new BywayError('bad_input', `${name} has no rows: only .ods, .xlsx and .csv files do`);
+  if (!all) throw new BywayError('bad_input', `${name} has no rows: only .ods, .xlsx, .xlsm, .csv and .tsv files do`);
 
   const page: RowPage = { rows: [], total: all.length, cut: false };
   let length = 0;

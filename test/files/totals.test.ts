@@ -31,7 +31,8 @@ test.each([
   'Acme;5 / Total Care Ltd;5 / Zeta;1',
   'Acme;5;INV-1 / Total;7;INV-2 / Zeta;1;INV-3',
   'Acme;5;INV-1 / Total Energies;7;INV-2',
-  'Jo;5 / Al;7 / Bo;12',
+  'Ann;5 / Ben;7 / Cal;12',
+  'A;1 / B;2 / C;3 / D;6',
 ])('%j has only records', async (rows) => {
   expect((await read(rows)).records).toHaveLength(rows.split(' / ').length);
 });

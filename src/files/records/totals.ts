@@ -91,7 +91,7 @@ export class Totals {
     if (holdsTotalWord(text)) return this.weighNamedTotal(labelled);
 
     // It may be a total in a language that is not listed, or a line such as "VAT" below one.
-    const isWord = !isIdLike(text) && !hasDetails;
+    const isWord = !isIdLike(text) && !hasDetails && !/^[a-z]{1,2}$/i.test(text);
     if (isOdd && isWord && amounts.length > 0 && (followsTotal || STATISTIC.test(text))) return 'unsure';
     const least = others.some(isTotalWord) || (isLast && isOdd) ? 2 : isLast && isWord ? 3 : Number.POSITIVE_INFINITY;
     return amounts.some((at) => this.addsUp(row, at, least)) ? 'unsure' : 'record';
