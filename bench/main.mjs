@@ -18,6 +18,7 @@ const WORK = [
   'browser',
   'desktop',
   'scale',
+  'batches',
   'waits',
   'sources',
   'discovery',
@@ -74,7 +75,7 @@ async function measure(name) {
 const names = positionals.length > 0 ? positionals : WORK;
 if (!values.saved)
   prepare({
-    peers: names.some((name) => !['replies', 'discovery', 'waits', 'guard'].includes(name)),
+    peers: names.some((name) => !['replies', 'discovery', 'waits', 'guard', 'batches'].includes(name)),
     directory: names.includes('replies'),
   });
 if (values.quick) console.log('At these sizes the figures and the verdicts mean nothing.\n');

@@ -8,18 +8,27 @@ let refusedAt;
 let gaps = [];
 const lists = new Map();
 
+function listOf(count) {
+  if (!lists.has(count))
+    lists.set(count, JSON.stringify(range(count).map((n) => ({ n, name: `item ${n}`.padEnd(80, '.') }))));
+  return lists.get(count);
+}
+
 const server = createServer((request, response) => {
   if (refusedAt !== undefined) gaps.push(performance.now() - refusedAt);
   refusedAt = undefined;
-  const [, kind, number] = request.url.split('/');
+  const [, kind, number, page] = request.url.split('/');
   const n = Number(number);
   response.setHeader('content-type', 'application/json');
   if (kind === 'dead') {
     refusedAt = performance.now();
     response.writeHead(404).end('{"message":"Not Found"}');
   } else if (kind === 'lists') {
-    if (!lists.has(n)) lists.set(n, JSON.stringify(range(n).map((n) => ({ n, name: `item ${n}`.padEnd(80, '.') }))));
-    response.end(lists.get(n));
+    response.end(listOf(n));
+  } else if (kind === 'pages') {
+    served++;
+    // Equal outputs would be stored only once.
+    response.end(listOf(n).replace('item 0', `page ${page}`));
   } else {
     served++;
     response.end(JSON.stringify({ n, name: `item ${n}` }));

@@ -5,7 +5,7 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   jobBytes: MB,
   steps: 1000,
-  items: 10_000,
+  items: 100_000,
   concurrency: 1000,
   depth: 64,
   keyLength: 1000,

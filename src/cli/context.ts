@@ -78,6 +78,17 @@ export class Context {
     this.#write(plain(JSON.stringify(value, null, indent)));
   }
 
+  /** Prints a result that may not fit in memory, no faster than it is read. */
+  async printPieces(pieces: AsyncIterable<string>): Promise<void> {
+    this.hasPrinted = true;
+    for await (const piece of pieces) {
+      const error = await new Promise((written) => process.stdout.write(plain(piece), written));
+      // Whoever read it has stopped, as `head` does.
+      if (error) return;
+    }
+    this.#write('');
+  }
+
   /** A command to type next, with the flags that lead to the same jobs. */
   readonly formatCommand = (...words: string[]): string =>
     ['byway', ...words, ...this.#placeFlags()].map(quoteForShell).join(' ');

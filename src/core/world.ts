@@ -24,7 +24,7 @@ export interface Scope {
 }
 
 /** The values that a result is tested with: the stored ones, or those from before redaction. */
-export interface View extends Pick<World, 'readFile'> {
+export interface View extends Pick<World, 'readFile' | 'readValues'> {
   result(value: Json): Json;
   /** `made` are the attempt's own files. */
   scope(made?: Blob[]): Scope;
@@ -64,6 +64,8 @@ export interface World {
   entries: EntryReader;
   hasSecret(reference: string): Promise<boolean>;
   readFile(artifact: FileRequest): Promise<FileContent | { problem: string }>;
+  /** The outputs that these files hold, by hash. */
+  readValues(blobs: Blob[]): Promise<{ values: Map<string, Json> } | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;
@@ -73,6 +75,6 @@ export interface World {
 }
 
 /** The part of the world that evaluating an expression needs. */
-export type FileReader = Pick<World, 'readFile' | 'guard'>;
+export type FileReader = Pick<World, 'readFile' | 'readValues' | 'guard'>;
 /** The part of the world that evaluating a step needs. */
 export type Reader = FileReader & Pick<World, 'catalog'>;

@@ -1,5 +1,6 @@
 // `byway routes discover`: runs a job's reads by their own routes, and then tries the routes that could do the same.
 // It sends no write, and keeps nothing but the routes that it is asked to save.
+
 import { BywayError } from '../base/errors.js';
 import { mapOf } from '../base/json.js';
 import { toUsd } from '../base/money.js';
@@ -15,6 +16,7 @@ import { lastSuccess } from '../core/ledger/results.js';
 import { type FrozenStep, getStep } from '../core/ledger/state.js';
 import { listRoutes } from '../core/routing/accounts.js';
 import { decideStep } from '../core/steps/decide-step.js';
+import { loadOutput } from '../core/steps/outputs.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import { createEngine } from '../engine/engine.js';
 import { recallEvidence } from '../engine/evidence.js';
@@ -99,7 +101,8 @@ async function saveBest(reader: Reader, real: Ports, { contract }: FrozenStep, t
 async function explainNoEvidence(reader: Reader, step: FrozenStep): Promise<string | undefined> {
   if (await recallEvidence(reader, step.contract)) return undefined;
   const { output = null, unverified } = lastSuccess(step) ?? {};
-  if (listRecords(output).length === 0) return 'its result is empty, which proves nothing';
+  if (listRecords(await loadOutput(reader.state, reader.world, output)).length === 0)
+    return 'its result is empty, which proves nothing';
   return `its result is no evidence: ${unverified ?? 'it holds a secret, or came from a sandbox, a model or another account'}`;
 }
 

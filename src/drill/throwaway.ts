@@ -20,7 +20,7 @@ function createStore(): Store {
       head = { summary, seq: commit.seq, hash: commit.hash };
       return putEntries(entries);
     },
-    read: async (_id, from) => commits.slice(from),
+    read: async (_id, from, limit = commits.length) => commits.slice(from, from + limit),
     entry: async (group, name) => groups.get(group)?.get(name),
     entries: async (group) => [...(groups.get(group)?.values() ?? [])],
     putEntries,

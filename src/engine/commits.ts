@@ -9,11 +9,12 @@ import { blobSchema } from '../core/ledger/contract.js';
 import { eventSchema, type JobEvent } from '../core/ledger/events.js';
 import { type JobSummary, summarySchema } from '../core/receipt/schema.js';
 import { fromFormat1 } from './format-1/events.js';
-import type { Blobs, Commit } from './ports.js';
+import type { Blobs, Commit, Store } from './ports.js';
 
 export const STORED_FORMAT = 2;
 /** Larger commits go to the blob store, which keeps every row far below DynamoDB's 400 KB. */
 const INLINE_BYTES = 64 * 1024;
+const COMMITS_IN_PAGE = 200;
 
 const commitSchema = z.union([
   z.object({ prev: z.string(), events: z.unknown().refine(Array.isArray) }),
@@ -43,6 +44,20 @@ export async function encodeCommit(id: string, tip: Tip, events: JobEvent[], blo
       : `"blob":${JSON.stringify(await blobs.put(id, 'events.json', Buffer.from(json)))}`;
   const text = `{"format":${STORED_FORMAT},"prev":${JSON.stringify(tip.hash)},${body}}`;
   return { seq: tip.seq + 1, text, hash: sha256(text) };
+}
+
+/** How much JSON its events are. */
+export function measureCommit({ text }: Commit): number {
+  return text.length + Number(/^\{"format":\d+,"prev":"[^"]*","blob":.*"bytes":(\d+)/.exec(text)?.[1] ?? 0);
+}
+
+/** The commits from `fromSeq` on. They are read a page at a time, since a ledger may not fit in memory as text. */
+export async function* readCommits(store: Store, id: string, fromSeq: number): AsyncGenerator<Commit> {
+  for (let seq: number | undefined = fromSeq; seq !== undefined; ) {
+    const page: Commit[] = await store.read(id, seq, COMMITS_IN_PAGE);
+    yield* page;
+    seq = page.length === COMMITS_IN_PAGE ? (page.at(-1)?.seq ?? 0) + 1 : undefined;
+  }
 }
 
 export function damagedError(id: string, detail: string): BywayError {

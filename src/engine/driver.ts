@@ -1,12 +1,15 @@
 // The loop that runs a job: take in what happened, decide, store the intent, and only then act.
 
 import { StoreBusyError } from '../base/errors.js';
+import { describeNoRoom, hasOutgrownHeap } from '../base/heap.js';
 import { Redactor } from '../base/redact.js';
 import { decide, type InFlight } from '../core/decide.js';
 import { findWaitStep } from '../core/ledger/awaiting.js';
 import { isNewDelay, measureIdleTime } from '../core/ledger/delays.js';
+import type { NewEvent } from '../core/ledger/events.js';
 import { findStep, getStep, type StepState } from '../core/ledger/state.js';
-import { type Decision, type PlannedAttempt, sleep, type Turn } from '../core/move.js';
+import { type Decision, type PlannedAttempt, record, sleep, type Turn } from '../core/move.js';
+import { undoOrEnd } from '../core/undo/ending.js';
 import type { World } from '../core/world.js';
 import { performAttempt } from './attempt.js';
 import type { AttemptContext } from './attempt-context.js';
@@ -84,7 +87,13 @@ export class Driver {
       await this.#pause(0);
       if (this.#lease.isDue && !this.#isTakenOver) await this.#renew();
     };
-    this.#world = { ...world, readFile, hasSecret, pause, guard: createRedactionGuard({ readFile }, this.#originals) };
+    this.#world = {
+      ...world,
+      readFile,
+      hasSecret,
+      pause,
+      guard: createRedactionGuard({ readFile, readValues: world.readValues }, this.#originals),
+    };
     this.#options = options;
     this.#inbox = new Inbox(ports.clock);
     this.#slots = ports.pacer && new Slots(ports.pacer, ports, world.catalog);
@@ -133,9 +142,11 @@ export class Driver {
     const inFlight = { attempts: this.#inFlight, turn: this.#inFlight.has(TURN), asleep: this.#asleep };
     const decision: Decision = this.#stopping
       ? { kind: 'idle' }
-      : await decide(this.#ledger.state, this.#worldNow(), inFlight);
+      : (this.#failIfTooLarge() ?? (await decide(this.#ledger.state, this.#worldNow(), inFlight)));
     if (decision.kind === 'record') {
-      this.#ledger.record(decision.events);
+      const events = [];
+      for (const event of decision.events) events.push(await this.#storeLargeValues(event));
+      this.#ledger.record(events);
       if (this.#ledger.isFull) await this.#commit();
       return undefined;
     }
@@ -156,6 +167,22 @@ export class Driver {
 
   get #isTakenOver(): boolean {
     return this.#stopping?.reason === 'busy';
+  }
+
+  #storeLargeValues<Event extends NewEvent>(event: Event): Promise<Event> {
+    return Promise.resolve(event);
+  }
+
+  /** The job fails before it can end the process. What is in flight comes to its end first. */
+  #failIfTooLarge(): Decision | undefined {
+    const { state, bytes } = this.#ledger;
+    if (state.status !== 'running' || state.undo || !hasOutgrownHeap(bytes)) return undefined;
+    if (this.#inFlight.size > 0) return { kind: 'idle' };
+    const failure = {
+      class: 'budget',
+      message: `the job has grown ${describeNoRoom()}, and \`retry\` then goes on`,
+    } as const;
+    return record(undoOrEnd(state, { status: 'failed', failure }));
   }
 
   #worldNow(): World {
@@ -297,7 +324,7 @@ export class Driver {
       };
       try {
         const verdict = await performAttempt({ ...context, slot, announce, recordWrite }, planned);
-        this.#inbox.post({ type: 'attempt.ended', step, attempt, verdict });
+        this.#inbox.post(await this.#storeLargeValues({ type: 'attempt.ended', step, attempt, verdict }));
       } catch (error) {
         // While this driver was thought lost, a mend may have closed the attempt and taken its step away.
         const recorded = findPayingAttempt(this.#ledger.state, { step, attempt });

@@ -59,8 +59,9 @@ export function loadSecrets(
   const { ports, state, world, redactor } = context;
   let loaded = loading.get(redactor);
   if (!loaded) {
-    const attempts = state.steps.flatMap(listAttempts);
-    const usedAccounts = new Set(attempts.filter(({ verdict }) => verdict).map(({ account }) => account));
+    const usedAccounts = new Set<string | null>();
+    for (const step of state.steps)
+      for (const { verdict, account } of listAttempts(step)) if (verdict) usedAccounts.add(account);
     loaded = addSecrets(redactor, ports, world.catalog, listReferences(world.catalog), usedAccounts);
     loading.set(redactor, loaded);
   }

@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { BywayError } from '../base/errors.js';
+import { hasRoomFor, refuseWithoutRoom } from '../base/heap.js';
 import { hashOf } from '../base/json.js';
 import { lazily } from '../base/lazily.js';
 import { isoTime } from '../base/time.js';
@@ -16,25 +17,39 @@ import { applyAndCompare, type Change, trackWrite } from '../core/once/track.js'
 import { summarizeJob } from '../core/receipt/receipt.js';
 import type { JobSummary } from '../core/receipt/schema.js';
 import { countCommitted } from '../core/routing/budget.js';
-import { damagedError, decodeCommit, encodeCommit, startChain, type Tip } from './commits.js';
+import {
+  damagedError,
+  decodeCommit,
+  encodeCommit,
+  measureCommit,
+  readCommits,
+  startChain,
+  type Tip,
+} from './commits.js';
 import { EntryTransaction } from './entries.js';
 import type { Ports } from './ports.js';
+import { fillInChange } from './stored-values.js';
 
 /**
  * A snapshot of another format is ignored. Raise the number with every change to `JobState` or to the fold. The events'
  * schema is a part of it, since a snapshot would hide from an older version the fields that it does not know.
  */
-const snapshotFormat = lazily(() => hashOf([5, z.toJSONSchema(eventSchema, { unrepresentable: 'any', io: 'input' })]));
+const snapshotFormat = lazily(() => hashOf([6, z.toJSONSchema(eventSchema, { unrepresentable: 'any', io: 'input' })]));
 const SNAPSHOT_EVERY_COMMITS = 25;
 const MOST_UNSAVED_EVENTS = 500;
 /** A change of a write sets six entries at most, and a commit takes 90. */
 const MOST_UNSAVED_WRITES = 14;
+
+/** What must be left of the heap while a ledger is read. */
+const SPARE_BYTES = 4 * 1024 * 1024;
 
 const UNDOING = { undoing: true, delay: undefined } as const;
 
 interface Folded {
   state: JobState;
   tip: Tip;
+  /** The size of its events, as JSON. */
+  bytes: number;
 }
 
 export function noSuchJob(id: string): BywayError {
@@ -57,7 +72,11 @@ async function foldCommits(
 ): Promise<Folded> {
   let state = from?.state;
   let tip = from?.tip ?? startChain(id);
-  for (const commit of await ports.store.read(id, tip.seq + 1)) {
+  let bytes = from?.bytes ?? 0;
+  for await (const commit of readCommits(ports.store, id, tip.seq + 1)) {
+    bytes += measureCommit(commit);
+    // A driver that catches up holds the state already, and fails the job itself if that is too large.
+    if (!from) refuseWithoutRoom(`job ${id}`, Math.min(bytes, SPARE_BYTES) + measureCommit(commit));
     const unknown = [...(state?.unknownFields ?? [])];
     for (const event of await decodeCommit(id, tip, commit, ports.blobs, unknown)) {
       try {
@@ -73,7 +92,7 @@ async function foldCommits(
     tip = { seq: commit.seq, hash: commit.hash };
   }
   if (!state) throw noSuchJob(id);
-  return { state, tip };
+  return { state, tip, bytes };
 }
 
 async function readSnapshot(ports: Ports, id: string): Promise<Folded | undefined> {
@@ -84,6 +103,8 @@ async function readSnapshot(ports: Ports, id: string): Promise<Folded | undefine
 
 export class Ledger {
   state: JobState;
+  /** The size of its stored events, as JSON. */
+  bytes: number;
   /** Sees every event that is stored from now on, by this process or another. */
   listener: ((event: JobEvent) => void) | undefined;
   readonly #ports: Ports;
@@ -96,10 +117,11 @@ export class Ledger {
   #trackedWrites = 0;
   #trackedSpend: number;
 
-  private constructor(ports: Ports, { state, tip }: Folded, snapshotSeq = 0) {
+  private constructor(ports: Ports, { state, tip, bytes }: Folded, snapshotSeq = 0) {
     this.#ports = ports;
     this.state = state;
     this.#tip = tip;
+    this.bytes = bytes;
     this.#snapshotSeq = snapshotSeq;
     this.#entries = new EntryTransaction(ports);
     this.#trackedSpend = countCommitted(state);
@@ -113,7 +135,7 @@ export class Ledger {
 
   /** A job that its first `commit` stores. If that gives false, there is no such job, and the ledger is of no use. */
   static draft(ports: Ports, created: Created, entries: EntryTransaction): Ledger {
-    const ledger = new Ledger(ports, { state: begin(created), tip: startChain(created.id) });
+    const ledger = new Ledger(ports, { state: begin(created), tip: startChain(created.id), bytes: 0 });
     ledger.#entries = entries;
     ledger.#pending = [created];
     return ledger;
@@ -240,19 +262,20 @@ export class Ledger {
   /** Folds what others have appended, and says whether there was any. Nothing may be unsaved. */
   async refresh(): Promise<boolean> {
     const { seq } = this.#tip;
-    await this.#fold({ state: this.state, tip: this.#tip });
+    await this.#fold(this.#folded);
     return this.seq > seq;
   }
 
   /** Keeps a snapshot, if enough has happened since the last one to make it worth reading. */
   async snapshot(): Promise<void> {
     const isDue = this.seq - this.#snapshotSeq >= SNAPSHOT_EVERY_COMMITS;
-    if (!this.#ports.snapshots || this.#pending.length > 0 || !isDue) return;
+    if (!this.#ports.snapshots || this.#pending.length > 0 || !isDue || !hasRoomFor(2 * this.bytes)) return;
     this.#snapshotSeq = this.seq;
-    await this.#ports.snapshots.put(
-      this.id,
-      JSON.stringify({ format: snapshotFormat(), state: this.state, tip: this.#tip }),
-    );
+    await this.#ports.snapshots.put(this.id, JSON.stringify({ format: snapshotFormat(), ...this.#folded }));
+  }
+
+  get #folded(): Folded {
+    return { state: this.state, tip: this.#tip, bytes: this.bytes };
   }
 
   async #fold(from: Folded | undefined): Promise<void> {
@@ -266,13 +289,14 @@ export class Ledger {
     );
     this.state = folded.state;
     this.#tip = folded.tip;
+    this.bytes = folded.bytes;
     this.#trackedSpend = countCommitted(this.state);
   }
 
   async #trackedEntries(): Promise<EntryTransaction> {
     const { state } = this;
     for (const change of this.#writes.slice(this.#trackedWrites)) {
-      await trackWrite(this.#entries, state, change);
+      await trackWrite(this.#entries, state, await fillInChange(this.#ports.blobs, state, change));
       this.#trackedWrites += 1;
     }
     const { session } = state.created;
@@ -287,6 +311,7 @@ export class Ledger {
     const entries = await (await this.#trackedEntries()).changes();
     const isStored = await this.#ports.store.append(this.id, commit, summary, entries, events.every(isSignalEvent));
     if (isStored) this.#tip = { seq: commit.seq, hash: commit.hash };
+    if (isStored) this.bytes += measureCommit(commit);
     this.#pending = [];
     this.#writes = [];
     this.#trackedWrites = 0;

@@ -4,6 +4,7 @@ import { TOKEN_PREFIX } from '../base/callbacks.js';
 import { canonical, type Json } from '../base/json.js';
 import { LONG_SECRET, MARK, type Redactor, rewrite } from '../base/redact.js';
 import { findStep, type JobState, recordKey, type StepState } from '../core/ledger/state.js';
+import { measureSize, VALUE_BYTES } from '../language/expression/limits.js';
 
 /** Stands for a secret that cannot, or must not, be put back. It differs from `MARK`, which a job may write itself. */
 export const UNKNOWN = '[secret?]';
@@ -36,6 +37,7 @@ export class Originals {
   readonly #known = new Map<string, Json>();
   /** The items of a step read the same output, which is restored once for them all. */
   readonly #outputs = new WeakMap<object, Restored>();
+  #room = VALUE_BYTES;
   #jobText: string | undefined;
 
   constructor(
@@ -64,8 +66,15 @@ export class Originals {
     return canonical(this.redact(one)) === canonical(this.redact(other));
   }
 
+  /** A value for which there is no more room is as unknown as one of an earlier driver's. */
   keep(step: string, part: Part, value: Json): void {
-    this.#known.set(`${step} ${part}`, this.hideLongSecrets(value));
+    const place = `${step} ${part}`;
+    if (this.#known.has(place)) this.#room += measureSize(this.#known.get(place));
+    this.#known.delete(place);
+    const kept = this.hideLongSecrets(value);
+    if (measureSize(kept) > this.#room) return;
+    this.#room -= measureSize(kept);
+    this.#known.set(place, kept);
   }
 
   /** The original of a stored value if this driver has it, and else the stored value with its secrets `UNKNOWN`. */

@@ -4,8 +4,10 @@ import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { holdsMark } from '../base/redact.js';
 import type { Blob } from '../core/ledger/contract.js';
 import { getOutput } from '../core/ledger/results.js';
-import { currentStep, type JobState } from '../core/ledger/state.js';
+import { currentStep, type JobState, type StepState } from '../core/ledger/state.js';
+import { findStored } from '../core/ledger/stored-values.js';
 import { findUndoneWrite } from '../core/ledger/undone.js';
+import { loadOutput } from '../core/steps/outputs.js';
 import { appliedSteps, createStoredScope, membersRead } from '../core/steps/scope.js';
 import type { FileReader, Scope, View, World } from '../core/world.js';
 import { type ExpressionError, expressionError, readsText, type Vars } from '../language/expression/evaluate.js';
@@ -23,6 +25,7 @@ export function createStoredView({ state, world, originals }: RedactionContext, 
   return {
     result: (value) => originals.redact(value),
     readFile: (artifact) => world.readFile(artifact),
+    readValues: world.readValues,
     scope: (made) => createStoredScope(state, world, step, made),
   };
 }
@@ -60,6 +63,8 @@ export class UnredactedView implements View {
     const read = this.redaction.originals.redactor.original(redacted);
     return read === redacted ? read : (withUnknowns(this.#reveal(read as Json)) as typeof read);
   }
+
+  readonly readValues: World['readValues'] = (blobs) => this.redaction.world.readValues(blobs);
 
   scope(made?: Blob[]): Scope {
     return {
@@ -102,13 +107,18 @@ export class UnredactedView implements View {
     }
     if (Array.isArray(vars.writes)) {
       const writes = vars.writes as JsonObject[];
-      vars.writes = appliedSteps(state).map(({ id, output }, index) => ({
+      vars.writes = appliedSteps(state).map(({ id }, index) => ({
         ...writes[index],
-        output: this.track(originals.restoreResult(id, 'output', output)),
+        output: this.track(originals.restoreResult(id, 'output', writes[index]?.output ?? null)),
       }));
     }
     const write = findUndoneWrite(state, step);
-    if (write && vars.output === getOutput(write) && membersRead(sources, 'output'))
+    if (
+      write &&
+      vars.output !== undefined &&
+      membersRead(sources, 'output') &&
+      (await this.#isOutputOf(write, vars.output))
+    )
       vars.output = this.track(originals.restoreResult(write.id, 'output', vars.output));
     if (vars.response !== undefined)
       vars.response = this.track(originals.restoreResult(step, 'response', vars.response));
@@ -119,6 +129,13 @@ export class UnredactedView implements View {
       if (this.accounts.size > 0) vars.item = originals.restore(write?.id ?? step, 'item', vars.item);
     }
     return vars;
+  }
+
+  async #isOutputOf(write: StepState, value: Json): Promise<boolean> {
+    const { state, world } = this.redaction;
+    const output = getOutput(write);
+    if (!findStored(state, output)) return value === output;
+    return JSON.stringify(value) === JSON.stringify(await loadOutput(state, world, output));
   }
 
   /** Replaces an unknown text with the text in this attempt's own result that is the same once redacted. */

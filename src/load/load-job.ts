@@ -28,7 +28,7 @@ function refuseTooMany(steps: Json[], source: Source): void {
     (step) => isObject(step) && Array.isArray(step.each) && step.each.length > LIMITS.items,
   );
   if (index < 0) return;
-  const cause = 'past the limit: an `each` has at most 10,000 items';
+  const cause = 'past the limit: an `each` has at most 100,000 items';
   throw refusal(source, [{ path: ['steps', index, 'each'], cause }], 'too_large');
 }
 

@@ -46,6 +46,8 @@ export function receiptView(receipt: Receipt, offset = 0): Record<string, unknow
     waiting: waiting && { step: waiting.step, question: clip(waiting.question, 1000) },
     awaiting: receipt.awaiting,
     ...outputView(receipt.output, offset),
+    outputsLeftOut:
+      receipt.storedOutputs && 'They are too large, so `storedOutput` stands for each. Read less in one job.',
     steps: steps.slice(-MOST_LISTED).map((step) => ({
       id: step.id,
       status: step.status,

@@ -2,6 +2,7 @@
 import { decodeText, findUndecoded } from '../base/encoding.js';
 import { messageOf } from '../base/errors.js';
 import { parseJson } from '../base/exact-json.js';
+import { describeNoRoom, hasRoomFor, hasRoomToParse } from '../base/heap.js';
 import type { Reply } from './reply.js';
 
 type Body = Pick<Reply, 'body' | 'text' | 'unreadable'>;
@@ -9,6 +10,7 @@ type Body = Pick<Reply, 'body' | 'text' | 'unreadable'>;
 /** Parsed if it is JSON, else text, null if empty. */
 export function bodyOf(text: string, saysJson = false): Body {
   if (text === '') return { body: null };
+  if (!hasRoomToParse(text)) return { body: null, unreadable: `it is ${describeNoRoom()}` };
   try {
     return saysJson ? { body: parseJson(text) } : { body: parseJson(text), text };
   } catch (error) {
@@ -29,6 +31,8 @@ const readXmlEncoding = (bytes: Uint8Array) =>
 
 export function decodeBody(bytes: Uint8Array, contentType = ''): Body {
   if (bytes.length === 0) return { body: null };
+  // Its text may take two bytes for each of these.
+  if (!hasRoomFor(2 * bytes.length)) return { body: null, unreadable: `it is ${describeNoRoom()}` };
   const label = (CHARSET.exec(contentType)?.[1] ?? readXmlEncoding(bytes) ?? 'utf-8').toLowerCase();
   // Some servers pass on MySQL's name for UTF-8.
   const charset = label.replace('utf8mb4', 'utf-8');

@@ -65,7 +65,7 @@ test('each over a filter runs for one match, and for none', async () => {
 test.for([
   [{ if: '"yes"' }, 'true or false'],
   [{ input: { n: '{% $params.p.missing %}' } }, 'nothing'],
-  [{ each: '[1..10001]' }, '10,000'],
+  [{ each: '[1..100001]' }, '100,000'],
 ] as const)('%j fails the step as invalid_input before any request', async ([more, words]) => {
   const { run, provider } = await echo();
   const { failure } = await run({ params: { p: {} }, steps: [{ ...get, id: 'one', ...more }] });

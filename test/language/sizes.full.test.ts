@@ -82,8 +82,8 @@ test('a job may have 1,000 steps and 1 MB, and no more', async () => {
   expect((await jobOf(steps(1000).padEnd(LIMITS.jobBytes))).steps).toHaveLength(1000);
   expect(await refusalOf(jobOf(steps(1001)))).toMatch(/^too_large job.yaml:1002 .*at most 1,000 steps/);
   expect(await refusalOf(jobOf(steps(1).padEnd(LIMITS.jobBytes + 1)))).toMatch(/^too_large .*limit of 1 MB/);
-  const each = `${steps(0)}  - { id: a, do: list pulls, each: [${'1,'.repeat(10_001)}] }`;
-  expect(await refusalOf(jobOf(each))).toMatch(/^too_large job.yaml:2 .*10,000 items/);
+  const each = `${steps(0)}  - { id: a, do: list pulls, each: [${'1,'.repeat(100_001)}] }`;
+  expect(await refusalOf(jobOf(each))).toMatch(/^too_large job.yaml:2 .*100,000 items/);
 });
 
 test('a job may be 64 levels deep and no more, however it is given', async () => {

@@ -29,10 +29,14 @@ async function readState(context: Context, id: string): Promise<JobState> {
   const service = await context.service();
   const { unknownFields } = await service.receipt(id);
   if (unknownFields) throw new BywayError('storage', describeNewerVersion(unknownFields));
-  const [created, ...events] = (await service.events(id)).events;
+  let page = await service.events(id);
+  const created = page.events.shift();
   if (created?.type !== 'job.created') throw new BywayError('storage', `The ledger of job ${id} has no beginning.`);
   const state = begin(created);
-  for (const event of events) apply(state, event);
+  do {
+    for (const event of page.events) apply(state, event);
+    page = await service.events(id, page.next);
+  } while (page.events.length > 0);
   return state;
 }
 

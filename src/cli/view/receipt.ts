@@ -10,6 +10,7 @@ import {
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import type { Status } from '../../core/ledger/state.js';
+import { readReference } from '../../core/ledger/stored-values.js';
 import type { Receipt } from '../../core/receipt/schema.js';
 import { type FormatCommand, nextLines } from './next.js';
 import { outputLines } from './output.js';
@@ -40,7 +41,7 @@ export function renderReceipt(receipt: Receipt, style: Style, formatCommand: For
     titled('Answers', answerLines(receipt)),
     titled('Signals', signalLines(receipt)),
     titled('Mended', mendLines(receipt)),
-    titled('Output', hasOutput ? outputLines(receipt.output, style) : []),
+    titled('Output', hasOutput ? showOutput(receipt, style) : []),
     titled('Artifacts', artifactLines(receipt, style)),
     titled('Writes', writeLines(receipt, style)),
     titled('Already done', alreadyDoneLines(receipt)),
@@ -56,6 +57,11 @@ export function renderReceipt(receipt: Receipt, style: Style, formatCommand: For
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
+}
+
+function showOutput({ output, storedOutputs }: Receipt, style: Style): string[] {
+  const isLeftOut = storedOutputs !== undefined && [output].flat().some(readReference);
+  return isLeftOut ? [style.dim('  Too large to show here; --json has all')] : outputLines(output, style);
 }
 
 function plannerLines({ planner }: Receipt, style: Style): string[] {

@@ -291,6 +291,8 @@ const event = <const Type extends string, Fields extends z.ZodRawShape>(type: Ty
 const step = z.string();
 /** Attempts are numbered through the whole job. */
 const attempt = z.number();
+/** The files of the event's large values, which it holds only references to. */
+const stored = z.array(blobSchema).optional();
 
 export const eventSchema = z.discriminatedUnion('type', [
   event('job.created', {
@@ -359,6 +361,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     failure: failureSchema.optional(),
     /** Only when the job's own `output` shape cut it down. */
     output: jsonSchema.optional(),
+    stored,
     by: z.string().optional(),
     /** It was cancelled so that the same job could start afresh. */
     replaced: z.literal(true).optional(),
@@ -402,7 +405,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('write.reappeared', { step }),
   /** `confirm` proved that the write was not applied, and the job, which is being undone, does not send it again. */
   event('write.absent', { step }),
-  event('write.found', { step, done: alreadyDoneSchema }),
+  event('write.found', { step, done: alreadyDoneSchema, stored }),
   event('step.ended', {
     step,
     status: z.enum(['succeeded', 'failed', 'skipped']),
@@ -433,7 +436,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('run.settled', { step, attempt }),
   /** The write is known to be absent, and is not to be sent again. The job is cancelled next. */
   event('write.dropped', { step }),
-  event('attempt.ended', { step, attempt, verdict: verdictSchema }),
+  event('attempt.ended', { step, attempt, verdict: verdictSchema, stored }),
   /** A look `before` the write is sent leaves `spare` micro-dollars unspent, for the write and the look after it. */
   event('confirm.opened', {
     step,

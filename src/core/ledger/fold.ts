@@ -9,6 +9,7 @@ import { applyToPlanner } from './fold-planner.js';
 import { endStep, freezeStep, keepStep, openEach, outdateConfirmations, retryJob } from './fold-steps.js';
 import { beginUndo, clearUndo, countSetAside, endUndo, trackUndoProgress } from './fold-undo.js';
 import { applySignal, isSignalEvent, type SignalEvent } from './fold-waits.js';
+import { packIfDone, unpack } from './packed-items.js';
 import { countRecords, findBrokenOffSend, hasOutdatedSend, lastSuccess, wasAnswered, writeState } from './results.js';
 import {
   findAttempt,
@@ -62,9 +63,14 @@ export function apply(state: JobState, event: JobEvent): void {
     applySignal(state, event);
     return;
   }
+  for (const { sha256, bytes } of ('stored' in event && event.stored) || []) {
+    state.storedBytes ??= {};
+    state.storedBytes[sha256] = bytes;
+  }
   const isStoppedOrWaiting = findWaitStep(state) || (event.type === 'job.resumed' && state.paused);
   if (isStoppedOrWaiting) state.timeUpAt += Math.max(0, event.at - state.updatedAt);
   const step = findEventStep(state, event);
+  if (step) unpack(step);
   if (step && writeState(step) === 'unknown') state.unknownWrites -= 1;
   if (step) state.setAside -= countSetAside(step);
   change(state, event);
@@ -72,6 +78,7 @@ export function apply(state: JobState, event: JobEvent): void {
   if (step) trackUndoProgress(state, step, event);
   if (step && writeState(step) === 'unknown') state.unknownWrites += 1;
   state.updatedAt = event.at;
+  if (step && (event.type === 'step.ended' || event.type === 'step.kept')) packIfDone(state, step);
 }
 
 function change(state: JobState, event: Exclude<JobEvent, SignalEvent>): unknown {
@@ -286,6 +293,7 @@ function spend(state: JobState, on: { step?: string; attempt?: number }, micros:
   state.costs[name] = (state.costs[name] ?? 0) + micros;
   const step = findStep(state, on.step);
   if (!step) return;
+  unpack(step);
   step.cost += micros;
   const attempt = on.attempt === undefined ? undefined : findAttempt(step, on.attempt);
   if (attempt) attempt.cost += micros;

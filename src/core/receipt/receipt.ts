@@ -1,12 +1,15 @@
 // A job's state, as its user sees it.
 
 import { BywayError } from '../../base/errors.js';
+import { defineLazyFields } from '../../base/lazy-fields.js';
+import { memoize } from '../../base/memoize.js';
 import { toUsd } from '../../base/money.js';
 import { isoTime } from '../../base/time.js';
 import { findAwaiting } from '../ledger/awaiting.js';
 import { type Blob, checksSomething } from '../ledger/contract.js';
 import { findJobDelay } from '../ledger/delays.js';
 import type { Wait } from '../ledger/events.js';
+import { isPacked } from '../ledger/packed-items.js';
 import { writeState } from '../ledger/results.js';
 import { findUndoStop } from '../ledger/standing.js';
 import {
@@ -71,6 +74,14 @@ function dropUndefined<T extends object>(value: T): T {
 
 const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
+const MANY_STEPS = 1000;
+
+/** On the receipt of a large batch, the details of an item that has succeeded take no memory until they are read. */
+const lazyDetails = defineLazyFields<StepReceipt, { state: JobState; step: StepState; end: number }>(
+  ['contract', 'contractHash', 'trail', 'attempts', 'confirmations', 'rejected'],
+  ({ state, step, end }) => stepReceipt(state, step, end),
+);
+
 export function buildReceipt(
   state: JobState,
   now: number,
@@ -79,7 +90,10 @@ export function buildReceipt(
   const { created, planner } = state;
   const end = state.endedAt ?? state.waiting?.since ?? now;
   const { id, name, status, createdAt, costUsd, waiting, delay, awaiting, paused } = summarizeJob(state);
-  const steps = inDeclaredOrder(state).map((step) => stepReceipt(state, step, end));
+  const steps = inDeclaredOrder(state).map((step) => {
+    const whole = stepReceipt(state, step, end);
+    return isPacked(step) && state.steps.length > MANY_STEPS ? lazyDetails.create(whole, { state, step, end }) : whole;
+  });
   const alreadyDone = steps.flatMap(({ id, alreadyDone }) => (alreadyDone ? [{ step: id, ...alreadyDone }] : []));
   const unverified = listUnverified(state);
   return dropUndefined<Receipt>({
@@ -144,14 +158,17 @@ export function findArtifact(artifacts: Blob[], nameOrHash: string): Blob | unde
   return artifacts.find(({ name }) => name === nameOrHash) ?? artifacts.find(({ sha256 }) => sha256 === nameOrHash);
 }
 
-/** An artifact by its name or hash, or else a screenshot of a trace. */
-export function findReceiptFile({ id, artifacts, steps }: Receipt, name: string): Blob {
+const mapByHash = memoize((blobs: Blob[]) => new Map(blobs.map((blob) => [blob.sha256, blob])));
+
+/** An artifact by its name or hash, an output that is left out, or a screenshot of a trace. */
+export function findReceiptFile({ id, artifacts, storedOutputs = [], steps }: Receipt, name: string): Blob {
   const screenshots = (): Blob[] =>
     steps
       .flatMap(({ attempts, confirmations = [] }) => [...attempts, ...confirmations])
       .flatMap(({ trace = [] }) => trace.flatMap(({ screenshot }) => screenshot ?? []));
   const file =
     findArtifact(artifacts, name) ??
+    mapByHash(storedOutputs).get(name) ??
     screenshots().find((screenshot) => screenshot.sha256 === name || screenshot.name === name);
   if (!file) throw new BywayError('not_found', `job ${id} has no artifact ${name}`);
   return { name: file.name, sha256: file.sha256, bytes: file.bytes };

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { jsonSchema } from '../../base/json.js';
 import { failureSchema } from '../../language/failure.js';
-import { contractSchema } from '../ledger/contract.js';
+import { blobSchema, contractSchema } from '../ledger/contract.js';
 import { choices, rejectionSchema, routeLabels, waitKinds } from '../ledger/events.js';
 import { inputFileSchema } from '../ledger/input-files.js';
 import { matchSchema } from '../ledger/match.js';
@@ -119,6 +119,12 @@ export const receiptSchema = z.object({
     .optional()
     .describe('Results that passed their contract and may still be wrong. With any, `verified` is false'),
   output: jsonSchema,
+  storedOutputs: z
+    .array(blobSchema)
+    .optional()
+    .describe(
+      'The outputs pass 64 MB together. Each large one is `{ storedOutput: SHA256 }`, and is fetched as an artifact',
+    ),
   costUsd: z.number(),
   budgetUsd: z.number(),
   createdAt: z.string(),

@@ -9,6 +9,7 @@ import type { Step } from '../../language/job.js';
 import { expressionsIn } from '../../language/template.js';
 import { getOutput } from '../ledger/results.js';
 import type { JobState, StepState } from '../ledger/state.js';
+import { findStored } from '../ledger/stored-values.js';
 import { findUndoneWrite } from '../ledger/undone.js';
 import type { Scope } from '../world.js';
 
@@ -26,10 +27,16 @@ interface Evaluated {
 }
 
 /** The variables from which a step may get a callback, with other stand-ins. An undo gets those of its write. */
-function replaceStandIns(names: string[], write: StepState | undefined): Vars {
+async function replaceStandIns(
+  state: JobState,
+  names: string[],
+  write: StepState | undefined,
+  scope: Scope,
+): Promise<Vars> {
   if (!write) return { callback: OTHER_HOST };
   const swaps = names.map((name): Swap => [formatStandIn(name), formatStandIn(name, OTHER_HOST)]);
-  return swapAddresses({ input: write.contract?.input ?? null, output: getOutput(write) }, swaps);
+  const output = findStored(state, getOutput(write)) ? (await scope.vars(['$output'])).output : getOutput(write);
+  return swapAddresses({ input: write.contract?.input ?? null, output: output ?? null }, swaps);
 }
 
 function refuseIfChanged({ step, input }: Evaluated, other: JsonObject, names: string[]): void {
@@ -52,7 +59,7 @@ export async function findCallbacks(state: JobState, evaluated: Evaluated): Prom
   const { id, step, input, scope, evaluate } = evaluated;
   const write = findUndoneWrite(state, id);
   const own = write ? (write.contract?.callbacks ?? []) : listCallbacks(step.input);
-  const others = own.length === 0 ? undefined : replaceStandIns(own, write);
+  const others = own.length === 0 ? undefined : await replaceStandIns(state, own, write, scope);
   const other = others
     ? await evaluate({ vars: (sources, more) => scope.vars(sources, { ...more, ...others }) })
     : input;

@@ -1,6 +1,6 @@
 // The variables that a job's expressions see.
 
-import { clip, type Json, type JsonObject } from '../../base/json.js';
+import { clip, type Json, type JsonObject, listOf } from '../../base/json.js';
 import { ExpressionError, evaluate, readsOf, type Vars } from '../../language/expression/evaluate.js';
 import type { Blob } from '../ledger/contract.js';
 import { listInputs } from '../ledger/input-files.js';
@@ -10,6 +10,7 @@ import { deriveKey } from '../ledger/step-keys.js';
 import { findUndoneWrite } from '../ledger/undone.js';
 import type { FileReader, Scope } from '../world.js';
 import { readFiles } from './file-values.js';
+import { loadOutput, loadStepOutput } from './outputs.js';
 
 /** The scope of a step, or with no `id` of the job itself. It refuses an expression that redaction would mislead. */
 export function createScope(state: JobState, world: FileReader, id?: string): Scope {
@@ -28,10 +29,19 @@ export function createStoredScope(state: JobState, world: FileReader, id?: strin
       const vars: Vars = { params: state.created.params, item, ...ofWrite, ...more };
       const named = (variable: string): Set<string> | 'all' | undefined => membersRead(sources, variable);
       if (id !== undefined && named('key')) vars.key ??= deriveKey(state, id);
-      if (named('writes')) vars.writes = appliedWrites(state);
+      for (const name of ['output', 'response'] as const) {
+        const value = vars[name];
+        if (value && state.storedBytes && named(name)) vars[name] = await loadOutput(state, world, value);
+      }
+      if (named('writes')) vars.writes = await listAppliedWrites(state, world);
       const results = () => (write?.pendingAfterRewind ? collectResults(state) : state);
       const [steps, status] = [named('steps'), named('status')];
-      if (steps) vars.steps = pickByStep(results().outputs, steps);
+      if (steps) {
+        const outputs = pickByStep(results().outputs, steps);
+        for (const [name, output] of Object.entries(outputs))
+          outputs[name] = await loadStepOutput(state, world, output);
+        vars.steps = outputs;
+      }
       if (status) vars.status = pickByStep(results().statuses, status);
       const files = named('files');
       if (files) {
@@ -61,8 +71,20 @@ export function appliedSteps({ steps }: JobState): FrozenStep[] {
   return steps.filter(isFrozen).filter(isWriteDone);
 }
 
-function appliedWrites(state: JobState): Json {
-  return appliedSteps(state).map(({ contract, output }) => ({ do: contract.do, input: contract.input, output }));
+async function listAppliedWrites(state: JobState, reader: FileReader): Promise<Json> {
+  const steps = appliedSteps(state);
+  const outputs = listOf(
+    await loadOutput(
+      state,
+      reader,
+      steps.map(({ output }) => output),
+    ),
+  );
+  return steps.map(({ contract }, index) => ({
+    do: contract.do,
+    input: contract.input,
+    output: outputs[index] ?? null,
+  }));
 }
 
 /** Evaluates one expression over the scope's variables and `more`. */
