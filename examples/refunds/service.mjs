@@ -3,15 +3,19 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
 const PER_SECOND = 100;
+const BUSY_EVERY = 350;
 const refunds = [];
 const tried = new Set();
 const window = { second: 0, requests: 0 };
+let requests = 0;
 
+/** The limit is shared with other customers, so now and then it is reached however slowly the requests come. */
 function isOverLimit() {
+  requests += 1;
   const second = Math.floor(Date.now() / 1000);
   if (second !== window.second) Object.assign(window, { second, requests: 0 });
   window.requests += 1;
-  return window.requests > PER_SECOND;
+  return window.requests > PER_SECOND || requests % BUSY_EVERY === 0;
 }
 
 /** Some orders meet a fault the first time that they are sent. */

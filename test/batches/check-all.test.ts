@@ -48,7 +48,7 @@ test('past 200 different problems, the other faulty items are still named', asyn
 });
 
 test('bad rows are named as a spreadsheet shows them, by `check` and by `run`', async () => {
-  const { command, sent } = await writeProject('March\n\norder,amount\nA,1\n\nB,\nC,3\nA,4\n');
+  const { command, sent } = await writeProject('March\n\norder,amount\nA,1\n\nB,\nC,3\nA,9\n');
   for (const name of ['check', 'run']) {
     const { code, stdout } = await command(name);
     expect(code).toBe(1);

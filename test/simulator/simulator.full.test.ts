@@ -22,6 +22,7 @@ const REACHED = {
   'side-by-side': ['answers to "contract"', 'answers to "repeat"'],
   sessions: ['writes that were already done', 'calls that were told of a lost result', 'answers to "repeat"'],
   confirms: ['answers to "write"'],
+  batches: ['"skip" to "write"', '"skip" to "contract"', '"approve" to "batch"', 'retries', 'kills'],
   replies: ['lists that were read whole', 'answers to "write"'],
   undo: [
     'writes that are undone',

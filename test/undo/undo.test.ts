@@ -225,7 +225,9 @@ test('no job takes a write whose undo is unknown', async () => {
 
 test('money is set aside for undo within the budget, and no write is sent that could not be undone', async () => {
   const { shop, run } = await open({}, 1);
-  const receipt = await run({ budget: { usd: 5 }, steps: [reserve(['x', 'y', 'z'], { maxUsd: 3 })] });
+  const whole = await run({ budget: { usd: 5 }, steps: [reserve(['x', 'y', 'z'], { maxUsd: 3 })] });
+  expect([whole.failure?.class, shop.log()]).toEqual(['budget', []]);
+  const receipt = await run({ budget: { usd: 5 }, steps: [reserve(['x', 'y']), reserve(['z'], { id: 'last' })] });
   expect(shop.log()).toEqual(['reserve x', 'reserve y', 'release y', 'release x']);
   expect(receipt).toMatchObject({ costUsd: 4, failure: { class: 'budget' } });
   expect(receipt.failure?.message).toContain('of which undo needs $3.00');

@@ -72,6 +72,8 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
     dropResult(state, earlier);
     reopen(state, earlier);
     earlier.rejected = [];
+    // The batch was approved anew, and only that approval's figures hold now.
+    if (state.each?.approval) earlier.approved = undefined;
     earlier.skippedBy = undefined;
   }
   const step = enter(state, event.step);

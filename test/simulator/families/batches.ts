@@ -47,7 +47,7 @@ export async function playBatches(random: Random) {
     approve,
   });
   const job = parseJob({ steps: [batch, sendStep('summary', { to: 'the team' }, 'by key')] });
-  const { id } = (await stage.engine(catalog).submit({ job })).receipt;
+  let id = '';
 
   /** By item: the number of calls at the time when it was skipped, until a person settles it. */
   const skipped = new Map<string, number>();
@@ -98,7 +98,7 @@ export async function playBatches(random: Random) {
     if (choice === 'skip') everSkipped.add(wait.step);
     if (choice === 'skip' && !skipped.has(wait.step)) skipped.set(wait.step, calls);
     if (choice === 'not-applied') skipped.delete(wait.step);
-    if (choice === 'approve' && wait.about === 'contract') approvedAlone.add(wait.step);
+    if (choice === 'not-applied' || (choice === 'approve' && wait.about === 'contract')) approvedAlone.add(wait.step);
     if (choice !== 'approve' || wait.about !== 'batch') return;
     approvedPrice = Math.max(
       approvedPrice ?? 0,
@@ -109,6 +109,7 @@ export async function playBatches(random: Random) {
   }
 
   async function attend() {
+    id = (await stage.engine(catalog).submit({ job })).receipt.id;
     for (let turn = 0; turn < MAX_TURNS; turn++) {
       const { value: receipt, refusal } = await stage.command(catalog, { kills }, (engine) => engine.follow(id));
       if (refusal) throw refusal;

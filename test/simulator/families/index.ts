@@ -3,6 +3,7 @@
 import { Faults } from '../faults.js';
 import { Random } from '../random.js';
 import type { Stage } from '../stage/stage.js';
+import { playBatches } from './batches.js';
 import { playConfirms } from './confirms.js';
 import { playDiscovery } from './discovery.js';
 import { playGateways } from './gateways.js';
@@ -60,6 +61,7 @@ export const families = new Map<string, Family>([
   ['side-by-side', staged(playSideBySide)],
   ['sessions', staged(playSessions)],
   ['confirms', staged(playConfirms)],
+  ['batches', staged(playBatches)],
   ['parts', staged(playParts)],
   ['replies', staged(playReplies)],
   ['gateways', staged(playGateways)],
