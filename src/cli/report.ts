@@ -20,6 +20,8 @@ export interface ReportFlag {
 export interface ReportFile {
   path: string;
   format: ReportFormat;
+  /** The inputs whose paths this command was given, and which are known to be other files. */
+  apartFrom: string[];
 }
 
 export function reportOption(): Option {
@@ -38,7 +40,8 @@ export async function prepareReport(flags: ReportFlag & InputFlag): Promise<Repo
   const format = reportFormats.find((one) => extname(path).toLowerCase() === `.${one}`);
   if (!format) throw new BywayError('bad_input', `--report: expected a name that ends in .xlsx or .csv, not ${path}`);
   const target = await statOf(path);
-  for (const [, input] of parseInputPaths(flags)) {
+  const inputs = parseInputPaths(flags);
+  for (const [, input] of inputs) {
     const source = await statOf(expandHome(input));
     if (target && source?.ino === target.ino && source.dev === target.dev) throw isInputRefusal(path);
   }
@@ -49,13 +52,13 @@ export async function prepareReport(flags: ReportFlag & InputFlag): Promise<Repo
   } catch (error) {
     throw new BywayError('bad_input', `--report: cannot write ${path}: ${messageOf(error)}`);
   }
-  return { path, format };
+  return { path, format, apartFrom: inputs.map(([name]) => name) };
 }
 
 /** A receipt has no paths. A file is taken for an input by its content, or by its name, since it may be half mended. */
-export async function refuseIfInput({ path }: ReportFile, { inputs = [] }: Receipt): Promise<void> {
+export async function refuseIfInput({ path, apartFrom }: ReportFile, { inputs = [] }: Receipt): Promise<void> {
   const target = await statOf(path);
-  for (const input of target ? inputs : []) {
+  for (const input of target ? inputs.filter(({ name }) => !apartFrom.includes(name)) : []) {
     const isSame = input.bytes === target?.size && input.sha256 === sha256(await readFile(path));
     if (isSame || input.from === basename(path)) throw isInputRefusal(path);
   }

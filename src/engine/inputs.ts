@@ -3,13 +3,12 @@
 import { BywayError } from '../base/errors.js';
 import { clip, own, sha256 } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { eachText } from '../base/place.js';
 import { type InputFile, listInputs } from '../core/ledger/input-files.js';
 import { readParts } from '../core/steps/file-values.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import type { FileReader, FileRequest } from '../core/world.js';
 import type { Catalog } from '../language/catalog.js';
-import { findPartsRead } from '../language/inputs.js';
+import { findPartsRead, listFileExpressions } from '../language/inputs.js';
 import type { Job } from '../language/job.js';
 import { readLocalSecrets } from './known-secrets.js';
 import type { Ports } from './ports.js';
@@ -59,9 +58,7 @@ function listFiles({ job, given = {}, earlier, mayLack }: Request): InputFile[] 
 
 /** Throws `ExpressionError` if the file lacks something that the job asks of it. */
 async function examine(reader: FileReader, job: Job, file: FileRequest): Promise<Partial<InputFile>> {
-  const sources: string[] = [];
-  eachText(job, [], (text) => text.includes('$files') && sources.push(text));
-  const parts = findPartsRead(sources, file.name);
+  const parts = findPartsRead(listFileExpressions(job), file.name);
   if (file.table?.records !== undefined) parts.add('records');
   if (parts.size > 0) await readParts(reader, file, parts);
   const read = parts.has('records') ? await reader.readFile({ ...file, asRecords: true }) : undefined;

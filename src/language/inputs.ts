@@ -1,5 +1,6 @@
 // The files that a job is given, and which parts of a file its expressions ask for.
 import * as z from 'zod';
+import { eachText } from '../base/place.js';
 import { text } from './fields.js';
 import { tableFields } from './table.js';
 
@@ -27,4 +28,11 @@ export function findPartsRead(sources: readonly string[], name: string): Set<Fil
     }
   }
   return parts;
+}
+
+/** Each text of a job that reads `$files`. */
+export function listFileExpressions(job: object): string[] {
+  const sources: string[] = [];
+  eachText(job, [], (source) => source.includes('$files') && sources.push(source));
+  return sources;
 }

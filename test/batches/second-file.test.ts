@@ -1,6 +1,6 @@
 // The same file or a mended one comes again, and nobody is refunded twice.
 import { expect, test } from 'vitest';
-import { jumpClock } from '../support/engine.js';
+import { embedded, jumpClock } from '../support/engine.js';
 import { csv, given, KEYED, RECORDS, refundEngine, refundJob, refundProject } from './refund-project.js';
 
 test('a known key gives its job for the same file, and is refused for another', async () => {
@@ -115,4 +115,19 @@ test('a mended file goes through a lookup to the write, and an earlier write tha
     const whole = await run(refundJob({ each: undefined, input: { order, amount: 1 } }), given(csv('A,1')));
     await expect(mend(whole.id, csv('A,2'))).rejects.toThrow('the write of step refund was applied');
   }
+});
+
+test('a program that may have opened the file reads again, and its write is not passed off for the mended file', async () => {
+  const cli = { command: ['sh', '-c', 'cat "$BYWAY_FILES"/*'] };
+  const routes = ['read', 'write'].map((effect) => ({ id: effect, does: effect, effect, priceUsd: 0, cli }));
+  const { run, service, follow } = await embedded({ routes });
+  const runAndMend = async (effect: string) => {
+    const { id } = await run(
+      { inputs: [{ name: 'refunds.csv' }], steps: [{ id: 'all', do: effect, effect }] },
+      given('1'),
+    );
+    return follow((await service.retry(id, 'tester', given('2'))).id);
+  };
+  expect(String((await runAndMend('read')).output)).toBe('2');
+  await expect(runAndMend('write')).rejects.toThrow('it was given the file that the edit replaces');
 });

@@ -2,6 +2,7 @@
 
 import { canonical, type Json } from '../../base/json.js';
 import { eachText } from '../../base/place.js';
+import { findPartsRead, listFileExpressions } from '../../language/inputs.js';
 import type { Step } from '../../language/job.js';
 import { kindOf, type Route } from '../../language/route.js';
 import type { Created } from '../ledger/events.js';
@@ -24,7 +25,7 @@ function findRoutes(state: JobState, { catalog }: Reader, step: Step): Promise<R
 }
 
 /** Whether the step's input or one of its routes names such a file, as an upload does. */
-export async function namesFile(state: JobState, reader: Reader, step: Step, runs: StepState[], names: string[]) {
+async function namesFile(state: JobState, reader: Reader, step: Step, runs: StepState[], names: string[]) {
   if (names.length === 0) return false;
   let isNamed = false;
   const inputs: Json = runs.map(({ contract }) => contract?.input ?? null);
@@ -37,9 +38,20 @@ export async function namesFile(state: JobState, reader: Reader, step: Step, run
   return isNamed;
 }
 
+async function runsProgram(state: JobState, reader: Reader, step: Step): Promise<boolean> {
+  const routes = step.each === undefined ? await findRoutes(state, reader, step) : [];
+  return routes.some((route) => PROGRAM_KINDS.includes(kindOf(route)));
+}
+
+/** Whether a write has worked on such a file itself. A file that no expression reads can only be for a program. */
+export async function hasTakenFile(state: JobState, reader: Reader, step: Step, writes: StepState[], names: string[]) {
+  const sources = listFileExpressions(state.created.job);
+  const isForProgram = names.some((name) => findPartsRead(sources, name).size === 0);
+  return (isForProgram && (await runsProgram(state, reader, step))) || namesFile(state, reader, step, writes, names);
+}
+
 /** Whether a read must run again for what its route may have found in such a file. An item's is about its own row. */
 export async function mayOpenFiles(state: JobState, reader: Reader, step: Step, runs: StepState[], names: string[]) {
   if (step.effect === 'write') return false;
-  const routes = step.each === undefined ? await findRoutes(state, reader, step) : [];
-  return routes.some((route) => PROGRAM_KINDS.includes(kindOf(route))) || namesFile(state, reader, step, runs, names);
+  return (await runsProgram(state, reader, step)) || namesFile(state, reader, step, runs, names);
 }

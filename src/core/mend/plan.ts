@@ -18,7 +18,7 @@ import {
 import { evaluateItems, findWriteChange } from '../steps/freeze.js';
 import { catchExpressionError, createScope, membersRead, show } from '../steps/scope.js';
 import type { Reader } from '../world.js';
-import { listMendedInputs, mayOpenFiles, namesFile } from './mended-inputs.js';
+import { hasTakenFile, listMendedInputs, mayOpenFiles } from './mended-inputs.js';
 import { keepWrittenItems } from './written-items.js';
 
 type Field = keyof Step;
@@ -98,7 +98,11 @@ class Plan {
     // Other rows in a file are other items, and the items that stay keep their results.
     const hasOtherList = isListEdited || this.#readsMendedFile(step, ['each']);
     if (writes[0] && (isEdited || hasOtherList)) await this.#check(step, writes, isEdited, hasOtherList);
-    if (writes[0] && (await namesFile(this.#state, this.#reader, step, writes, this.#files)))
+    if (
+      writes[0] &&
+      this.#files.length > 0 &&
+      (await hasTakenFile(this.#state, this.#reader, step, writes, this.#files))
+    )
       throw refusal(writes[0], 'it was given the file that the edit replaces');
     const mayOpenFile =
       this.#files.length > 0 && (await mayOpenFiles(this.#state, this.#reader, step, runs, this.#files));
