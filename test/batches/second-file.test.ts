@@ -42,10 +42,12 @@ test('a key of the caller says that the work is new, and the key of a delivery d
 });
 
 test('of two files that are run together, only one sends the row that both have', async () => {
-  const { run, paid } = await refundEngine();
-  const rows = (own: string) => Array.from({ length: 60 }, (_, index) => `${index < 30 ? own : 'both'}${index},1`);
-  await Promise.all(['x', 'y'].map((own) => run(refundJob({ concurrency: 60 }), given(csv(...rows(own))))));
-  expect(paid.filter((row) => row.startsWith('both'))).toHaveLength(30);
+  const { run, answer, paid } = await refundEngine();
+  const begin = (own: string) => run(refundJob({ approve: 'batch' }), given(csv(`${own},1`, 'both,1')));
+  const [first, second] = [await begin('x'), await begin('y')];
+  await answer(first.id, 'approve');
+  expect((await answer(second.id, 'approve')).waiting?.question).toContain(`Job ${first.id} sent an equal write`);
+  expect(paid).toEqual(['x,1', 'both,1', 'y,1']);
 });
 
 test('with a key on the step, a second run sends only what is new', async () => {

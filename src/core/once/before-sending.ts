@@ -22,6 +22,7 @@ import {
 } from '../steps/questions.js';
 import { createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
+import { findBatchRepeat } from './batch-repeats.js';
 import { readClaim } from './claims.js';
 import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-keys.js';
 import { isPastProgramAllowance } from './program-sessions.js';
@@ -61,6 +62,7 @@ export async function beforeSending(unsent: Unsent): Promise<Move | undefined> {
     (await checkOwnKey(unsent)) ??
     (await checkSession(unsent)) ??
     (await checkSiblings(unsent)) ??
+    (await checkOtherBatches(unsent)) ??
     checkPassed(unsent)
   );
 }
@@ -267,4 +269,12 @@ async function checkSiblings(unsent: Unsent): Promise<Move | undefined> {
   const { key } = state.created;
   const bond = key === undefined ? 'in another run of this job' : `under the same key, ${JSON.stringify(key)}`;
   return askAboutRepeat(unsent, `Job ${sibling} sent an equal write ${bond}.`);
+}
+
+/** A batch is checked for this as a whole, but another may have sent the write since. */
+async function checkOtherBatches(unsent: Unsent): Promise<Move | undefined> {
+  const { state, world, step } = unsent;
+  const item = { contract: step.contract, identity: step.write };
+  const job = step.mayRepeat ? undefined : await findBatchRepeat(state, world.entries, step.id, item);
+  return job === undefined ? undefined : askAboutRepeat(unsent, `Job ${job} sent an equal write from its input file.`);
 }

@@ -1,8 +1,7 @@
-// Two jobs can be one piece of work: named jobs that share a key, runs of one job that were unfinished together, or
-// batches whose files overlap. Neither repeats a write of the other unasked.
+// Two jobs can be one piece of work: named jobs that share a key, or runs of one job that were unfinished together.
+// Neither repeats a write of the other unasked.
 import { hashOf, own } from '../../base/json.js';
 import type { JobState } from '../ledger/state.js';
-import { findBatchRepeat } from './batch-repeats.js';
 import type { Entries, EntryId, EntryReader } from './entries.js';
 import { EQUAL_WRITES_KEPT_MS } from './equal-writes.js';
 import { hashWrite, type WriteChange, type WriteStep } from './sent-write.js';
@@ -39,8 +38,7 @@ export async function findSiblingWrite(
     const found = counts.find(([job, { count, order }]) => count > 0 && isSibling(state, job, order));
     if (found) return found[0];
   }
-  const item = { contract: step.contract, identity: step.write };
-  return own(state.created.writesUnderKey, equality) ?? findBatchRepeat(state, entries, step.id, item);
+  return own(state.created.writesUnderKey, equality);
 }
 
 export async function trackForSiblings(
