@@ -11,7 +11,7 @@ test('a job that waits writes each outcome, and its text stays text', async () =
   const march = 'order;amount;note\nA;5;=1+1\n007;200;Renée\n\nlost;1;\nC;0;\n';
   const { run, command, read } = await refundProject(march, refundJob({ if: '$item.amount > 0' }));
   const { code, json } = await run('--report', 'out/done.xlsx', '--json');
-  expect(code).toBe(3);
+  expect([code, json.itemCounts]).toEqual([3, { refund: 4 }]);
   expect((await readContent('done.xlsx', read('out/done.xlsx'))).rows).toMatchObject([
     ['order', 'amount', 'note', 'outcome', 'outcome detail'],
     expect.arrayContaining(['A', '=1+1', 'applied']),

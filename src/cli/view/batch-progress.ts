@@ -62,10 +62,7 @@ export interface BatchProgress {
 }
 
 /** `begun` is the receipt from before the events, which has the items that an earlier process ran. */
-export function trackBatch(
-  begun: Pick<Receipt, 'steps'> & { itemCounts?: Record<string, number> },
-  began: number,
-): BatchProgress {
+export function trackBatch(begun: Pick<Receipt, 'steps' | 'itemCounts'>, began: number): BatchProgress {
   const totals = new Map(Object.entries(begun.itemCounts ?? {}));
   let count: Count | undefined;
   const note = (id: string, ending: Ending | undefined, at?: number): void => {

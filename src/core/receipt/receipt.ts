@@ -120,6 +120,7 @@ export function buildReceipt(
     awaiting: awaiting?.until !== undefined && Date.parse(awaiting.until) <= now ? undefined : awaiting,
     signals: unlessEmpty(listSignals(state).map(dropUndefined)),
     inputs: created.inputs?.map(dropUndefined),
+    itemCounts: state.endedAt === undefined ? countItems(state) : undefined,
     steps,
     writes: listWrites(state),
     undoStop: findUndoStop(state),
@@ -152,6 +153,11 @@ export function buildReceipt(
       costUsd: toUsd(model.cost),
     })),
   });
+}
+
+function countItems({ lists }: JobState): Receipt['itemCounts'] {
+  const counts = Object.entries(lists).map(([key, { length }]) => [key.slice(1), length] as const);
+  return counts.length > 0 ? Object.fromEntries(counts) : undefined;
 }
 
 export function findArtifact(artifacts: Blob[], nameOrHash: string): Blob | undefined {

@@ -135,6 +135,10 @@ export const receiptSchema = z.object({
   awaiting: awaitingSchema.optional(),
   signals: z.array(signalSchema).optional().describe('In the order they came'),
   inputs: z.array(inputFileSchema).optional().describe('The files that it was given'),
+  itemCounts: z
+    .record(z.string(), z.number())
+    .optional()
+    .describe('While it has not ended: the length of each `each` so far. `steps` has only the items that have begun'),
   steps: z.array(stepSchema),
   writes: z.array(writeSchema),
   undoStop: z
