@@ -1,6 +1,7 @@
 // What the operations of the HTTP API share: what their host gives them, who is calling, and how they reply.
 import type { Context, Env } from 'hono';
 import type * as z from 'zod';
+import { stringifyInChunks } from '../base/json-pieces.js';
 import type { DrillReport } from '../drill/report.js';
 import type { Engine } from '../engine/engine.js';
 import type { Ports } from '../engine/ports.js';
@@ -55,10 +56,20 @@ export async function identifyCaller(options: ApiOptions, c: Context): Promise<s
 }
 
 export async function reply({ overflow }: ApiOptions, value: object, status = 200, headers = {}): Promise<Response> {
-  const body = JSON.stringify(value);
-  if (overflow && Buffer.byteLength(body) > overflow.bytes) {
-    const location = await overflow.store(Buffer.from(body));
-    return new Response(null, { status: 303, headers: { ...headers, location } });
+  const init = { status, headers: { 'content-type': 'application/json', ...headers } };
+  const chunks = stringifyInChunks(value);
+  if (overflow) {
+    const body = Buffer.concat(Array.from(chunks, (chunk) => Buffer.from(chunk)));
+    if (body.length <= overflow.bytes) return new Response(body, init);
+    return new Response(null, { status: 303, headers: { ...headers, location: await overflow.store(body) } });
   }
-  return new Response(body, { status, headers: { 'content-type': 'application/json', ...headers } });
+  const [first, second] = [chunks.next(), chunks.next()];
+  if (second.done) return new Response(first.value, init);
+  const send = (controller: ReadableStreamDefaultController, { done, value }: IteratorResult<string>): void =>
+    done ? controller.close() : controller.enqueue(Buffer.from(value));
+  const body = new ReadableStream({
+    start: (controller) => controller.enqueue(Buffer.from(first.value + second.value)),
+    pull: (controller) => send(controller, chunks.next()),
+  });
+  return new Response(body, init);
 }

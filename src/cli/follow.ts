@@ -7,6 +7,7 @@ import type { Status } from '../core/ledger/state.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import { copyArtifacts, prepareFolder } from './artifacts.js';
 import type { Context } from './context.js';
+import { streamReceipt } from './receipt-json.js';
 import { prepareReport, type ReportFlag, refuseIfInput, writeReport } from './report.js';
 import { catchInterruption } from './signals.js';
 import { startProgress } from './view/progress.js';
@@ -40,7 +41,7 @@ export async function follow(
   context.hasRun = true;
   if (receipt.status === 'running' && !receipt.guarded)
     receipt = await watch(context, service, receipt, interruption.signal);
-  printReceipt(context, receipt);
+  await printReceipt(context, receipt);
   if (report) {
     await refuseIfInput(report, receipt);
     await writeReport(service, receipt.id, report);
@@ -71,7 +72,8 @@ export async function followUndo(context: Context, begin: (service: JobService) 
   await follow(context, {}, async () => begun, chooseStatus);
 }
 
-export function printReceipt(context: Context, receipt: Receipt): void {
+export async function printReceipt(context: Context, receipt: Receipt): Promise<void> {
+  if (context.flags.json) return context.printPieces(streamReceipt(await context.service(), receipt));
   context.print(receipt, (style) => renderReceipt(receipt, style, context.formatCommand));
 }
 

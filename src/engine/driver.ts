@@ -24,6 +24,7 @@ import { Originals } from './originals.js';
 import type { Ports } from './ports.js';
 import { findPublicUrl } from './public-url.js';
 import { type Queued, type Slot, Slots } from './slots.js';
+import { storeLargeValues } from './stored-values.js';
 import { performTurn } from './turn.js';
 import { describeWork } from './work.js';
 
@@ -170,7 +171,7 @@ export class Driver {
   }
 
   #storeLargeValues<Event extends NewEvent>(event: Event): Promise<Event> {
-    return Promise.resolve(event);
+    return storeLargeValues(this.#ports.blobs, this.#ledger.state, event);
   }
 
   /** The job fails before it can end the process. What is in flight comes to its end first. */

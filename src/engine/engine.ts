@@ -3,18 +3,17 @@
 import type { JsonObject } from '../base/json.js';
 import { lazily } from '../base/lazily.js';
 import { isQuestionOverdue } from '../core/ledger/awaiting.js';
-import type { Blob } from '../core/ledger/contract.js';
 import type { JobEvent, NewEvent } from '../core/ledger/events.js';
 import type { JobState } from '../core/ledger/state.js';
 import { identifySession, trackReceipt } from '../core/once/sessions.js';
-import { buildReceipt, findReceiptFile } from '../core/receipt/receipt.js';
+import { findReceiptFile } from '../core/receipt/receipt.js';
 import type { Receipt } from '../core/receipt/schema.js';
 import { answerEvents, cancelEvents, refuseIfOverdue, resumeEvents } from '../core/requests.js';
 import { undoEvents } from '../core/undo/requests.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import type { StepCheck } from './check.js';
-import { decodeCommit, startChain } from './commits.js';
+import { decodeCommit, measureCommit, readCommits, startChain, type Tip } from './commits.js';
 import { Driver } from './driver.js';
 import { type DriveOptions, type DriveResult, explainStop, PAUSE, type Stop } from './driving.js';
 import { changeEntries } from './entries.js';
@@ -22,11 +21,13 @@ import { refuseSecretsIn } from './known-secrets.js';
 import { JobLease } from './lease.js';
 import { Ledger, noSuchJob, refuseIfNewer } from './ledger.js';
 import type { Ports } from './ports.js';
+import { listJobFiles, readReceipt } from './receipts.js';
 import type { EventPage, FollowOptions, GivenFiles, Service } from './service.js';
 import { submit } from './submit.js';
 import { createFileReader, createWorld } from './world.js';
 
 const FOLLOW_EVERY_MS = 200;
+const EVENT_PAGE_BYTES = 8 * 1024 * 1024;
 const SUBMITTED_KEPT = 64;
 
 /** Gives the events that a person's request appends to a job. */
@@ -75,12 +76,6 @@ async function follow(ports: Ports, ledger: Ledger, { onEvent, signal }: FollowO
   }
 }
 
-async function receipt(ports: Ports, { state, id }: Ledger): Promise<Receipt> {
-  const places = new Map<Blob, { path: string } | { url: string }>();
-  for (const artifact of state.artifacts) places.set(artifact, await ports.blobs.locate(id, artifact));
-  return buildReceipt(state, ports.clock.now(), (artifact) => places.get(artifact) ?? {});
-}
-
 /** For a request that sets the job going. It is refused, with nothing stored, if the job could not then be driven. */
 function withCatalog(ports: Ports, plan: Plan): Plan {
   return async (state) => {
@@ -91,15 +86,19 @@ function withCatalog(ports: Ports, plan: Plan): Plan {
 }
 
 async function readEvents(ports: Ports, id: string, from: number): Promise<EventPage> {
-  const commits = await ports.store.read(id, Math.max(0, from - 1));
-  if (commits.length === 0 && !(await ports.store.head(id))) throw noSuchJob(id);
-  let tip = (from > 0 && commits.shift()) || startChain(id);
+  let tip: Tip | undefined;
+  let bytes = 0;
   const events: JobEvent[] = [];
-  for (const commit of commits) {
-    for (const event of await decodeCommit(id, tip, commit, ports.blobs)) events.push(event);
+  for await (const commit of readCommits(ports.store, id, Math.max(0, from - 1))) {
+    if (commit.seq >= from) {
+      for (const event of await decodeCommit(id, tip ?? startChain(id), commit, ports.blobs)) events.push(event);
+      bytes += measureCommit(commit);
+    }
     tip = commit;
+    if (bytes >= EVENT_PAGE_BYTES) break;
   }
-  return { events, next: Math.max(from, tip.seq + 1) };
+  if (!tip && !(await ports.store.head(id))) throw noSuchJob(id);
+  return { events, next: Math.max(from, (tip?.seq ?? -1) + 1) };
 }
 
 export function createEngine(ports: Ports): Engine {
@@ -116,14 +115,14 @@ export function createEngine(ports: Ports): Engine {
   const listFiles = async (id: string): Promise<Receipt> => {
     const hash = (await ports.store.head(id))?.hash;
     if (lastListed && lastListed.hash === hash) return lastListed.receipt;
-    const receipt = buildReceipt((await Ledger.open(ports, id)).state, ports.clock.now(), () => ({}));
+    const receipt = listJobFiles(ports, (await Ledger.open(ports, id)).state);
     lastListed = hash === undefined ? undefined : { hash, receipt };
     return receipt;
   };
   const conclude = async (ledger: Ledger): Promise<Receipt> => {
     // A guarded call has no driver to take in the change.
     if (ledger.state.created.tool) await drive(ports, ledger, {});
-    return receipt(ports, ledger);
+    return readReceipt(ports, ledger);
   };
   const request = async (id: string, plan: Plan) => conclude(await Ledger.change(ports, id, plan));
   const openCallKeeper = lazily(async () => (await import('./guard/calls.js')).createCallKeeper(ports));
@@ -134,7 +133,7 @@ export function createEngine(ports: Ports): Engine {
       const { ledger, created, edited } = await submit(ports, submission);
       // To submit a job that was paused is to ask for it again.
       const mustResume = ledger.state.paused || isQuestionOverdue(ledger.state, ports.clock.now());
-      const first = await (mustResume ? request(ledger.id, resume) : receipt(ports, ledger));
+      const first = await (mustResume ? request(ledger.id, resume) : readReceipt(ports, ledger));
       if (created) submitted.set(ledger.id, ledger);
       const [oldest = ''] = submitted.keys();
       if (submitted.size > SUBMITTED_KEPT) submitted.delete(oldest);
@@ -149,7 +148,7 @@ export function createEngine(ports: Ports): Engine {
     async follow(id, options = {}) {
       const ledger = await open(id);
       await follow(ports, ledger, options);
-      return receipt(ports, ledger);
+      return readReceipt(ports, ledger);
     },
     resume: (id) => request(id, withCatalog(ports, resume)),
     retry: async (id, by, options = {}) => conclude(await (await import('./retry.js')).retry(ports, id, by, options)),
@@ -173,7 +172,7 @@ export function createEngine(ports: Ports): Engine {
     },
     async signal(job, signal) {
       const { ledger, ...told } = await (await import('./signal.js')).sendSignal(ports, job, signal);
-      return { ...told, receipt: await receipt(ports, ledger) };
+      return { ...told, receipt: await readReceipt(ports, ledger) };
     },
     cancel: (id, by, options) => request(id, (state) => cancelEvents(state, by, options)),
     undo: (id, by, options = {}) =>
@@ -181,14 +180,14 @@ export function createEngine(ports: Ports): Engine {
         id,
         withCatalog(ports, (state) => undoEvents(state, by, options)),
       ),
-    receipt: async (id) => receipt(ports, await Ledger.open(ports, id, true)),
+    receipt: async (id) => readReceipt(ports, await Ledger.open(ports, id, true)),
     report: async (id, format) =>
       (await import('./report.js')).createReport(ports, (await Ledger.open(ports, id, true)).state, format),
     state: async (id) => (await Ledger.open(ports, id)).state,
     events: (id, from = 0) => readEvents(ports, id, from),
     list: (query = {}) => ports.store.list(query),
-    async file(id, name) {
-      const blob = findReceiptFile(await listFiles(id), name);
+    async file(id, name, listed) {
+      const blob = listed ?? findReceiptFile(await listFiles(id), name);
       return { blob, body: await ports.blobs.stream(id, blob) };
     },
     check: async (...asked) => (await import('./check.js')).checkJob(ports, ...asked),

@@ -2,13 +2,11 @@
 import { BywayError } from '../base/errors.js';
 import { describeNoRoom, hasRoomFor, hasRoomToParse } from '../base/heap.js';
 import { type Json, sha256 } from '../base/json.js';
-import { LIMITS } from '../base/limits.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { NewEvent } from '../core/ledger/events.js';
 import type { JobState } from '../core/ledger/state.js';
 import { fillIn, listStored, STORED_VALUE_NAME, toReference } from '../core/ledger/stored-values.js';
 import type { Change } from '../core/once/track.js';
-import type { Receipt } from '../core/receipt/schema.js';
 import type { FileReader } from '../core/world.js';
 import { damagedError } from './commits.js';
 import type { Blobs } from './ports.js';
@@ -16,7 +14,7 @@ import type { Blobs } from './ports.js';
 /** A step's items share `ofStep` characters of JSON in the ledger, and each has between `least` and `most`. */
 const INLINE = { ofStep: 16 * 1024 * 1024, least: 1024, most: 64 * 1024 };
 
-const sumBytes = (blobs: Blob[]): number => blobs.reduce((sum, { bytes }) => sum + bytes, 0);
+export const sumBytes = (blobs: Blob[]): number => blobs.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** Gives the event with references for its large values. They have had their secrets removed by now. */
 export async function storeLargeValues<Event extends NewEvent>(
@@ -79,20 +77,4 @@ export async function fillInChange(blobs: Blobs, state: JobState, change: Change
   if ('problem' in read) throw new BywayError('storage', `step ${after.step} cannot be recorded: ${read.problem}`);
   const write = { ...after, done: { ...after.done, output: fillIn(after.done.output, read.values) } };
   return { ...change, write, after: write };
-}
-
-/** Puts the outputs in, unless they are too large together. Then the receipt lists their files. */
-export async function fillInReceipt(blobs: Blobs, state: JobState, receipt: Receipt): Promise<Receipt> {
-  if (!state.storedBytes) return receipt;
-  const holders = [receipt, ...receipt.steps, ...(receipt.earlierSteps ?? [])];
-  const storedOutputs = listStored(
-    state,
-    holders.map(({ output }) => output),
-  );
-  // Equal outputs are stored once, and each is written out.
-  const bytes = sumBytes(holders.slice(1).flatMap(({ output }) => listStored(state, [output])));
-  const read = bytes <= LIMITS.responseBytes ? await readValues(blobs, receipt.id, storedOutputs) : undefined;
-  if (!read || 'problem' in read) return { ...receipt, storedOutputs };
-  for (const holder of holders) holder.output = fillIn(holder.output, read.values);
-  return receipt;
 }

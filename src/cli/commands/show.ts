@@ -26,6 +26,6 @@ export function define(command: Command, context: Context): void {
         await prepareFolder(out);
         await copyArtifacts(service, receipt, out);
       }
-      printReceipt(context, receipt);
+      await printReceipt(context, receipt);
     });
 }

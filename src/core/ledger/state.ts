@@ -225,6 +225,8 @@ export interface JobState {
   outputs: Record<string, Json>;
   /** The output of the last step that ran, or the planner's. */
   output: Json;
+  /** By hash: the size of each output that is in the blob store. The outputs here are references to those. */
+  storedBytes?: Record<string, number>;
   artifacts: Blob[];
   unknownWrites: number;
   attemptCount: number;

@@ -3,13 +3,6 @@ import { isObject, type Json } from '../../base/json.js';
 import type { Blob } from './contract.js';
 import type { JobState } from './state.js';
 
-declare module './state.js' {
-  interface JobState {
-    /** By hash: the size of each output that is in the blob store. */
-    storedBytes?: Record<string, number>;
-  }
-}
-
 export const STORED_VALUE_NAME = 'output.json';
 
 export const toReference = ({ sha256 }: Blob): Json => ({ storedOutput: sha256 });

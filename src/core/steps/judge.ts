@@ -9,6 +9,7 @@ import type { Blob, Contract } from '../ledger/contract.js';
 import type { Finding } from '../ledger/events.js';
 import type { JobState } from '../ledger/state.js';
 import type { FileReader, Judgement, Scope } from '../world.js';
+import { loadOutput } from './outputs.js';
 import { catchExpressionError, createScope, evaluateIn, failedChecks, membersRead, show } from './scope.js';
 
 /** Tests the shape first, then `until`, then the checks, which see only what the shape kept. */
@@ -76,9 +77,14 @@ export async function jobFiles(state: JobState, scope: Scope): Promise<FileSpec[
 }
 
 /** Tests the job's own `output`, `checks` and `files`. */
-export async function judgeJob(state: JobState, reader: FileReader, result: Json): Promise<Judgement> {
+export async function judgeJob(state: JobState, reader: FileReader, output: Json): Promise<Judgement> {
   const { job } = state.created;
-  if (job.output === undefined && job.checks.length === 0 && job.files.length === 0) return { output: result };
+  if (job.output === undefined && job.checks.length === 0 && job.files.length === 0) return { output };
+  const checks = [...job.checks, ...job.files.flatMap((file) => file.checks)];
+  const isRead = job.output !== undefined || membersRead(checks, 'output') !== undefined;
+  const loaded = isRead ? await catchExpressionError(() => loadOutput(state, reader, output)) : { value: output };
+  if ('problem' in loaded) return { problems: [`the output could not be tested: ${loaded.problem}`] };
+  const result = loaded.value;
   const scope = createScope(state, reader);
   if (!scope.judgeStored) return testJob(state, result, scope, reader);
   return scope.judgeStored(result, job.output, (output, view) => testJob(state, output, view.scope(), view));

@@ -8,6 +8,7 @@ import type { Variables } from '../../language/variables.js';
 import type { Contract } from '../ledger/contract.js';
 import { listPossibleSends } from '../ledger/results.js';
 import type { Attempt, FrozenStep } from '../ledger/state.js';
+import { readReference } from '../ledger/stored-values.js';
 import type { Ask } from '../move.js';
 import { listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';
@@ -148,7 +149,8 @@ function describeLook({ contract: { confirm }, confirmations }: FrozenStep): str
   const { finding } = read;
   let result = 'nothing was found';
   if (finding.result === 'unclear') result = finding.reason;
-  else if (finding.result === 'found') result = `${show(finding.output, 600)} was found`;
+  else if (finding.result === 'found')
+    result = `${readReference(finding.output) ? 'a large record' : show(finding.output, 600)} was found`;
   const doubt = (finding.result === 'absent' && finding.doubt) || read.weighed?.doubt;
   if (doubt) result += `, but ${doubt}`;
   const input = read.contract ? ` ${showInput(read.contract)}` : '';
