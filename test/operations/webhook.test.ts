@@ -6,14 +6,17 @@ import { expect, test } from 'vitest';
 import { byway } from '../support/command.js';
 import { folder } from '../support/folder.js';
 import { serve } from '../support/server.js';
-import { payJob, startBank } from '../writes/bank.js';
+import { type Play, payJob, startBank, status } from '../writes/bank.js';
 
 const HOOK_SECRET = `whsec_${Buffer.from('a key for the tests').toString('base64')}`;
 
-async function withReceiver(job: object) {
+async function withReceiver(job: object, ...plays: Play[]) {
   const state = { status: 204 };
   const receiver = await serve((_, response) => response.writeHead(state.status).end());
-  const catalog = { ...(await startBank()).catalog(), webhook: { url: receiver.url, secret: 'env:HOOK_SECRET' } };
+  const catalog = {
+    ...(await startBank(...plays)).catalog(),
+    webhook: { url: receiver.url, secret: 'env:HOOK_SECRET' },
+  };
   const cwd = folder({ 'byway.yaml': catalog, 'job.yaml': job });
   const verified = () =>
     receiver.requests.map(({ body, headers }) => new Webhook(HOOK_SECRET).verify(body, headers as never));
@@ -66,9 +69,9 @@ test('a receiver on loopback is told directly, whatever proxy is set', async () 
 test('what was already done, what failed under `continue` and who mended the job are told apart from its writes', async () => {
   const job = (refs: string) =>
     payJob({ each: refs, input: { ref: '{% $item %}' }, key: "{% 'ref-' & $string($item) %}", onFailure: 'continue' });
-  const { command, verified, cwd } = await withReceiver(job('["a"]'));
+  const { command, verified, cwd } = await withReceiver(job('["a"]'), (apply) => apply(), status(422));
   const first = (await command('run', 'job.yaml')).json;
-  writeFileSync(join(cwd, 'job.yaml'), JSON.stringify(job('["a", [7, 8]]')));
+  writeFileSync(join(cwd, 'job.yaml'), JSON.stringify(job('["a", "refused"]')));
   const { id } = (await command('run', 'job.yaml')).json;
   writeFileSync(join(cwd, 'job.yaml'), JSON.stringify(job('["b", "a"]')));
   await command('retry', id, '--job', 'job.yaml');

@@ -67,9 +67,11 @@ describe('a value that redaction changed is not sent', () => {
     expect(posted).toEqual([]);
   });
 
-  test('and the items that it left alone are', async () => {
+  test('nor is the rest of its batch, while the items that it left alone can be', async () => {
     const { run, posted } = await tracker();
     await run({ steps: [list(), post('$item.title', { each: '$steps.list', onFailure: 'continue' })] });
+    expect(posted).toEqual([]);
+    await run({ steps: [list(), post('$item.title', { each: "$steps.list[title = 'Mend the login']" })] });
     expect(posted).toEqual(['Mend the login']);
   });
 });
