@@ -21,8 +21,9 @@ test('the command refuses the same file, stops a longer one before it sends, and
     stderr: expect.stringContaining(`job ${id} was given the same march.csv`),
   });
   put('march.csv', csv('C,9', 'B,7', 'A,5'));
-  const { failure } = (await run('--json')).json;
+  const { failure, id: stopped } = (await run('--json')).json;
   expect(failure.message).toMatch(new RegExp(`rows 3-4 of refunds.csv: job ${id}.*byway retry ${id} --input`, 's'));
+  expect((await command('show', stopped)).stdout).toContain(`byway retry ${stopped} --input refunds.csv=PATH`);
   expect(paid).toEqual(['A,5', 'B,7']);
   expect((await command('retry', id, '--input', 'refunds.csv=march.csv')).code).toBe(0);
   expect([(await run()).code, paid]).toEqual([2, ['A,5', 'B,7', 'C,9']]);

@@ -45,17 +45,23 @@ const MEANING_IN_UNDO = { 'not-applied': 'If it did not happen', deny: 'To stop 
 export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatCommand): string[] {
   if (receipt.unknownFields) return [style.yellow(line(describeNewerVersion(receipt.unknownFields), 1000))];
   const failed = listIgnoredFailures(receipt);
+  // Each command has a line to itself, so that the whole line can be pasted.
+  const toLines = ([meaning, ...words]: Suggestion) => [
+    style.dim(`${meaning}:`),
+    `  ${style.cyan(formatCommand(...words))}`,
+  ];
   if (failed.length > 0) {
     const meaning = `To try ${failed.length === 1 ? 'it' : 'them'} again:`;
     return [
       `${style.red(`${countSteps(failed)} failed.`)} ${meaning} ${style.cyan(formatCommand('retry', receipt.id))}`,
+      ...suggestMendedFile(receipt).flatMap(toLines),
     ];
   }
-  // Each command has a line to itself, so that the whole line can be pasted.
-  return suggestCommands(receipt).flatMap(([meaning, ...words]) => [
-    style.dim(`${meaning}:`),
-    `  ${style.cyan(formatCommand(...words))}`,
-  ]);
+  return suggestCommands(receipt).flatMap(toLines);
+}
+
+function suggestMendedFile({ id, inputs: [input] = [] }: Receipt): Suggestion[] {
+  return input ? [['To go on with a mended file', 'retry', id, '--input', `${line(input.name)}=PATH`]] : [];
 }
 
 function suggestCommands(receipt: Receipt): Suggestion[] {
@@ -90,6 +96,7 @@ function suggestRetries(receipt: Receipt): Suggestion[] {
   );
   return [
     ...(failure?.class === 'budget' && !missedSignal ? largerBudgets : []),
+    ...suggestMendedFile(receipt),
     ["To go on with a corrected job's file, keeping what was written", 'retry', id, '--job', 'FILE'],
     [`Once the cause is put right, to go on as it is (the catalog is read anew)${anew}`, 'retry', id],
   ];
