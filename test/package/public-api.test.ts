@@ -42,8 +42,8 @@ test('`byway` exports the names that it did', () => {
     'toolContext',
     ...members('Options', 'onEvent signal'),
     ...members('ListOptions', 'status name limit'),
-    ...members('RunOptions', 'params key'),
-    ...members('RetryOptions', 'job params budget by'),
+    ...members('RunOptions', 'params inputs key'),
+    ...members('RetryOptions', 'job params inputs budget by'),
     ...members('SignalOptions', 'data item signalId by'),
     ...members('SignalResult', 'receipt'),
     ...members('CancelOptions', 'undo'),
@@ -58,14 +58,15 @@ test('`byway/cdk` exports the names that it did', () => {
   const names = [...construct.keys()].filter((name) => exported.includes(name.replace(/\..*/, '')));
   const expected = [
     ...members('Byway', `constructor url bus deadLetters routesRole ${METHODS}`),
-    ...members('JobTargetOptions', 'params key'),
+    ...members('JobTargetOptions', 'params inputs key'),
+    ...members('InputBucket', 'bucket prefix'),
     ...members(
       'BywayProps',
-      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey sigv4Statements retention requestsPerSecond callbacksPerSecond removalPolicy',
+      'catalog environment vpc subnets bus waitTopic alarmTopic secretsKey sigv4Statements inputBuckets retention requestsPerSecond callbacksPerSecond removalPolicy',
     ),
   ];
   expect(names.sort()).toEqual(expected.sort());
-  expect(exported).toHaveLength(3);
+  expect(exported).toHaveLength(4);
 });
 
 test('each function, and the construct with its methods, has an example', () => {
