@@ -71,7 +71,8 @@ export class Functions extends Construct {
     this.advance = this.create('Advance', FUNCTION_SECONDS, 2048, network);
     this.reason = staged.requirements.secrets.reason && this.create('Reason', FUNCTION_SECONDS, 1024, network);
     this.reconciler = this.create('Keeper', 300, 1024);
-    this.ticks = staged.requirements.schedules.length > 0 ? this.create('Ticks', 300, 1024) : undefined;
+    // The webhook of a skipped tick must reach the receiver that Advance reaches.
+    this.ticks = staged.requirements.schedules.length > 0 ? this.create('Ticks', 300, 1024, network) : undefined;
     this.routes = this.createRoutes(props, network);
     if (retention)
       this.reconciler.addEnvironment('BYWAY_RETENTION_DAYS', String(retention.toDays({ integral: false })));

@@ -46,13 +46,14 @@ export async function serve(dir, { probed = false, flags = ['--concurrency', '50
     env: { BYWAY_TOKEN: 'bench' },
     stdio: ['ignore', 'pipe', 'ignore', ...(probed ? ['ipc'] : [])],
   });
-  const { url } = JSON.parse(await Promise.race([once(child.stdout, 'data'), ended.then(() => '{}')]));
+  const { url, callbackUrl } = JSON.parse(await Promise.race([once(child.stdout, 'data'), ended.then(() => '{}')]));
   if (!url) throw new Error('byway serve did not start');
   const api = (path, body) => ask(url + path, { body, headers: { authorization: 'Bearer bench' } });
   const has = async (status) => (await api(`/jobs?status=${status}&limit=1`)).length > 0;
   const idle = (everyMs) => until(async () => !(await has('running')), 'the jobs to end', { everyMs });
   return {
     pid: child.pid,
+    callbackUrl,
     api,
     idle,
     stop,

@@ -17,6 +17,8 @@ export interface VisibleVariables {
   members?(reads: Reads, path: Path, source: string): void;
 }
 
+const STEP_STATUSES: unknown[] = ['succeeded', 'failed', 'skipped'];
+
 /** Paths are given from `above`, the step or route that is being checked. */
 export class Findings {
   constructor(
@@ -91,6 +93,12 @@ export class Findings {
     for (const name of hasRecord ? [] : reads.bareNames) {
       const hint = variables.includes(name) ? `write $${name}` : `start from ${known.join(', ')}, or quote a text`;
       this.add(path, `the bare name "${name}" has no record here; ${hint}`);
+    }
+    for (const word of reads.statuses.filter((one) => !STEP_STATUSES.includes(one))) {
+      this.add(
+        path,
+        `a step's $status is 'succeeded', 'failed' or 'skipped', and never ${clip(JSON.stringify(word), 100)}`,
+      );
     }
     members?.(reads, path, source);
   }

@@ -117,10 +117,12 @@ export async function readSchedule(name: string, catalog: Catalog): Promise<Sche
   if (known?.text === text) return known.schedule;
   const source = parseSource(file, text, LIMITS.jobBytes);
   const findings = new Findings();
-  const hasSchedule = isObject(source.value) && 'schedule' in source.value;
-  const job = hasSchedule
-    ? parseWith(jobSchema, toPlainJson(source, LIMITS.jobBytes, slot), findings.problems)
-    : undefined;
+  // A file that is being written is empty for a moment, and has not lost its schedule by that.
+  if (!isObject(source.value)) throw refusal(source, [{ path: [], cause: 'it holds no job' }]);
+  const job =
+    'schedule' in source.value
+      ? parseWith(jobSchema, toPlainJson(source, LIMITS.jobBytes, slot), findings.problems)
+      : undefined;
   if (job) await checkSchedule(job, true, findings);
   refuse(source, findings.problems);
   schedules.set(file, { text, schedule: job?.schedule });

@@ -27,20 +27,40 @@ const KINDS = new Map([
   ['record', 'a map'],
 ]);
 
+/** A map with more keys than this is better looked up than listed. */
+const MOST_KEYS_NAMED = 5;
+
+const listKeys = ({ inst }: z.core.$ZodRawIssue): string[] =>
+  Object.keys((inst as z.ZodObject | undefined)?.shape ?? {});
+
+/** A key that is far from all that are known was no typo, and the nearest would mislead. */
+function suggestKey(key: string, known: string[]): string {
+  const typed = key.slice(0, 64).toLowerCase();
+  const isNear = (name: string): boolean =>
+    distance(typed, name.toLowerCase()) <= 0.6 * Math.max(typed.length, name.length);
+  return known.length === 0 || known.some(isNear) ? nearest(key, known) : `; the keys here are ${known.join(', ')}`;
+}
+
 /** For zod's `error` option: only while parsing does an issue still know its schema and its input. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
-    const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
+    const known = listKeys(issue);
     return issue.keys
       .slice(0, 20)
-      .map((key) => `unknown key${nearest(key, known)}`)
+      .map((key) => `unknown key${suggestKey(key, known)}`)
       .join('\0');
   }
   if (issue.input === undefined) return 'is required';
   if (issue.code === 'invalid_value') return `expected ${issue.values.join(' or ')}`;
+  if (issue.code === 'too_small' && issue.origin === 'number')
+    return `expected ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+  if (issue.code === 'too_big' && issue.origin === 'number')
+    return `expected ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum.toLocaleString('en')}`;
   if (issue.code !== 'invalid_type') return undefined;
+  const keys = listKeys(issue);
+  const named = keys.length > 0 && keys.length <= MOST_KEYS_NAMED ? ` (its keys are ${keys.join(', ')})` : '';
   const hint = issue.expected === 'string' && ['number', 'boolean'].includes(typeof issue.input) ? ' (quote it)' : '';
-  return `expected ${KINDS.get(issue.expected) ?? issue.expected}, got ${kindOfValue(issue.input)}${hint}`;
+  return `expected ${KINDS.get(issue.expected) ?? issue.expected}, got ${kindOfValue(issue.input)}${hint}${named}`;
 }
 
 export function listProblems(issues: readonly z.core.$ZodIssue[], above: Path = []): Problem[] {

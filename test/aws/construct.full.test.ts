@@ -328,6 +328,7 @@ describe('with a catalog of your own', () => {
       'private/notes.md': '',
       'node_modules/a/b.js': '',
       'bin/run.sh': '',
+      'jobs/daily.yaml': { schedule: { cron: '@daily' }, steps: [{ id: 'a', wait: { seconds: 1 } }] },
     };
     const { dir, stack } = deploy(files, (scope) => ({
       vpc: new Vpc(scope, 'Own'),
@@ -340,7 +341,7 @@ describe('with a catalog of your own', () => {
     const lambdas = Object.values(own.findResources('AWS::Lambda::Function'));
     expect(
       lambdas.filter(({ Properties }) => Properties.VpcConfig).map(({ Properties }) => Properties.Handler),
-    ).toEqual(['advance.handler']);
+    ).toEqual(['advance.handler', 'ticks.handler']);
     expect(JSON.stringify(own.findResources('AWS::StepFunctions::StateMachine'))).toMatch(/PrivateSubnet1/);
     const context =
       readdirSync(join(dir, 'out'))

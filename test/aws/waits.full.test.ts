@@ -1,5 +1,5 @@
 // Long waits on the emulated stack, which hold no execution.
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { SECRETS, startProvider } from '../support/aws/provider.js';
 import { type Stack, startStack } from '../support/aws/stack.js';
 import { until, userOf } from '../support/aws/user.js';
@@ -24,18 +24,20 @@ const pay = { id: 'pay', do: 'pay invoice', effect: 'write', input: { invoice: '
 const expectExecutions = (id: string, ...statuses: string[]) =>
   until(async () => expect((await user.executions(id)).map(({ status }) => status)).toEqual(statuses));
 
-test('a long timer ends its execution, and the sweep starts the next only shortly before it is due', async () => {
+test('a long timer ends its execution, and the sweep starts the one that ends it only shortly before it is due', async () => {
   const id = await user.submit({ steps: [{ id: 'pause', wait: { seconds: 172_800 } }, pay] });
   await expectExecutions(id, 'SUCCEEDED');
   const due = Date.parse((await user.request('GET', `/jobs/${id}`)).body.awaiting.until);
   await stack.bus.fire('Sweep', due - 3_600_000);
   await expectExecutions(id, 'SUCCEEDED');
-  await stack.bus.fire('Sweep', due - 300_000);
-  // Its own clock has not moved on, so the new execution finds the wait still long.
-  await expectExecutions(id, 'SUCCEEDED', 'SUCCEEDED');
   expect(user.noticesOf(id)).toEqual([]);
-  await user.request('POST', `/jobs/${id}/cancel`);
-  expect((await user.reached(id, 'cancelled')).writes).toEqual([]);
+  onTestFinished(() => stack.setClock(Date.now()));
+  stack.setClock(due - 5000);
+  await stack.bus.fire('Sweep', due - 5000);
+  const { steps, writes } = await user.reached(id, 'succeeded');
+  expect(writes).toMatchObject([{ step: 'pay', state: 'applied' }]);
+  expect(Date.parse(steps[1].attempts[0].startedAt)).toBeGreaterThanOrEqual(due);
+  await expectExecutions(id, 'SUCCEEDED', 'SUCCEEDED');
 });
 
 test('a signal starts a new execution, and an early one does not announce an open question again', async () => {

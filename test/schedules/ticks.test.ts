@@ -14,21 +14,27 @@ import { serve } from '../support/server.js';
 const steps = [{ id: 'note', save: { name: 'a.txt', text: 'a' } }];
 const nightly = { schedule: { cron: '0 2 * * *' }, steps };
 
-async function open(cwd: string) {
+async function open(cwd: string, home = cwd) {
   const catalog = await loadCatalog(join(cwd, 'byway.yaml'));
-  const service = await openEmbedded({ home: join(cwd, '.byway'), catalog });
+  const service = await openEmbedded({ home: join(home, '.byway'), catalog });
   onTestFinished(() => service.close());
   const { ports } = service.engine;
+  const warnings: string[] = [];
+  const warn = (text: string) => void warnings.push(text);
   /** Looks at the schedules as if it were `time`. With `finishes`, the jobs that it starts are run. */
   async function look(time: string | number, finishes = true) {
     const results: TickResult[] = [];
     const now = typeof time === 'number' ? time : Date.parse(`2090-01-${time}Z`);
-    const problems = await takeTicks(ports, catalog, { now, onTick: (_name, result) => void results.push(result) });
+    const problems = await takeTicks(ports, catalog, {
+      now,
+      warn,
+      onTick: (_name, result) => void results.push(result),
+    });
     for (const result of results) if (finishes && 'started' in result) await service.follow(result.started);
     return [...results.map((one) => ('started' in one ? `ran ${one.tick.slice(8)}` : 'skipped')), ...problems];
   }
   const edit = (job: object) => writeFileSync(join(cwd, 'jobs/report.yaml'), JSON.stringify(job));
-  return { service, ports, catalog, look, edit };
+  return { service, ports, catalog, look, edit, warnings };
 }
 const project = (job: object = nightly) => folder({ 'byway.yaml': {}, 'jobs/report.yaml': job });
 
@@ -68,6 +74,37 @@ test('a schedule that is changed, or put back, makes up for nothing; a job that 
   edit({ schedule: { cron: '0 4 * * *' }, steps });
   expect(await look('05T12:00')).toEqual([]);
   expect(await look('06T04:00')).toEqual(['ran 06T04:00Z']);
+});
+
+test('after a clock that was years ahead is put right, the tick of that minute runs, with a warning', async () => {
+  const { look, warnings } = await open(project());
+  await look('01T12:00');
+  expect(await look(Date.UTC(2099, 0, 1, 2))).toEqual(['ran 01T02:00Z']);
+  expect(await look('02T02:00:04')).toEqual(['ran 02T02:00Z']);
+  expect(warnings).toEqual([expect.stringContaining('set back from 2099-01-01T02:00Z')]);
+});
+
+test('a file that is empty across a tick is reported and loses no tick, and a schedule that goes is told of', async () => {
+  const cwd = project();
+  const { look, edit, warnings } = await open(cwd);
+  await look('01T12:00');
+  writeFileSync(join(cwd, 'jobs/report.yaml'), '');
+  expect(await look('02T02:00')).toEqual([expect.stringContaining('it holds no job')]);
+  edit(nightly);
+  expect(await look('02T02:01')).toEqual(['ran 02T02:00Z']);
+  edit({ steps });
+  for (const time of ['02T03:00', '02T04:00']) await look(time);
+  expect(warnings).toEqual(['report has no schedule any more']);
+});
+
+test('two checkouts with different lines each run their ticks, and one that was moved misses none', async () => {
+  const home = project();
+  const [a, b] = [await open(home), await open(project({ schedule: { cron: '0 2,4 * * *' }, steps }), home)];
+  const both = async (time: string) => [...(await a.look(time)), ...(await b.look(time))];
+  await both('01T12:00');
+  expect(await both('02T02:00')).toEqual(['ran 02T02:00Z']);
+  expect(await both('02T04:00')).toEqual(['ran 02T04:00Z']);
+  expect(await (await open(project(), home)).look('03T03:00')).toEqual(['ran 03T02:00Z']);
 });
 
 test('racing servers start or skip each tick once, and a skip is told until that works', async () => {

@@ -116,8 +116,8 @@ function compile(source: string): Compiled {
 
 /** Throws `ExpressionError` if the source does not parse. */
 export function readsOf(source: string): Reads {
-  const { variables, bareNames, volatile } = compile(source).reads;
-  return { variables, bareNames, volatile };
+  const { variables, bareNames, volatile, statuses } = compile(source).reads;
+  return { variables, bareNames, volatile, statuses };
 }
 
 /** No expression can name this variable, because it has a space in it. */

@@ -47,6 +47,8 @@ export interface Reads {
   bareNames: string[];
   /** It may give another value each time. */
   volatile: boolean;
+  /** The literals that it compares a `$status.ID` with. */
+  statuses: unknown[];
 }
 
 /** Where in an expression a node stands. */
@@ -141,11 +143,27 @@ function memberRead(variable: Node, parent: Node | undefined): string | undefine
   return first === variable && second?.type === 'name' ? String(second.value) : lookedUp(parent);
 }
 
+/** `a` in `$status.ID = a`, `!= a` and `in [a]`, if `a` is a literal. */
+function listComparedStatuses({ type, value, lhs, rhs }: Node, scope: Scope): unknown[] {
+  if (type !== 'binary' || !['=', '!=', 'in'].includes(String(value))) return [];
+  const sides = [lhs, rhs] as Node[];
+  const isStatus = (side: Node): boolean => {
+    const variable = side.steps?.length === 2 ? side.steps[0] : lookedUp(side) && side.arguments?.[0];
+    return Boolean(variable) && suppliedName(variable as Node, scope) === 'status';
+  };
+  return (sides.some(isStatus) ? sides : [])
+    .flatMap((side) => (side.value === '[' ? (side.expressions ?? []) : side))
+    .filter((side) => ['string', 'number', 'value'].includes(side.type))
+    .map((literal) => literal.value);
+}
+
 export function analyse(root: Node): Reads & { functions: Set<string> } {
   const variables: Reads['variables'] = new Map();
   const bare = new Set<string>();
   const functions = new Set<string>();
+  const statuses: unknown[] = [];
   walk<Node | undefined>(root, undefined, (node, scope, parent) => {
+    statuses.push(...listComparedStatuses(node, scope));
     const supplied = suppliedName(node, scope);
     const value = String(node.value);
     if (supplied !== undefined) {
@@ -161,7 +179,13 @@ export function analyse(root: Node): Reads & { functions: Set<string> } {
     else if (!scope.inner && ['name', 'wildcard', 'descendant'].includes(node.type)) bare.add(value);
     return node;
   });
-  return { variables, bareNames: [...bare], volatile: VOLATILE.some((name) => functions.has(name)), functions };
+  return {
+    variables,
+    bareNames: [...bare],
+    volatile: VOLATILE.some((name) => functions.has(name)),
+    statuses,
+    functions,
+  };
 }
 
 /** `$a.b.c` or `b.c`, with nothing else to it. */

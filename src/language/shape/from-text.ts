@@ -9,7 +9,8 @@ export type TextFormat = 'xml' | 'csv';
 export const ELEMENT_TEXT = '_text';
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
-const TRUTH_VALUES: Record<string, boolean> = { true: true, false: false, 1: true, 0: false };
+/** A form sends `on` for a box that is ticked. */
+const TRUTH_VALUES: Record<string, boolean> = { true: true, false: false, 1: true, 0: false, on: true, off: false };
 
 /** A text that is not exactly a number, such as `007` or a long id, stays as it is and so fails the shape. */
 function readScalar(value: Json, type: string): Json {

@@ -28,11 +28,12 @@ export async function handleTick(deployment: Deployment, { job, time }: TickEven
     log('info', 'tick taken', { job: result.started, name, tick: result.tick });
     await executions.wakeOrLogFailure(result.started);
   }
+  const warn = (text: string) => log('warn', text, { job: undefined });
   // This function's clock may be a moment behind the scheduler's.
-  const problems = await takeTicks(ports, catalog, { now: Math.max(Date.now(), sentAt), delivered, onTick });
+  const problems = await takeTicks(ports, catalog, { now: Math.max(Date.now(), sentAt), delivered, onTick, warn });
   await tellOfSkips(ports, catalog, async (skipped) => {
     await notices.publish(SKIPPED, skipped);
-    await postSkip(ports, catalog, skipped).catch((error) => log('warn', messageOf(error), { job: undefined }));
+    await postSkip(ports, catalog, skipped).catch((error) => warn(messageOf(error)));
   });
   await ports.flush?.();
   // Lambda tries twice more, and then keeps the event with the dead letters, which have an alarm.

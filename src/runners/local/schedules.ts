@@ -45,7 +45,7 @@ async function keepSchedules({ ports, catalog: readCatalog, start, log }: Option
 
   async function look(): Promise<string[]> {
     const catalog = await readCatalog();
-    const problems = await takeTicks(ports, catalog, { now: ports.clock.now(), onTick });
+    const problems = await takeTicks(ports, catalog, { now: ports.clock.now(), onTick, warn: log });
     // A receiver that is down must not make the next tick late.
     telling ??= tellOfSkips(ports, catalog, (skipped) => postSkip(ports, catalog, skipped))
       .catch((error) => log(`${messageOf(error)}. It will be tried again`))

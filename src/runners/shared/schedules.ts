@@ -12,10 +12,13 @@ interface Round {
   /** The tick that EventBridge has just delivered. */
   delivered?: { name: string; time: number };
   onTick(name: string, result: TickResult): void | Promise<void>;
+  /** Hears of what changes a schedule's ticks and is no fault. */
+  warn(text: string): void;
 }
 
 /** Takes every tick that is due, and gives what went wrong. One job's fault holds up no other, and its tick stays due. */
-export async function takeTicks(ports: Ports, catalog: Catalog, { now, delivered, onTick }: Round): Promise<string[]> {
+export async function takeTicks(ports: Ports, catalog: Catalog, round: Round): Promise<string[]> {
+  const { now, delivered, onTick, warn } = round;
   const names = await namedJobs(catalog);
   const unscheduled = new Set<string>();
   const problems: string[] = [];
@@ -24,14 +27,14 @@ export async function takeTicks(ports: Ports, catalog: Catalog, { now, delivered
       const schedule = await readSchedule(name, catalog);
       if (!schedule) unscheduled.add(name);
       const time = delivered?.name === name ? delivered.time : undefined;
-      const result = schedule && (await takeTick(ports, catalog, { name, schedule, now, delivered: time }));
+      const result = schedule && (await takeTick(ports, catalog, { name, schedule, now, delivered: time, warn }));
       if (result) await onTick(name, result);
     } catch (error) {
       problems.push(`the schedule of ${name} cannot run: ${messageOf(error)}`);
     }
   }
   const kept = names.filter((name) => !unscheduled.has(name));
-  await forgetOtherSchedules(ports, catalog, kept);
+  for (const name of await forgetOtherSchedules(ports, catalog, kept)) warn(`${name} has no schedule any more`);
   return problems;
 }
 

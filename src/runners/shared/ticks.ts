@@ -20,18 +20,24 @@ export interface SkippedTick {
   unfinished: { id: string; status: string };
 }
 
-interface ScheduleRecord {
-  name: string;
+/** A job's schedule as one catalog has it. Two checkouts on one store may have different lines. */
+interface Sighting {
   /** The catalog's file. */
   catalog: string | undefined;
   /** Missing once the job has been seen without one. */
   schedule?: Schedule;
   /** When the store first saw this schedule. */
   since: number;
+}
+
+interface ScheduleRecord {
+  name: string;
+  sightings: Sighting[];
   /** The latest tick that ran or was skipped, and the job of the latest that ran. */
   tick?: number;
   job?: string;
-  /** The skipped ticks that nobody has been told of yet. */
+  /** The skipped ticks that nobody has been told of yet, and the file of the catalog that skipped the last. */
+  catalog?: string;
   untold: { skipped: SkippedTick; at: number; triedAt: number }[];
 }
 
@@ -43,6 +49,7 @@ export interface Look {
   now: number;
   /** A tick that EventBridge has delivered, which shows that the schedule was deployed by then. */
   delivered?: number;
+  warn(text: string): void;
 }
 
 const GROUP = 'schedule';
@@ -57,16 +64,29 @@ const formatTick = (tick: number): string => `${new Date(tick).toISOString().sli
 
 class Overtaken extends Error {}
 
-/** The record as it stands now that the schedule has been seen. */
-function noteSeen(stored: ScheduleRecord | undefined, catalog: Catalog, look: Look): ScheduleRecord {
+const isAhead = (time: number | undefined, now: number): boolean => time !== undefined && time > now + CLOCK_SLACK_MS;
+
+/** The record as it stands now that the schedule has been seen, and the time after which its ticks count. */
+function noteSeen(stored: ScheduleRecord | undefined, { file }: Catalog, look: Look) {
   const { name, schedule, now, delivered } = look;
-  const record: ScheduleRecord = { since: now, untold: [], ...stored, name, catalog: catalog.file, schedule };
-  if (canonical([stored?.schedule]) !== canonical([schedule])) record.since = now;
+  const { sightings = [], untold = [] } = stored ?? {};
+  const own = sightings.find(({ catalog }) => catalog === file);
+  // A catalog that is new to the store may be one that was moved.
+  const same = (own ? [own] : sightings).find((one) => canonical([one.schedule]) === canonical([schedule]));
+  const wrongTime = [stored?.tick, same?.since].find((time) => isAhead(time, now));
   // Otherwise nothing would run until that time. A tick that comes round again still has its key, and so its one job.
-  if (Math.max(record.since, record.tick ?? 0) > now + CLOCK_SLACK_MS)
-    return { ...record, since: now, tick: undefined };
-  const isOwnTick = delivered !== undefined && findLatestTick(schedule, delivered - 1000, delivered) !== undefined;
-  return isOwnTick ? { ...record, since: Math.min(record.since, delivered - 1000) } : record;
+  let since = wrongTime === undefined ? (same?.since ?? now) : now - MINUTE_MS;
+  if (delivered !== undefined && findLatestTick(schedule, delivered - 1000, delivered) !== undefined)
+    since = Math.min(since, delivered - 1000);
+  const seen = { catalog: file, schedule, since };
+  const record: ScheduleRecord = {
+    ...stored,
+    name,
+    untold,
+    tick: isAhead(stored?.tick, now) ? undefined : stored?.tick,
+    sightings: own ? sightings.with(sightings.indexOf(own), seen) : [...sightings, seen],
+  };
+  return { record, after: Math.max(since, record.tick ?? 0), wrongTime };
 }
 
 async function findUnfinished(
@@ -89,8 +109,12 @@ async function tryTick(ports: Ports, catalog: Catalog, look: Look): Promise<Tick
     if (canonical([await entries.get(entryOf(name))]) !== canonical([stored])) throw new Overtaken();
     entries.set(entryOf(name), record);
   };
-  const record = noteSeen(stored, catalog, look);
-  const due = findLatestTick(schedule, Math.max(record.since, record.tick ?? 0), now);
+  const { record, after, wrongTime } = noteSeen(stored, catalog, look);
+  if (wrongTime !== undefined)
+    look.warn(
+      `the clock was set back from ${formatTick(wrongTime)} or later; the schedule of ${name} goes on from now`,
+    );
+  const due = findLatestTick(schedule, after, now);
   if (due === undefined) {
     if (canonical([record]) !== canonical([stored])) await changeEntries(ports, replaceBy(record));
     return undefined;
@@ -100,7 +124,7 @@ async function tryTick(ports: Ports, catalog: Catalog, look: Look): Promise<Tick
   if (unfinished) {
     const skipped = { name, tick, unfinished };
     const untold = [...record.untold, { skipped, at: now, triedAt: 0 }].slice(-MOST_UNTOLD);
-    await changeEntries(ports, replaceBy({ ...record, tick: due, untold }));
+    await changeEntries(ports, replaceBy({ ...record, tick: due, untold, catalog: catalog.file }));
     return { skipped };
   }
   const key = `${name} ${tick}`;
@@ -129,12 +153,18 @@ function changeRecord(ports: Ports, name: string, change: (record: ScheduleRecor
 
 const listRecords = (ports: Ports) => new EntryTransaction(ports).list<ScheduleRecord>({ group: GROUP });
 
-/** A schedule that is taken out and put back later must not make up for a tick in between. */
-export async function forgetOtherSchedules(ports: Ports, catalog: Catalog, kept: string[]): Promise<void> {
-  for (const { name, schedule, catalog: file } of await listRecords(ports)) {
-    if (schedule && file === catalog.file && !kept.includes(name))
-      await changeRecord(ports, name, () => ({ schedule: undefined }));
+/** A schedule that is taken out and put back later must not make up for a tick in between. Gives their names. */
+export async function forgetOtherSchedules(ports: Ports, { file }: Catalog, kept: string[]): Promise<string[]> {
+  const isOwn = ({ catalog, schedule }: Sighting): boolean => catalog === file && schedule !== undefined;
+  const gone = (await listRecords(ports)).filter(
+    ({ name, sightings }) => sightings.some(isOwn) && !kept.includes(name),
+  );
+  for (const { name } of gone) {
+    await changeRecord(ports, name, ({ sightings }) => ({
+      sightings: sightings.map((one) => (isOwn(one) ? { ...one, schedule: undefined } : one)),
+    }));
   }
+  return gone.map(({ name }) => name);
 }
 
 /** Calls `tell` for each skipped tick that nobody has been told of. If it rejects, it is called again a minute later. */

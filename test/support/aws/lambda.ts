@@ -11,6 +11,8 @@ export interface Machine {
   /** `variables`, with what AWS adds for a role. `catalog` is the folder that stands for the catalog's. */
   environment(roleArn: string, variables: Record<string, string>, catalog: string): Record<string, string>;
   watch(name: string, child: ChildProcess): void;
+  /** How far the functions' clocks are ahead of the real one. */
+  aheadMs: number;
 }
 
 export type Invocation = { result: any } | { error: { errorType: string; errorMessage: string } };
@@ -49,7 +51,10 @@ export function emulateFunction({ path, properties }: Resource, layer: Resource,
         idle.add(child.off('exit', died));
         resolve(message as Invocation);
       });
-      child.send({ event, deadline: Date.now() + properties.Timeout * 1000 }, (error) => error && died());
+      child.send(
+        { event, deadline: Date.now() + properties.Timeout * 1000, aheadMs: machine.aheadMs },
+        (error) => error && died(),
+      );
     });
     clearTimeout(timer);
     busy.delete(child);

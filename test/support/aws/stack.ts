@@ -47,6 +47,7 @@ function createMachine(endpoint: () => string, gateway: () => string, env: Recor
   const children = new Set<ChildProcess>();
   let closed = false;
   const machine: Machine = {
+    aheadMs: 0,
     asset(hash) {
       if (!existsSync(join(dir, hash))) cpSync(join(assembly, `asset.${hash}`), join(dir, hash), { recursive: true });
       return join(dir, hash);
@@ -190,6 +191,10 @@ export async function startStack({ stack = 'Test', env = {}, secrets = {} }: Sta
     tasks: fargate.tasks,
     /** Calls `Advance`, `Intake` and so on. */
     invoke: (name: string, event: unknown) => invoke(template.one('Lambda::Function', name).arn, event),
+    /** From their next invocation on, the functions' clocks go on from this time. */
+    setClock(time: number) {
+      machine.aheadMs = time - Date.now();
+    },
     /** Kills the instances of `Advance`, `Intake` and so on that are at work. */
     kill: (name: string) => functions.get(template.one('Lambda::Function', name).id)?.kill(),
     close() {
