@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { session } from '../../dist/index.js';
 import { atMost, inTurns, range, ratios, timed } from '../harness/measure.mjs';
 import { scratch } from '../harness/processes.mjs';
@@ -13,7 +14,12 @@ async function openSession(home, key) {
     /** The time of one of so many calls, each a different write. */
     async call(count) {
       const ms = await timed(async () => {
-        for (const _ of range(count)) await refund({ order: `o${++asked}`, cents: 1900 });
+        for (const _ of range(count)) {
+          await refund({ order: `o${++asked}`, cents: 1900 });
+          // In the first turn the session notes that the result was delivered, and in the second the store commits that.
+          await nextTurn();
+          await nextTurn();
+        }
       });
       if (made !== asked) throw new Error(`${asked} writes were asked for, and ${made} were made`);
       return ms / count;
@@ -23,7 +29,7 @@ async function openSession(home, key) {
 }
 
 export async function measure({ quick }) {
-  const [count, rounds, warmUps, early, late] = quick ? [5, 1, 0, 5, 30] : [100, 15, 10, 100, 10_000];
+  const [count, rounds, warmUps, early, late] = quick ? [20, 3, 3, 20, 200] : [100, 15, 10, 100, 10_000];
   const dir = scratch();
   floor.open(dir);
 
@@ -46,7 +52,8 @@ export async function measure({ quick }) {
   return {
     title: 'A guarded write',
     method: `The tool does nothing, so the time is what \`guard\` adds. ${rounds} rounds of ${count} different writes, after
-      ${warmUps} to warm up. The floor is two flushed SQLite commits. Each early round has a new session and store; the late
+      ${warmUps} to warm up. The program yields between calls, as one that does other work would, so the time
+      includes the third commit, which notes that a result was delivered. The floor is two flushed SQLite commits. Each early round has a new session and store; the late
       rounds go on in one session from its ${late.toLocaleString('en')}th call. A tenth is allowed for noise.`,
     columns: { 'ms a call': ms },
     goals: [

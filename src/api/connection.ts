@@ -5,6 +5,7 @@ import { type Dispatcher, request } from 'undici';
 import { BywayError, type ErrorCode, messageOf } from '../base/errors.js';
 import { isLoopback, parseWebUrl } from '../base/hosts.js';
 import { clip, type Json, mapOf } from '../base/json.js';
+import { neverConnected } from '../base/never-connected.js';
 import { dispatcherFor } from '../system/dispatcher.js';
 import type { Authorize, Outgoing } from './authorize.js';
 import { STATUS_OF_CODE } from './problem.js';
@@ -23,7 +24,6 @@ interface SendOptions {
 }
 
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 60_000 };
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
 export async function openConnection(address: string, env: NodeJS.ProcessEnv, label = '--url'): Promise<Connection> {
   const base = parseAddress(address, label);
@@ -38,7 +38,7 @@ export async function openConnection(address: string, env: NodeJS.ProcessEnv, la
     } catch (error) {
       const { code = '' } = error as NodeJS.ErrnoException;
       const cause = messageOf(error) || code;
-      if (NEVER_CONNECTED.test(code)) throw new BywayError('bad_input', `Cannot reach ${url.origin}: ${cause}`);
+      if (neverConnected(error)) throw new BywayError('bad_input', `Cannot reach ${url.origin}: ${cause}`);
       throw new BywayError('storage', `No reply from ${url.origin}: ${cause}`);
     }
   }

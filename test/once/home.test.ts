@@ -45,3 +45,13 @@ test('a project that is moved with its store goes on with its jobs', async () =>
   renameSync(cwd, moved);
   expect([(await byway(['answer', id, 'approve'], { cwd: moved, env })).code, paid()]).toEqual([0, ['a']]);
 });
+
+test('with no catalog, a subfolder finds the store of its project, and another project does not', async () => {
+  const job = { key: 'once', steps: [{ id: 'nap', wait: { seconds: 0.001 } }] };
+  const cwd = folder({ 'package.json': {}, 'job.yaml': job, 'a/b/file': '', 'other/package.json': {} });
+  const runIn = async (dir: string) =>
+    (await byway(['run', join(cwd, 'job.yaml'), '--json'], { cwd: join(cwd, dir) })).json;
+  const { createdAt } = await runIn('.');
+  expect((await runIn('a/b')).createdAt).toBe(createdAt);
+  expect((await runIn('other')).createdAt).not.toBe(createdAt);
+});

@@ -1,6 +1,7 @@
 // What a provider does: send one request, and say what became of it.
 
 import { clip } from '../../base/json.js';
+import { neverConnected } from '../../base/never-connected.js';
 import { isoTime } from '../../base/time.js';
 import type { ModelReply, Prompt, Usage } from '../../core/ledger/model.js';
 import type { Failure } from '../../language/failure.js';
@@ -28,9 +29,6 @@ export interface FailedRequest {
   retryAt?: number | undefined;
 }
 
-/** The only TLS errors here are those of the handshake. Any other can come in the middle of a reply that is paid for. */
-const NEVER_SENT =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|HANDSHAKE|WRONG_VERSION_NUMBER/;
 const TOO_LONG =
   /(input|prompt) is too long|context[ _](length|window|size|limit)|too many total text bytes|input token count.*exceeds/i;
 const NO_CREDIT = /insufficient_quota|credit balance is too low/;
@@ -42,13 +40,6 @@ const OVER_ALLOWANCE = /request too large/i;
 /** To be told to wait longer than this is to have used up a quota. */
 const LONGEST_THROTTLE_MS = 15 * 60_000;
 const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-
-function neverSent(error: unknown): boolean {
-  if (typeof error !== 'object' || error === null) return false;
-  // A host can also become unreachable while its reply is awaited.
-  if ('syscall' in error && (error.syscall === 'read' || error.syscall === 'write')) return false;
-  return ('code' in error && NEVER_SENT.test(String(error.code))) || ('cause' in error && neverSent(error.cause));
-}
 
 /** Says why a 429 is not worth waiting out, if it is not. */
 function describeSpentQuota(message: string, retryAt = 0): string | undefined {
@@ -68,7 +59,7 @@ export function classifyFailure(
     class: kind,
     message: `The model ${model.id} ${what}: ${said} ${advice}`.trim(),
   });
-  if (status === undefined && neverSent(error)) {
+  if (status === undefined && neverConnected(error)) {
     return { kind: 'unserved', failure: failure('route_unavailable', 'cannot be reached', `See ${model.place}.`) };
   }
   if (status === 402 || NO_CREDIT.test(message)) {

@@ -1,6 +1,7 @@
 // Modules' functions run in the Routes function, whose role reaches neither the ledger nor any secret.
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { messageOf } from '../../base/errors.js';
+import { neverConnected } from '../../base/never-connected.js';
 import type { Transport } from '../../engine/transport.js';
 import type { Ending } from '../../transports/function/call.js';
 import { attemptFunction, type ModuleCaller } from '../../transports/function/transport.js';
@@ -15,13 +16,11 @@ const client = new LambdaClient({
   requestHandler: { connectionTimeout: 3000, httpAgent: agent, httpsAgent: agent },
 });
 
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
-
 function classifyError(error: unknown): Ending {
-  const { $metadata, code = '' } = Object(error) as { $metadata?: { httpStatusCode?: number }; code?: string };
+  const { $metadata } = Object(error) as { $metadata?: { httpStatusCode?: number } };
   const status = $metadata?.httpStatusCode ?? 0;
   const message = `the Routes function could not be invoked: ${messageOf(error)}`;
-  if (status === 429 || status === 409 || NEVER_CONNECTED.includes(code))
+  if (status === 429 || status === 409 || neverConnected(error))
     return { kind: 'uncalled', class: 'transient', message };
   if (status >= 400 && status < 500) return { kind: 'uncalled', class: 'route_unavailable', message };
   return { kind: 'lost', message: `no reply came from the Routes function: ${messageOf(error)}` };

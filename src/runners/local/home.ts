@@ -1,5 +1,5 @@
 // Which store the command and the library mean. A catalog has one, so that its keys hold from any folder.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve } from 'node:path';
 import { BywayError } from '../../base/errors.js';
 import type { Submission } from '../../engine/service.js';
@@ -9,9 +9,26 @@ export const DATABASE = 'byway.db';
 
 const realPath = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
-/** `.byway` beside the catalog, or here if there is no catalog file. */
+/** The folders from this one up to its project's root, or none if it is in no project. */
+function listUpToProject(dir: string): string[] {
+  if (['package.json', '.git'].some((name) => existsSync(join(dir, name)))) return [dir];
+  const above = dirname(dir) === dir ? [] : listUpToProject(dirname(dir));
+  return above.length > 0 ? [dir, ...above] : [];
+}
+
+/** Anyone can leave a store in a shared folder such as /tmp. */
+function isOwnStore(home: string): boolean {
+  const database = join(home, DATABASE);
+  return existsSync(database) && (process.getuid === undefined || statSync(database).uid === process.getuid());
+}
+
+/** `.byway` beside the catalog. With no catalog file it is the nearest one in this project, or else a new one here. */
 export function homeBeside(catalogFile: string | undefined): string {
-  return resolve(catalogFile === undefined ? '.' : dirname(catalogFile), HOME);
+  if (catalogFile !== undefined) return resolve(dirname(catalogFile), HOME);
+  const here = resolve(HOME);
+  if (existsSync(here)) return here;
+  const homes = listUpToProject(resolve('.')).map((dir) => join(dir, HOME));
+  return homes.find(isOwnStore) ?? here;
 }
 
 /** `findCatalog` is asked only if no home is given. */

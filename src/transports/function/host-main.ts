@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf } from '../../base/errors.js';
 import { callFunction } from './call.js';
 import { parseReference, type RouteFunction } from './definition.js';
-import type { HostReply, HostRequest, Readiness } from './host-messages.js';
+import { GRACE_MS, type HostReply, type HostRequest, mayGoOn, type Readiness } from './host-messages.js';
 
 const [file = '', form] = process.argv.slice(2);
 const send = process.send?.bind(process);
@@ -52,18 +52,30 @@ async function prepare(reference: string, isReused: boolean): Promise<Readiness>
   }
 }
 
+/** The shell that guards this process group outlives a SIGTERM, and ends what is left once Byway runs again. */
+function endWithChildren(): void {
+  if (process.platform !== 'win32') process.kill(-process.pid, 'SIGTERM');
+  process.kill(process.pid, 'SIGKILL');
+}
+
 async function answer(request: Exclude<HostRequest, { type: 'abort' }>): Promise<HostReply['value']> {
   if (request.type === 'prepare') return prepare(request.reference, request.isReused);
-  const { reference, input, key, secret, deadline } = request.call;
+  const { reference, input, key, secret, deadline, isWrite } = request.call;
   const exported = await loading;
   if (Date.now() >= deadline)
     return { kind: 'uncalled', class: 'transient', message: 'the attempt was over before the function was called' };
   const run = (exported[parseReference(reference).name] as RouteFunction).bind(exported);
   const controller = new AbortController();
   calls.set(request.id, controller);
-  const ending = await callFunction(run, input, { key, secret, signal: controller.signal });
+  // Byway may be suspended, while another of its processes takes the call for over at its deadline.
+  const aborting = setTimeout(() => controller.abort(), deadline - Date.now());
+  const ending = isWrite ? setTimeout(endWithChildren, deadline + GRACE_MS - Date.now()) : undefined;
+  const ended = await callFunction(run, input, { key, secret, signal: controller.signal });
   calls.delete(request.id);
-  return ending;
+  clearTimeout(aborting);
+  if (!mayGoOn(ended, isWrite)) clearTimeout(ending);
+  const timedOut = ended.kind === 'threw' && controller.signal.aborted;
+  return timedOut ? { kind: 'lost', message: 'the function timed out', timedOut } : ended;
 }
 
 process.on('disconnect', () => process.exit());

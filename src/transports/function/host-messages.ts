@@ -20,3 +20,10 @@ export interface HostReply {
   id: number;
   value: Readiness | Ending;
 }
+
+/** How long a function whose signal has aborted gets to clean up, and a process to hand over what it printed. */
+export const GRACE_MS = 250;
+
+/** The function may have left something running, which must not land after Byway has looked for the write. */
+export const mayGoOn = (ending: Ending, isWrite: boolean): boolean =>
+  ending.kind === 'lost' || (isWrite && ending.kind === 'threw' && ending.mayHaveApplied);

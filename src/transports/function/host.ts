@@ -6,7 +6,7 @@ import { type Guarded, startProcess } from '../../system/process.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import type { Ending, ModuleCall } from './call.js';
 import { parseReference } from './definition.js';
-import type { HostReply, HostRequest, Readiness } from './host-messages.js';
+import { GRACE_MS, type HostReply, type HostRequest, type Readiness } from './host-messages.js';
 
 export interface HostSettings {
   /** The arguments of Node. */
@@ -18,9 +18,6 @@ export interface CallOptions {
   signal: AbortSignal;
   redact(text: string): string;
 }
-
-/** How long a function whose signal has aborted gets to clean up, and a process to hand over what it printed. */
-const GRACE_MS = 250;
 
 export class Host {
   /** Why the process is gone, once it is. */
@@ -54,7 +51,9 @@ export class Host {
     const asking = this.#ask<Ending>({ id, type: 'call', call });
     try {
       const ending = await unlessAborted(signal, asking);
-      return ending ?? { kind: 'lost', message: `the function did not return: ${this.#fate}` };
+      const timedOut = Date.now() >= call.deadline;
+      const message = `the function ${timedOut ? 'timed out' : `did not return: ${this.#fate}`}`;
+      return ending ?? { kind: 'lost', message, timedOut };
     } catch {
       await this.#send({ id, type: 'abort' });
       await within(GRACE_MS, asking);

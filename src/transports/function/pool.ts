@@ -3,7 +3,7 @@ import { unlessAborted } from '../../system/waiting.js';
 import type { Ending, ModuleCall } from './call.js';
 import { parseReference } from './definition.js';
 import { type CallOptions, Host, type HostSettings } from './host.js';
-import type { ModuleProblem } from './host-messages.js';
+import { type ModuleProblem, mayGoOn } from './host-messages.js';
 
 const MOST_PROCESSES = 16;
 const IDLE_MS = 60_000;
@@ -19,10 +19,6 @@ interface Member {
   isRetired: boolean;
   idleTimer?: NodeJS.Timeout;
 }
-
-/** The function may have left something running, which must not land after Byway has looked for the write. */
-const mayGoOn = (ending: Ending, isWrite: boolean): boolean =>
-  ending.kind === 'lost' || (isWrite && ending.kind === 'threw' && ending.mayHaveApplied);
 
 export class Pool {
   readonly #members = new Set<Member>();

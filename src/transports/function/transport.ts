@@ -1,5 +1,6 @@
 // One attempt on a route that is a function: one of the caller's own, or the export of a module.
 
+import { hideLikelyCredentials, hideSecretVariables } from '../../base/credentials-in-text.js';
 import type { JsonObject } from '../../base/json.js';
 import type { AttemptRequest, FailedOutcome, Outcome, Transport } from '../../engine/transport.js';
 import { judgeCalls } from '../../replies/judge-reply.js';
@@ -42,7 +43,8 @@ function classify(request: Request, ending: Ending): ClassifiedReply | FailedOut
     case 'lost':
       return noReply(request, ending.message, ending.timedOut);
     case 'threw': {
-      const { message, mayHaveApplied } = ending;
+      const { mayHaveApplied } = ending;
+      const message = hideLikelyCredentials(hideSecretVariables(request.redact(ending.message), process.env));
       const own = ending.class && { class: ending.class, message, mayHaveApplied };
       return { reply: { body: null }, failure: own ?? routeFailure(request, `the function threw: ${message}`) };
     }
