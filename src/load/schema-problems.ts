@@ -37,7 +37,7 @@ const listKeys = ({ inst }: z.core.$ZodRawIssue): string[] =>
 function suggestKey(key: string, known: string[]): string {
   const typed = key.slice(0, 64).toLowerCase();
   const isNear = (name: string): boolean =>
-    distance(typed, name.toLowerCase()) <= 0.6 * Math.max(typed.length, name.length);
+    distance(typed, name.toLowerCase()) <= typed.length / 2 || name.toLowerCase().startsWith(typed);
   return known.length === 0 || known.some(isNear) ? nearest(key, known) : `; the keys here are ${known.join(', ')}`;
 }
 

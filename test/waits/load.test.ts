@@ -36,7 +36,7 @@ test('a wait may not evaluate anew a list that can change after its callbacks we
 test.each([
   [write('ship', { askSeconds: 0 }), 'askSeconds: expected more than 0'],
   [{ id: 'pause', wait: 5 }, '(its keys are signal, maxSeconds, seconds, until)'],
-  [charge({ undo: refund({ onFailure: 'continue' }) }), 'onFailure: unknown key; the keys here are do, '],
+  [charge({ undo: refund({ onFailure: 'continue' }) }), 'onFailure: unknown key; the keys here are output, '],
 ])('a slip is named in plain words: %j', async (step, message) => {
   await expect(load(step)).rejects.toThrow(message);
 });
