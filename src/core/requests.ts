@@ -3,12 +3,14 @@
 import { BywayError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isoTime } from '../base/time.js';
+import { expressionsIn } from '../language/template.js';
 import { isQuestionOverdue } from './ledger/awaiting.js';
 import type { Choice, NewEvent, Verdict, Wait } from './ledger/events.js';
 import { mayHaveWritten, writeState } from './ledger/results.js';
+import { declaresUndo, findDeclared } from './ledger/standing.js';
 import { type FrozenStep, getStep, hasEnded, type JobState, mayReopen, openAttempt } from './ledger/state.js';
 import { judgeOutput } from './steps/judge.js';
-import { createScope } from './steps/scope.js';
+import { createScope, membersRead } from './steps/scope.js';
 import { endWithoutUndo, undoOrEnd } from './undo/ending.js';
 import type { CancelOptions } from './undo/options.js';
 import { refuseIfUndoing } from './undo/requests.js';
@@ -105,6 +107,9 @@ async function checkedOutput(
   if (output === undefined && contract.output !== undefined) {
     throw new BywayError('bad_input', `"${choice}" needs an output of this shape: ${JSON.stringify(contract.output)}`);
   }
+  const { undo } = findDeclared(state, id) ?? {};
+  if (output === undefined && typeof undo === 'object' && membersRead(expressionsIn(undo.input), 'output'))
+    throw new BywayError('bad_input', `"${choice}" needs an output, since the undo of step ${id} reads $output`);
   if (output === undefined && choice === 'applied') return null;
   const judged = await judgeOutput(contract, output ?? null, createScope(state, reader, id));
   if ('output' in judged && !judged.pending) return judged.output;
@@ -113,6 +118,14 @@ async function checkedOutput(
     'bad_input',
     `the output does not pass the contract of step ${id}, so the job still waits: ${problem}`,
   );
+}
+
+/** The open question is about a write that may have been made already, and undo must know that once it is gone. */
+function failAtOtherWrite(state: JobState): NewEvent[] {
+  const { waiting, undo } = state;
+  if (undo || !declaresUndo(state) || (waiting?.about !== 'repeat' && waiting?.about !== 'other-job')) return [];
+  const failure = { class: waiting.cause, message: `the job was cancelled. ${waiting.question}` };
+  return [stepFailed(getStep(state, waiting.step), failure, true)];
 }
 
 /** Cancelling a job that has ended, or that is undoing its writes already, changes nothing. */
@@ -124,7 +137,11 @@ export function cancelEvents(state: JobState, by: string, { undo = true }: Cance
     const mayBeDone = step.contract?.effect === 'write' && state.waiting?.step === id;
     return endAsking(step, mayBeDone ? { outcome: 'unknown', failure } : { outcome: 'failed', failure, unsent: true });
   });
-  return [...asking, undo ? undoOrEnd(state, { status: 'cancelled', by }) : endWithoutUndo(state, by)];
+  return [
+    ...asking,
+    ...failAtOtherWrite(state),
+    undo ? undoOrEnd(state, { status: 'cancelled', by }) : endWithoutUndo(state, by),
+  ];
 }
 
 /** Ends a job for good, so that the same job can start afresh. */

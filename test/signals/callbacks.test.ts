@@ -174,12 +174,57 @@ test("an undo can name its write's address, and after a retry only the new addre
   expect((await follow(id)).status).toBe('succeeded');
 });
 
-test('writes that differ only in their callbacks are equal under a key', async () => {
-  const { run, addresses } = await openCarrier();
-  const job = { steps: [{ ...ship, key: 'parcel-1' }, delivery] };
-  const first = await run(job);
-  expect((await run(job)).steps[0]?.alreadyDone).toMatchObject({ job: first.id });
-  expect(addresses()).toHaveLength(1);
+test.for(['before the cancel', 'before the retry', 'before its step', 'at the wait'])(
+  'a keyed write that stands keeps its callback through undo and retry, if that comes %s',
+  async (when) => {
+    const { run, follow, post, addresses, service } = await openCarrier();
+    const hold = { id: 'hold', do: 'hold stock', effect: 'write', undo: { do: 'hold stock' } };
+    const paid = { id: 'paid', wait: { signal: 'paid' } };
+    const { id } = await run({ steps: [hold, { ...ship, key: 'parcel-1', undo: 'none' }, delivery, paid] });
+    const reportIf = (now: string) => now === when && post(addresses()[0] ?? '');
+    await reportIf('before the cancel');
+    await service.cancel(id, 'tester');
+    expect((await follow(id)).writes[0]?.state).toBe('undone');
+    await reportIf('before the retry');
+    await service.retry(id, 'tester');
+    await reportIf('before its step');
+    await follow(id);
+    await reportIf('at the wait');
+    expect([(await follow(id)).awaiting?.step, addresses().length]).toEqual(['paid', 1]);
+  },
+);
+
+test("a job that takes another's write does not wait for that job's callback, and undoes nothing", async () => {
+  const { run, follow, addresses, service } = await openCarrier();
+  const hold = { id: 'hold', do: 'hold stock', effect: 'write', undo: { do: 'hold stock' } };
+  const job = { steps: [hold, { ...ship, key: 'parcel-1' }, delivery] };
+  const [first, { id, ...second }] = [await run(job), await run(job)];
+  expect(second).toMatchObject({
+    failure: { class: 'state_conflict', message: expect.stringContaining(`took the write of job ${first.id}`) },
+    steps: [{}, { alreadyDone: { job: first.id } }, { status: 'failed' }],
+    writes: [{ step: 'hold', state: 'applied' }],
+  });
+  await service.signal(id, { name: 'delivered', data: JSON.parse(DELIVERED), by: 'tester' });
+  await service.retry(id, 'tester');
+  expect([(await follow(id)).status, addresses().length]).toEqual(['succeeded', 1]);
+});
+
+test('no step or item waits for the callback of a write that failed, unless another step handed it out', async () => {
+  const { run } = await openCarrier((request, response) =>
+    echo(request).note === 'bad' ? response.writeHead(422).end() : {},
+  );
+  const send = (note: string) => ({ ...ship, input: { ...ship.input, note }, onFailure: 'continue' });
+  expect((await run({ steps: [send('bad'), delivery] })).failure?.message).toMatch(/nobody has .* step ship failed/);
+  expect((await run({ steps: [send('bad'), { ...send('good'), id: 'other' }, delivery] })).awaiting).toBeDefined();
+  expect((await run({ steps: [{ ...send('bad'), if: false }, delivery] })).awaiting).toBeDefined();
+  const each = ['bad', 'good'];
+  const { steps } = await run({
+    steps: [
+      { ...send('{% $item %}'), each },
+      { ...delivery, each, onFailure: 'continue' },
+    ],
+  });
+  expect(steps.map(({ status }) => status)).toEqual(['failed', 'succeeded', 'failed', 'running']);
 });
 
 test('it may be joined to text or put into a URL, and is never made from data', async () => {

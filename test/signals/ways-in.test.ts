@@ -1,6 +1,6 @@
 // The command, the HTTP API and the library send signals, by a job's id or by its name and key.
 import { expect, test } from 'vitest';
-import { run, signal } from '../../src/library/index.js';
+import { cancel, resume, run, show, signal, undo } from '../../src/library/index.js';
 import { startServer } from '../support/byway-server.js';
 import { byway } from '../support/command.js';
 import { httpRoute } from '../support/engine.js';
@@ -41,6 +41,32 @@ test('the library signals an item, and gives the receipt once the job has gone o
   expect(await send(1, 'second')).toMatchObject({ outcome: 'counted', receipt: { status: 'running' } });
   expect((await send(0, 'first')).receipt?.output).toEqual([{ state: 'first' }, { state: 'second' }]);
   await expect(send(0, 'again')).rejects.toMatchObject({ code: 'conflict' });
+});
+
+test("without a program's catalog, a signal is stored, and nothing drives the job or its undo", async () => {
+  const cwd = folder({ 'byway.yaml': {} });
+  const home = `${cwd}/.byway`;
+  const sent: string[] = [];
+  const toRoute = (id: string) => ({ id, does: id, effect: 'write', priceUsd: 0, run: () => sent.push(id) });
+  const own = { home, catalog: { routes: ['charge', 'refund', 'mail'].map(toRoute) } };
+  const charge = { id: 'charge', do: 'charge', effect: 'write', undo: { do: 'refund' } };
+  const start = async (key: string) =>
+    (await run({ steps: [charge, delivery, { id: 'mail', do: 'mail', effect: 'write' }] }, { ...own, key })).id;
+  const ids = [await start('server'), await start('command'), await start('library')];
+  const { api } = await startServer({ cwd });
+  expect((await api(`/jobs/${ids[0]}/signals/delivered`, DELIVERED)).json.outcome).toBe('counted');
+  const command = await byway(['signal', ids[1], 'delivered', '--data', JSON.stringify(DELIVERED)], { cwd });
+  expect([command.code, command.stdout]).toEqual([0, expect.stringContaining('when its program resumes it')]);
+  expect((await signal(ids[2], 'delivered', { home, data: DELIVERED })).receipt?.status).toBe('running');
+  for (const id of ids) expect((await resume(id, own)).status).toBe('succeeded');
+
+  const id = await start('cancelled');
+  await expect(cancel(id, { home })).rejects.toThrow(`byway cancel ${id} --no-undo`);
+  expect((await show(id, { home })).awaiting).toBeDefined();
+  await cancel(id, { home, undo: false });
+  await expect(undo(id, { home })).rejects.toThrow('with the same `catalog`');
+  expect((await undo(id, own)).writes).toMatchObject([{ state: 'undone' }]);
+  expect(sent.slice(3)).toEqual(['mail', 'mail', 'mail', 'charge', 'refund']);
 });
 
 test('the signal token may signal and nothing else, and learns nothing of the job', async () => {

@@ -335,3 +335,126 @@ test('a cancel at a wait undoes, and after a retry the signal of the undone roun
   }
   expect(shop.log()).toEqual(['charge A', 'refund 1', 'charge A', 'refund 3', 'charge A', 'ship A']);
 });
+
+test('a retry of a job that had succeeded undoes what it wrote itself, and nothing before', async () => {
+  const { shop, run, service, follow } = await open({ reserve: [accept, refuse], ship: [refuse] });
+  const steps = [charge(), reserve(['x', 'y', 'z'], { onFailure: 'continue' })];
+  const { id } = await run({ steps });
+  await service.retry(id, 'ann');
+  expect(await service.cancel(id, 'ann')).toMatchObject({ status: 'cancelled' });
+  await service.retry(id, 'ann', { job: jobSchema.parse({ steps: [...steps, write('ship')] }) });
+  const final = 'applied: the job had succeeded with it';
+  const states = [`charge ${final}`, `reserve[0] ${final}`, 'reserve[1] undone', `reserve[2] ${final}`];
+  expect(listStates(await follow(id))).toEqual(states);
+  await expect(service.undo(id, 'ann')).rejects.toThrow('no write left that it can undo');
+  await service.retry(id, 'ann');
+  expect((await follow(id)).status).toBe('succeeded');
+  expect(shop.log()).toEqual(['charge A', 'reserve x', 'reserve z', 'reserve y', 'release y', 'reserve y', 'ship A']);
+});
+
+test('undo goes back in the order in which the writes were made, whatever order a mend lists them in', async () => {
+  const { shop, run, service, follow } = await open({ mail: [refuse, refuse] });
+  const { id } = await run({ steps: [charge(), write('ship'), write('mail')] });
+  await service.retry(id, 'ann', { job: jobSchema.parse({ steps: [write('ship'), charge(), write('mail')] }) });
+  expect(listStates(await follow(id))).toContain('charge applied: undo stopped at step ship');
+  expect(shop.log()).toEqual(['charge A', 'ship A']);
+});
+
+test.for([
+  ['other input', accept, { input: { of: 'B' } }],
+  ['a result that fails its checks', accept, { checks: ['false'] }],
+  ['an unknown write, and is denied', loseReply, {}],
+  ['an unknown write, and is cancelled', loseReply, {}],
+  ['a write in flight, and is cancelled', undefined, {}],
+] as const)("undo stops at a step that finds another job's key with %s", async ([how, play, more]) => {
+  const reply = holdReply();
+  const { shop, run, submit, service, follow, answer } = await open({ ship: [play ?? reply.play] });
+  const first = run({ steps: [write('ship', { key: 'A' })] });
+  await (play ? first : reply.arrived);
+  const { id } = (await submit({ steps: [charge(), write('ship', { key: 'A', ...more })] })).receipt;
+  await service.engine.drive(id, { sleepsUntil: () => false });
+  await (how.endsWith('denied') ? answer(id, 'deny') : service.cancel(id, 'ann'));
+  expect(listStates(await follow(id))).toEqual([
+    'charge applied: undo stopped at step ship, as its write may have been made already',
+  ]);
+  reply.release();
+  await first;
+  await service.undo(id, 'ann', { past: ['ship'] });
+  await follow(id);
+  expect(shop.log()).toEqual(['ship A', 'charge A', 'refund 2']);
+});
+
+test("undo stops at a question about an equal write, and goes past a provider's own 409", async () => {
+  const conflict: Play = (_, response) => response.writeHead(409).end();
+  const { run, service, follow, answer } = await open({ ship: [conflict] });
+  expect(listStates(await run({ steps: [charge(), write('ship')] }))).toEqual(['charge undone']);
+  await run({ steps: [write('ship')] }, { session: {} });
+  for (const of of ['denied', 'cancelled']) {
+    const { id, waiting } = await run({ steps: [charge({ input: { of } }), write('ship')] }, { session: {} });
+    expect(waiting?.about).toBe('repeat');
+    await (of === 'denied' ? answer(id, 'deny') : service.cancel(id, 'ann'));
+    expect((await follow(id)).undoStop).toEqual({ step: 'ship', mustPass: true });
+  }
+});
+
+test.for([
+  ['applied', {}],
+  ['unknown', { confirm: byKey({ found: '$output[false]' }) }],
+] as const)(
+  'a retry does not send unasked a write that a late reply shows as %s behind an undone one',
+  async ([state, more]) => {
+    const reply = holdReply();
+    const { shop, home, submit, service, follow, answer } = await open({ ship: [reply.play] });
+    const { id } = (await submit({ steps: [charge(), write('ship', more)] })).receipt;
+    const lost = (await embedded(shop.catalog, home)).service.engine;
+    // The driver's lease is not stored, so that the next one takes it for dead while its request is still out.
+    lost.ports.store.acquire = async () => true;
+    const driving = lost.drive(id);
+    await reply.arrived;
+    jumpClock(3600_000 / 2);
+    await follow(id);
+    await answer(id, 'deny');
+    await service.undo(id, 'ann');
+    await follow(id);
+    expect(listStates(await answer(id, 'not-applied'))).toEqual(['charge undone']);
+    reply.release();
+    await driving;
+    expect((await service.receipt(id)).writes[1]).toMatchObject({ step: 'ship', state });
+    if (state === 'unknown') {
+      await expect(service.retry(id, 'ann')).rejects.toThrow('the write of step ship is unknown');
+      await service.undo(id, 'ann');
+      await follow(id);
+      await answer(id, 'applied', { id: 2 });
+    }
+    await service.retry(id, 'ann');
+    expect((await follow(id)).waiting).toMatchObject({ step: 'ship', about: 'repeat' });
+    expect(shop.log()).toEqual(['charge A', 'ship A', 'refund 1', 'charge A']);
+  },
+);
+
+test('an undo goes to the host of its write, and is not sent if that has no route for it', async () => {
+  const [a, b] = [await startShop(), await startShop()];
+  const routes = [...a.catalog.routes, ...b.catalog.routes.map((route) => ({ ...route, id: `${route.id}-b` }))];
+  const job = { steps: [charge({ prefer: ['charge-b'] })], checks: ['false'] };
+  expect(listStates(await (await embedded({ routes })).run(job))).toEqual(['charge undone']);
+  const lacking = await embedded({ routes: routes.filter(({ id }) => id !== 'refund-b') });
+  expect((await lacking.run(job)).writes[0].stands).toContain('at the provider that the write went to');
+  expect([a.log(), b.log()]).toEqual([[], ['charge A', 'refund 1', 'charge A']]);
+});
+
+test('no write is sent whose undo lacks its secret or names a wrong input, nor taken as applied without its output', async () => {
+  const { shop, run, answer } = await open({ charge: [loseReply] });
+  const misnamed = await run({ steps: [charge({ undo: refund({ input: { id: '{% $output.id %}' } }) })] });
+  expect(misnamed.failure?.message).toContain('its undo could not run: refund: it takes no input "id"');
+  const routes = shop.catalog.routes.map((route) => (route.id === 'refund' ? { ...route, account: 'bank' } : route));
+  const locked = await embedded({
+    accounts: { bank: { secret: 'env:NOT_SET', hosts: [`http://${shop.host}`] } },
+    routes,
+  });
+  expect((await locked.run({ steps: [charge()] })).failure?.message).toContain('(env:NOT_SET) is missing');
+  expect(shop.requests).toEqual([]);
+
+  const { id } = await run({ steps: [charge({ output: undefined })], checks: ['false'] });
+  await expect(answer(id, 'applied')).rejects.toThrow('the undo of step charge reads $output');
+  expect(listStates(await answer(id, 'applied', { id: 1 }))).toEqual(['charge undone']);
+});

@@ -16,7 +16,7 @@ test('a signal is the output of its step, and the days before it count towards n
   jumpClock(DAY * 1000);
   const ignored = await signal(id, { state: 'in_transit' });
   expect(ignored).toMatchObject({ outcome: 'ignored', receipt: { awaiting: waiting.awaiting } });
-  expect(ignored.message).toContain('in_transit');
+  expect(JSON.stringify(ignored.receipt.signals)).toContain('in_transit');
   expect((await signal(id, { ...DELIVERED, extra: 1 })).outcome).toBe('counted');
   jumpClock(5 * DAY * 1000);
   expect(await follow(id)).toMatchObject({
@@ -54,22 +54,50 @@ test('a signal that overtakes another is kept for the later step', async () => {
   expect(await tell(id, DELIVERED)).toBe('duplicate');
 });
 
-test('past maxSeconds a signal is late even if nothing drove the job, and retry waits anew', async () => {
+test('past maxSeconds the step fails, and retry waits anew', async () => {
   const { run, follow, service, tell, mails } = await openShop();
   const { id } = await run(order);
   await tell(id, { state: 'lost' });
   jumpClock(2 * DAY * 1000 + 1);
-  expect(await tell(id, DELIVERED)).toBe('late');
   const { failure } = await follow(id);
   expect(failure?.class).toBe('budget');
   expect(failure?.message).toMatch(/no signal "delivered" counted within 48 h.*lost/);
-  expect(await tell(id, DELIVERED)).toBe('late');
   expect(mails()).toEqual([]);
 
   await service.retry(id, 'ann');
   expect(Date.parse((await follow(id)).awaiting?.until ?? '') - Date.now()).toBeGreaterThan(1.9 * DAY * 1000);
   expect(await tell(id, DELIVERED)).toBe('counted');
   expect((await follow(id)).status).toBe('succeeded');
+});
+
+test.for([
+  ['was cancelled at its wait', 'cancelled'],
+  ['is past maxSeconds, with nothing to drive it', 'failed'],
+  ['has failed at maxSeconds', 'failed'],
+  ['has gone on without it', 'succeeded'],
+])('a signal for a job that %s is late, and is there for a retry', async ([how, status]) => {
+  const { run, follow, service, tell } = await openShop();
+  const { id } = await run({
+    steps: [notify, { ...delivery, onFailure: status === 'succeeded' ? 'continue' : 'fail' }],
+  });
+  if (status === 'cancelled') await service.cancel(id, 'ann');
+  else jumpClock(2 * DAY * 1000 + 1);
+  if (how.startsWith('has')) await follow(id);
+  expect(await tell(id, DELIVERED)).toBe('late');
+  expect(await follow(id)).toMatchObject({ status, steps: [{}, { output: null }] });
+  await service.retry(id, 'ann');
+  expect(await follow(id)).toMatchObject({ status: 'succeeded', output: DELIVERED });
+});
+
+test("the sender of a signal that does not count learns none of the job's values", async () => {
+  const { run, signal } = await openShop();
+  const { id } = await run({
+    params: { pin: '4711' },
+    steps: [{ ...delivery, checks: ["$number($params.pin & 'z') = 1"] }],
+  });
+  const { outcome, message, receipt } = await signal(id, DELIVERED);
+  expect([outcome, message]).toEqual(['ignored', expect.not.stringContaining('4711')]);
+  expect(JSON.stringify(receipt.signals)).toContain('4711z');
 });
 
 test('a signal for a job that failed before its wait is late, and is there for a retry', async () => {

@@ -47,6 +47,11 @@ async function sendSignal(context: Context, job: string, name: string, flags: Fl
     (await context.embedded()).signal(target, signal).then(toSignalReply));
   context.hasRun = true;
   const said = `${reply.outcome}: ${line(reply.message, 1000)}`;
+  if (!remote && !(await (await context.embedded()).canDrive(reply.id)))
+    return context.print(
+      reply,
+      () => `${said}\nThe job's catalog is an object, so it goes on when its program resumes it.`,
+    );
   // The right to signal is not the right to read the job.
   const ifAllowed = (error: unknown) => {
     if (!(error instanceof BywayError && error.code === 'forbidden')) throw error;

@@ -1,11 +1,12 @@
 // What a job that has come to a `wait` step is waiting for.
+import { findMissingSender } from './senders.js';
 import { findStep, getStep, type JobState, type KeptSignal, recordKey, type StepState, splitId } from './state.js';
 
 export interface Awaiting {
   /** Of several items, the one that is due first. */
   step: string;
   signal?: string;
-  /** When the job next has something to do, if no signal comes. Once one has counted, that is at once. */
+  /** When the job next has something to do, if no signal comes. Once one has counted, or if none can come, that is at once. */
   until?: number;
 }
 
@@ -36,7 +37,7 @@ export function findAwaiting(state: JobState): Awaiting | undefined {
   if ((each && each.begun < each.items.length) || findUnjudgedSignal(state, first)) return undefined;
   let until = Number.POSITIVE_INFINITY;
   for (const step of active.map((id) => getStep(state, id))) {
-    const time = step.signal?.at ?? findDueTime(step);
+    const time = step.signal?.at ?? (findMissingSender(state, step) ? state.updatedAt : findDueTime(step));
     if (time < until) [first, until] = [step, time];
   }
   return { step: first.id, signal: first.contract?.wait?.signal, until: Number.isFinite(until) ? until : undefined };

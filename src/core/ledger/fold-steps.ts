@@ -89,6 +89,7 @@ export function freezeStep(state: JobState, event: EventOf<'step.frozen'>): void
   step.hash = event.hash;
   step.key = event.key;
   step.write = event.write;
+  step.frozenAfter = state.attemptCount;
   beginWaiting(step, event.at);
   takeFileNames(state, step);
 }

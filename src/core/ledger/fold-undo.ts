@@ -7,9 +7,9 @@ import type { EventOf } from './events.js';
 import { dropSteps, outdateConfirmations, reopen } from './fold-steps.js';
 import { forgetSignals } from './fold-waits.js';
 import { mayHaveWritten, wasDeclaredNotApplied, writeState } from './results.js';
-import { explainStanding } from './standing.js';
+import { explainStanding, findDeclared } from './standing.js';
 import { getStep, type JobState, recordKey, type StepState, splitId } from './state.js';
-import { findUndoneWrite, isUndone, listStepsToRedo, listWriteSteps } from './undone.js';
+import { findUndoneWrite, isUndone, listStepsToRedo, listWriteSteps, mayStand } from './undone.js';
 
 /** What is kept back for the undo of the step's write. */
 export const countSetAside = (step: StepState): Micros => (step.setAside && mayHaveWritten(step) ? step.setAside : 0);
@@ -34,8 +34,11 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
     for (const undo of state.steps.filter((step) => isOwed(state, step))) reopen(state, undo);
     state.retriedAt = at;
   }
+  // A write with a `key` that was not sent here may have been sent by another job.
   const unsettled = reached.filter(
-    (step) => step.status === 'running' && (mayHaveWritten(step) || wasDeclaredNotApplied(step)),
+    (step) =>
+      step.status === 'running' &&
+      (mayHaveWritten(step) || wasDeclaredNotApplied(step) || step.contract?.key !== undefined),
   );
   for (const step of unsettled) {
     step.delay = undefined;
@@ -70,9 +73,12 @@ export function trackUndoProgress(state: JobState, step: StepState, event: { typ
   }
 }
 
-/** The steps that were under way when undo began are those that a `retry` goes on with. */
+/** Call it when the job has ended. */
 export function endUndo(state: JobState): void {
+  if (state.status === 'succeeded')
+    for (const step of state.steps) if (writeState(step) === 'applied') step.isFinal = true;
   if (!state.undo) return;
+  // The steps that were under way when undo began are those that a `retry` goes on with.
   state.active = state.undo.parked.filter((id) => getStep(state, id).status === 'running');
   state.undo = undefined;
 }
@@ -89,16 +95,17 @@ export function clearUndo(state: JobState, { anew }: EventOf<'undo.cleared'>): v
     state.costs[name] = (state.costs[name] ?? 0) - step.cost;
     state.setAside -= countSetAside(step);
   }
-  for (const { id, passedBy } of redone)
-    if (passedBy !== undefined) state.passedWrites = { ...state.passedWrites, [recordKey(splitId(id).name)]: true };
+  // A lost driver's late reply can show a write behind an undone one, which no person has had undo go past.
+  const isLeft = (step: StepState): boolean => mayStand(state, step) && findDeclared(state, step.id)?.undo !== 'none';
+  for (const { id } of redone.filter((step) => step.passedBy !== undefined || isLeft(step)))
+    state.passedWrites = { ...state.passedWrites, [recordKey(splitId(id).name)]: true };
   dropSteps(state, new Set(cleared));
   forgetSignals(state, anew);
   for (const step of state.steps) step.passedBy = undefined;
   if (anew.length === 0) return;
 
-  const redos = (state.redos ?? 0) + 1;
-  state.redos = redos;
-  state.redoneAt = { ...state.redoneAt, ...Object.fromEntries(anew.map((name) => [recordKey(name), redos])) };
-  // The first of them may have items that stand, and reads only steps that are kept.
-  for (const name of anew.slice(1)) delete state.lists[recordKey(name)];
+  state.redone = { ...state.redone, ...Object.fromEntries(anew.map((name) => [recordKey(name), true as const])) };
+  // Items that stand are known by their list. The first of the steps reads only steps that are kept.
+  const standing = new Set(state.steps.map(({ id }) => splitId(id).name));
+  for (const name of anew.slice(1)) if (!standing.has(name)) delete state.lists[recordKey(name)];
 }

@@ -1,5 +1,6 @@
 // How signals and `wait` steps change a job's state. A part of the fold.
 import type { EventOf, JobEvent } from './events.js';
+import { listSenderKeys } from './senders.js';
 import { getStep, hasEnded, hasResult, type JobState, type KeptSignal, recordKey, type StepState } from './state.js';
 
 export type SignalEvent = EventOf<'signal.received' | 'signal.taken' | 'signal.ignored'>;
@@ -54,8 +55,8 @@ export function retryWaits(state: JobState): void {
 /** What came for the declared steps `anew` was about writes that are undone, and an equal signal must count again. */
 export function forgetSignals(state: JobState, anew: string[]): void {
   const names = state.created.job.steps.filter(({ id }) => anew.includes(id)).map(({ wait }) => wait?.signal);
-  // One that came by the callback of a step that stands is still true, and is not sent again.
-  const standing = new Set(state.steps.flatMap(({ key }) => key ?? []));
+  // One that came by the callback of a write that stands is still true, and is not sent again.
+  const standing = listSenderKeys(state);
   state.signals &&= state.signals.filter(
     ({ name, isTaken, from = '' }) => isTaken || standing.has(from) || !names.includes(name),
   );

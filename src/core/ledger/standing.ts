@@ -4,7 +4,7 @@ import type { Job } from '../../language/job.js';
 import { isUndoId } from '../../language/undo.js';
 import { writeState } from './results.js';
 import { type JobState, type StepState, splitId } from './state.js';
-import { findUndo, isUndone, listWriteSteps } from './undone.js';
+import { findUndo, findUnknownToRedo, hasMetOtherWrite, isUndone, listWriteSteps } from './undone.js';
 
 /** Undo takes the write back, goes past it, or stops at it. `reason` says why it stands, if there is a write. */
 export type Treatment = { action: 'undo' } | { action: 'pass'; reason?: string } | { action: 'stop'; reason: string };
@@ -24,7 +24,9 @@ function explainFailedUndo(undo: StepState): string {
 
 export function chooseTreatment(state: JobState, step: StepState): Treatment {
   const { alreadyDone: taken, passedBy } = step;
-  if ((!taken && writeState(step) === undefined) || isUndone(state, step)) return { action: 'pass' };
+  // Rule: undo stops at a step whose write another job has made, or may have.
+  const hasMet = hasMetOtherWrite(step);
+  if ((!taken && !hasMet && writeState(step) === undefined) || isUndone(state, step)) return { action: 'pass' };
   const { undo } = findDeclared(state, step.id) ?? {};
   if (undo === 'none') return { action: 'pass', reason: 'it has undo: none' };
   if (passedBy !== undefined) return { action: 'pass', reason: `${passedBy} had undo go past it` };
@@ -32,6 +34,9 @@ export function chooseTreatment(state: JobState, step: StepState): Treatment {
   if (taken?.job === state.created.id && state.steps.some(({ key }) => key === taken.key)) return { action: 'pass' };
   // Rule: a job never undoes a write that it took from another job.
   if (taken) return { action: 'stop', reason: `job ${taken.job} made it` };
+  if (hasMet) return { action: 'stop', reason: 'its write may have been made already' };
+  // Rule: a write with which its job has succeeded is never undone.
+  if (step.isFinal) return { action: 'stop', reason: 'the job had succeeded with it' };
   if (undo === undefined) return { action: 'stop', reason: 'it has no undo' };
   const tried = findUndo(state, step);
   const hasFailed = tried !== undefined && (tried.status === 'failed' || writeState(tried) === 'unknown');
@@ -51,7 +56,7 @@ export function explainStanding(state: JobState): Map<StepState, string> {
     const reason = treatment.action === 'undo' ? (obstacle ?? unreached) : treatment.reason;
     if (reason !== undefined && writeState(step) === 'applied') reasons.set(step, reason);
     if (treatment.action !== 'stop') continue;
-    obstacle ??= `undo stopped at step ${step.id}${step.alreadyDone ? `, as ${treatment.reason}` : ''}`;
+    obstacle ??= `undo stopped at step ${step.id}${writeState(step) === undefined ? `, as ${treatment.reason}` : ''}`;
   }
   return reasons;
 }
@@ -63,8 +68,10 @@ export const hasStopped = (state: JobState): boolean =>
 /** The write at which undo would go on, if it could then get to one that has an `undo`. It goes past `passed`. */
 export function findUndoStop(state: JobState, passed = new Set<StepState>()) {
   if (!hasStopped(state)) return undefined;
-  const canUndo = ({ id, alreadyDone }: StepState): boolean =>
-    typeof findDeclared(state, id)?.undo === 'object' && !alreadyDone;
+  const unknown = findUnknownToRedo(state);
+  if (unknown) return { step: unknown.id, mustPass: false };
+  const canUndo = (step: StepState): boolean =>
+    typeof findDeclared(state, step.id)?.undo === 'object' && writeState(step) !== undefined && !step.isFinal;
   const left = listWriteSteps(state).filter(
     (step) => !passed.has(step) && chooseTreatment(state, step).action !== 'pass',
   );

@@ -127,6 +127,10 @@ export interface StepState extends AttemptHistory {
   setAside?: Micros;
   /** The person who had undo go past its write. */
   passedBy?: string;
+  /** The job has succeeded with its write applied. */
+  isFinal?: true;
+  /** How many attempts the job had begun when it was frozen. */
+  frozenAfter?: number;
 }
 
 /** A step with `each`, whose items are in `JobState.steps`. */
@@ -145,7 +149,7 @@ interface EachState {
 /** A job that has failed or was cancelled, and takes back its writes before it ends. */
 interface UndoState {
   end: Ending;
-  /** The steps that were under way. Of them, only writes that were sent stay in `JobState.active`. */
+  /** The steps that were under way. Of them, only writes that were sent or have a `key` stay in `JobState.active`. */
   parked: string[];
   /** The job's write steps in their order, and how many of them undo has not yet left behind. */
   writes: string[];
@@ -233,10 +237,9 @@ export interface JobState {
   setAside: Micros;
   undo?: UndoState;
   undoneSteps?: UndoneStep[];
-  /** How often a `retry` has begun undone steps anew, and by `recordKey` that count when each was last begun anew. */
-  redos?: number;
-  redoneAt?: Record<string, number>;
-  /** By `recordKey`: the declared steps that were begun anew although a person had left their write standing. */
+  /** By `recordKey`: the declared steps that a `retry` has begun anew after an undo. */
+  redone?: Record<string, true>;
+  /** By `recordKey`: the declared steps that were begun anew although undo had left their write standing. */
   passedWrites?: Record<string, true>;
 }
 

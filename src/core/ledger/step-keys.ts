@@ -48,7 +48,7 @@ export function deriveKey(state: JobState, id: string): string {
   if (write) return hashParts('undo', write.key, findDeclared(state, write.id)?.undo);
   const { name, index } = splitId(id);
   // A provider may answer the old `$key` with the write that was undone.
-  if (state.redoneAt?.[recordKey(name)]) return deriveUnusedKey(state, id);
+  if (state.redone?.[recordKey(name)]) return deriveUnusedKey(state, id);
   const { keysByPosition, key: jobKey, id: jobId, named } = state.created;
   if (keysByPosition && state.rewinds === 0) return hashParts(jobKey ?? jobId, named, name, index);
   const key = hashParts(state.keySeed, name, identifyItem(state, index));

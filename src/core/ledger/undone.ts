@@ -1,7 +1,7 @@
 // What the ledger says of a job's writes and their undos.
 import { isUndoId, toUndoId, toWriteId } from '../../language/undo.js';
-import { mayHaveWritten, writeState } from './results.js';
-import { findStep, type JobState, type StepState, splitId } from './state.js';
+import { listPossibleSends, mayHaveWritten, writeState } from './results.js';
+import { type Attempt, findStep, type JobState, type StepState, splitId } from './state.js';
 
 export const findUndo = (state: JobState, write: StepState): StepState | undefined =>
   findStep(state, toUndoId(write.id));
@@ -33,13 +33,43 @@ export function inDeclaredOrder({ steps, rewinds, created }: JobState): StepStat
   return steps.toSorted((a, b) => placeOf(a) - placeOf(b) || indexOf(a) - indexOf(b));
 }
 
-/** The job's own write steps, in their order. */
-export const listWriteSteps = (state: JobState): StepState[] =>
-  inDeclaredOrder(state).filter(({ id, contract }) => contract?.effect === 'write' && !isUndoId(id));
+/** The job's own write steps in the order in which they were made, which a rewind can make another than the listed one. */
+export function listWriteSteps(state: JobState): StepState[] {
+  const writes = inDeclaredOrder(state).filter(({ id, contract }) => contract?.effect === 'write' && !isUndoId(id));
+  if (state.rewinds === 0) return writes;
+  const turnOf = (step: StepState): number => listPossibleSends(step).at(-1)?.number ?? (step.frozenAfter ?? 0) - 0.5;
+  return writes.sort((a, b) => turnOf(a) - turnOf(b));
+}
 
-/** What a `retry` does anew: the first write that is undone, and every step and item after it. */
+/** The step sent nothing, since another job has made such a write or may have. A provider's own 409 is not that. */
+export function hasMetOtherWrite(step: StepState): boolean {
+  const { failure, relatedJob, attempts, firstAttemptSinceRetry } = step;
+  if (!failure || writeState(step) !== undefined) return false;
+  const isRefusal = ({ verdict }: Attempt): boolean =>
+    verdict?.outcome === 'failed' && verdict.failure.class === failure.class;
+  return (
+    relatedJob !== undefined ||
+    (failure.class === 'state_conflict' && !attempts.slice(firstAttemptSinceRetry).some(isRefusal))
+  );
+}
+
+/** What a `retry` does anew: the first write that is undone and all after it, but for writes that were made before any such. */
 export function listStepsToRedo(state: JobState): StepState[] {
   const steps = inDeclaredOrder(state).filter(({ id }) => !isUndoId(id));
   const first = steps.findIndex((step) => isUndone(state, step));
-  return first < 0 ? [] : steps.slice(first);
+  if (first < 0) return [];
+  const writes = listWriteSteps(state);
+  const older = new Set(
+    writes
+      .slice(
+        0,
+        writes.findIndex((step) => isUndone(state, step)),
+      )
+      .filter(mayHaveWritten),
+  );
+  return steps.slice(first).filter((step) => !older.has(step));
 }
+
+/** A lost driver's late reply can put a write in doubt again after undo has gone past it. */
+export const findUnknownToRedo = (state: JobState): StepState | undefined =>
+  listStepsToRedo(state).find((step) => writeState(step) === 'unknown');

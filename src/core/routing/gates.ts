@@ -3,12 +3,13 @@
 import { messageOf } from '../../base/errors.js';
 import type { Micros } from '../../base/money.js';
 import { findLogin, formatLogin } from '../../language/auth.js';
-import { routeHash, traitsOf } from '../../language/route.js';
+import { type Route, routeHash, traitsOf } from '../../language/route.js';
 import { serves } from '../../language/route-fields.js';
 import { givesPassword } from '../../language/shape/passwords.js';
 import { checksSomething } from '../ledger/contract.js';
 import { type Gate, gates } from '../ledger/events.js';
 import type { JobState, StepState } from '../ledger/state.js';
+import type { World } from '../world.js';
 import { findAccount } from './accounts.js';
 import { overCeiling, shareOfCeiling } from './budget.js';
 import type { Candidate, RoutingSubject } from './candidates.js';
@@ -34,6 +35,21 @@ export function amountToReserve(state: JobState, step: StepState, { quote }: Can
 
 function isTooRisky({ candidate: { route }, contract: { maxRisk } }: GateCase): boolean {
   return maxRisk !== undefined && route.risk > maxRisk;
+}
+
+export async function findMissingSecret(route: Route, world: World): Promise<string | undefined> {
+  const account = findAccount(world.catalog, route.account);
+  const problem = credentialProblem(route, account);
+  if (problem !== undefined || !needsSecret(route, account)) return problem;
+  if (account?.secret === undefined) return 'it needs a secret, and its account has none';
+  const secret = `the secret of account ${route.account} (${account.secret})`;
+  const remedy = findLogin(account) ? `; run ${formatLogin(route.account)}` : '';
+  try {
+    return (await world.hasSecret(account.secret)) ? undefined : `${secret} is missing${remedy}`;
+  } catch (error) {
+    // If this threw, a secret that only a spare route needs would stop every driver, and the job would never end.
+    return `${secret} is out of reach: ${messageOf(error)}`;
+  }
 }
 
 /** Each gate gives the reason why it rejects the candidate, or nothing. */
@@ -73,18 +89,7 @@ const RULES: Record<Gate, (at: GateCase) => string | undefined | Promise<string 
     if (at.contract.save) return undefined;
     if ('input' in mapped && givesPassword(route.input, mapped.input))
       return 'the step gives it a secret as an input (format: password)';
-    const account = findAccount(at.world.catalog, route.account);
-    const problem = credentialProblem(route, account);
-    if (problem !== undefined || !needsSecret(route, account)) return problem;
-    if (account?.secret === undefined) return 'it needs a secret, and its account has none';
-    const secret = `the secret of account ${route.account} (${account.secret})`;
-    const remedy = findLogin(account) ? `; run ${formatLogin(route.account)}` : '';
-    try {
-      return (await at.world.hasSecret(account.secret)) ? undefined : `${secret} is missing${remedy}`;
-    } catch (error) {
-      // If this threw, a secret that only a spare route needs would stop every driver, and the job would never end.
-      return `${secret} is out of reach: ${messageOf(error)}`;
-    }
+    return findMissingSecret(route, at.world);
   },
   // Rule: a route's price must fit under every ceiling.
   ceiling({ state, world, step, candidate }) {

@@ -25,6 +25,11 @@ function takesInput(route: Route, name: string): boolean {
   return listInputFields(route)?.includes(name) ?? true;
 }
 
+/** The first of the inputs that the route would drop, whatever its value. */
+export function findUntakenInput(route: Route, names: string[]): string | undefined {
+  return names.find((name) => !takesInput(route, name) && !listMapEntries(route).some(({ reads }) => reads.has(name)));
+}
+
 interface Mapping {
   /** The route's own input. */
   mapped: JsonObject;

@@ -2,6 +2,7 @@
 import { canonical, clip } from '../../base/json.js';
 import { findDueTime } from '../ledger/awaiting.js';
 import type { NewEventOf } from '../ledger/events.js';
+import { findSender } from '../ledger/senders.js';
 import { findStep, isFrozen, type JobState, type KeptSignal, type StepState, splitId } from '../ledger/state.js';
 import { judgeOutput } from '../steps/judge.js';
 import { createStoredScope, show } from '../steps/scope.js';
@@ -9,15 +10,15 @@ import type { FileReader } from '../world.js';
 
 export type Offered = Pick<KeptSignal, 'number' | 'at' | 'data' | 'item' | 'from'>;
 
-/** The step whose callback a signal came by. There is none once that step was begun anew with another `$key`. */
-export function findSender({ steps }: JobState, from: string): StepState | undefined {
-  return steps.find(({ key }) => key === from);
+/** The item that a signal is for, if it says so. */
+export function findItem(state: JobState, { item, from }: Pick<Offered, 'item' | 'from'>): number | undefined {
+  const sender = from === undefined ? undefined : findSender(state, from);
+  return sender ? splitId(sender.id).index : item;
 }
 
-function listAddressed(state: JobState, name: string, { item, from }: Offered): string[] {
-  const sender = from === undefined ? undefined : findSender(state, from);
-  if (from !== undefined && !sender) return [];
-  const index = sender ? splitId(sender.id).index : item;
+function listAddressed(state: JobState, name: string, signal: Offered): string[] {
+  if (signal.from !== undefined && !findSender(state, signal.from)) return [];
+  const index = findItem(state, signal);
   return state.each && index !== undefined ? [`${name}[${index}]`] : state.active;
 }
 

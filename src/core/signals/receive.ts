@@ -7,11 +7,12 @@ import type { Step } from '../../language/job.js';
 import { conform } from '../../language/shape/shape.js';
 import { findAwaiting } from '../ledger/awaiting.js';
 import type { NewEvent, NewEventOf } from '../ledger/events.js';
-import { currentStep, hasEnded, type JobState, recordKey } from '../ledger/state.js';
+import { listSenderKeys } from '../ledger/senders.js';
+import { currentStep, hasEnded, hasResult, type JobState, recordKey, splitId } from '../ledger/state.js';
 import { listStepsToRedo } from '../ledger/undone.js';
 import { isFailing } from '../wind-down.js';
 import type { FileReader } from '../world.js';
-import { findSender, judgeSignal, listOpenWaits } from './match.js';
+import { findItem, judgeSignal, listOpenWaits } from './match.js';
 
 export interface Signal {
   name: string;
@@ -31,7 +32,7 @@ export type SignalOutcome = (typeof signalOutcomes)[number];
 
 export interface Reception {
   outcome: SignalOutcome;
-  /** One sentence for the sender. It may quote the step's checks. */
+  /** One sentence for the sender. The right to signal is not the right to read, so it holds no value of the job's. */
   message: string;
   events: NewEvent[];
 }
@@ -107,17 +108,29 @@ function keepEarly(state: JobState, step: Step, events: [Received, ...NewEvent[]
   throw new BywayError('too_large', `${cause}; this one was not kept. Send it again once step ${step.id} waits`);
 }
 
-/** A sender does not send twice, so a signal for a step that the job never came to is kept for a `retry`. */
-async function receiveAfterEnd(state: JobState, receivers: Step[], received: Received): Promise<Reception> {
-  const cause = `job ${state.created.id} ${hasEnded(state) ? `has ended (${state.status})` : 'is ending'}`;
-  const unreached = receivers.filter((step) => state.created.job.steps.indexOf(step) > state.cursor);
+/** Whether the step, or the item that the signal is for, has yet to get its signal. */
+function lacksSignal(state: JobState, step: Step, received: Received): boolean {
+  const index = step.each === undefined ? undefined : findItem(state, received);
+  const runs = state.steps.filter(({ id }) =>
+    index === undefined ? splitId(id).name === step.id : id === `${step.id}[${index}]`,
+  );
+  if (runs.length === 0) return state.created.job.steps.indexOf(step) >= state.cursor;
+  return runs.some((run) => run.pendingAfterRewind || !(hasResult(run) || run.signal));
+}
+
+/** A sender does not send twice, so a late signal is kept if a `retry` would wait for it. */
+async function receiveLate(state: JobState, receivers: Step[], received: Received, cause: string): Promise<Reception> {
+  const lacking = receivers.filter((step) => lacksSignal(state, step, received));
   // A `retry` forgets the signals of the steps that it does anew, unless they came by the callback of one that stands.
-  const isUndone = state.undo !== undefined || listStepsToRedo(state).length > 0;
-  if ((isUndone && received.from === undefined) || unreached.length === 0 || !hasRoom(state, received))
-    return late(cause);
-  const { id } = await requireShape(unreached, received.data);
+  const isForgotten = received.from === undefined && listStepsToRedo(state).length > 0;
+  if (isForgotten || lacking.length === 0 || !hasRoom(state, received)) return late(cause);
+  const { id } = await requireShape(lacking, received.data);
   const message = `The signal came too late: ${cause}. It is kept for step ${id}, in case the job is retried.`;
-  return { outcome: 'late', message, events: [received] };
+  // Nobody drives a job for a late signal, so the step under way must not be left with one that it has yet to judge.
+  const open = findAwaiting(state)?.signal === received.name ? currentStep(state) : undefined;
+  const problem = 'the time for it had run out';
+  const ignored: NewEvent[] = open ? [{ type: 'signal.ignored', signal: received.signal, step: open.id, problem }] : [];
+  return { outcome: 'late', message, events: [received, ...ignored] };
 }
 
 /** Throws a `BywayError` if the signal is refused. */
@@ -132,16 +145,20 @@ export async function receiveSignal(
   // Rule: a signal that comes twice counts once.
   if (state.signals?.some(({ hash }) => hash === received.hash))
     return { outcome: 'duplicate', message: 'The job has had this signal before, and it counts once.', events: [] };
-  if (signal.from !== undefined && !findSender(state, signal.from))
+  if (signal.from !== undefined && !listSenderKeys(state).has(signal.from))
     return late('the step that gave out its address has been begun anew');
-  if (hasEnded(state) || isFailing(state) || state.undo) return receiveAfterEnd(state, receivers, received);
+  if (hasEnded(state) || isFailing(state) || state.undo) {
+    const end = hasEnded(state) ? `has ended (${state.status})` : 'is ending';
+    return receiveLate(state, receivers, received, `job ${state.created.id} ${end}`);
+  }
 
   // If a driver is still at work on the step, the signal is left to it, so that signals are judged in their order.
   const open = findAwaiting(state)?.signal === signal.name ? currentStep(state) : undefined;
   const ahead = receivers.filter((step) => step !== open && state.created.job.steps.indexOf(step) >= state.cursor);
   const offered = { ...received, number: received.signal, at: now };
   const isAwaited = open !== undefined && !listOpenWaits(state, open.id, offered).next().done;
-  if (!isAwaited && ahead.length === 0) return late(`step ${receivers.at(-1)?.id} no longer waits for it`);
+  if (!isAwaited && ahead.length === 0)
+    return receiveLate(state, receivers, received, `step ${receivers.at(-1)?.id} no longer waits for it`);
   const fitting = await requireShape(isAwaited ? [open, ...ahead] : ahead, received.data);
   if (!open) return keepEarly(state, fitting, [received]);
 
@@ -149,6 +166,6 @@ export async function receiveSignal(
   if (judged.type === 'signal.taken')
     return { outcome: 'counted', message: `The signal counts for step ${judged.step}.`, events: [received, judged] };
   if (ahead[0]) return keepEarly(state, fitting === open ? ahead[0] : fitting, [received, judged]);
-  const message = `The signal does not count, and step ${open.id} goes on waiting: ${judged.problem}.`;
+  const message = `The signal does not pass the checks of step ${open.id}, which goes on waiting. The job's receipt says why.`;
   return { outcome: 'ignored', message, events: hasRoom(state, received) ? [received, judged] : [] };
 }

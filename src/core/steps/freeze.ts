@@ -19,6 +19,7 @@ import { nextGeneration, readOwnKey } from '../once/own-keys.js';
 import { listAccounts, listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';
 import { hashAsSent } from '../routing/route-input.js';
+import { findUndoProblem } from '../undo/routes.js';
 import { quoteUndo } from '../undo/set-aside.js';
 import type { Reader, Scope, World } from '../world.js';
 import { isPastAllowance } from './allowance.js';
@@ -218,6 +219,8 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
     wait: step.wait && (await evaluateWait(step.wait, scope)),
   });
   if (callbacks) contract.callbacks = callbacks;
+  const undoProblem = await findUndoProblem(state, world, step);
+  if (undoProblem) throw new ExpressionError(`nothing was sent, because its undo could not run: ${undoProblem}`);
   const setAside = await quoteUndo(state, world.catalog, step);
   return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write, ...(setAside && { setAside }) };
 }

@@ -3,6 +3,7 @@ import { duration } from '../../base/duration.js';
 import type { Failure } from '../../language/failure.js';
 import { findAwaiting, findDueTime, findUnjudgedSignal } from '../ledger/awaiting.js';
 import type { NewEvent } from '../ledger/events.js';
+import { findMissingSender } from '../ledger/senders.js';
 import { currentStep, getStep, type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
 import { type Decision, record } from '../move.js';
 import { judgeSignal } from '../signals/match.js';
@@ -21,6 +22,13 @@ function describeMissingSignal({ signals = [] }: JobState, { id, contract }: Ste
   return { class: 'budget', message: last ? `${missing}; of the last that came, ${last.problems[key]}` : missing };
 }
 
+function describeMissingSender({ id, alreadyDone }: StepState): Failure {
+  const cause = alreadyDone
+    ? `took the write of job ${alreadyDone.job} as already done, and the callback goes to that job`
+    : 'failed';
+  return { class: 'state_conflict', message: `nobody has the address of its callback, because step ${id} ${cause}` };
+}
+
 function listEndings(state: JobState, now: number): NewEvent[] {
   const steps = state.active.map((id) => getStep(state, id));
   const isDue = (step: StepState): boolean => findDueTime(step) <= now;
@@ -28,8 +36,12 @@ function listEndings(state: JobState, now: number): NewEvent[] {
   if (done.length > 0)
     return done.slice(0, MOST_ENDED_AT_ONCE).map(({ id }) => ({ type: 'step.ended', step: id, status: 'succeeded' }));
   const isFatal = currentStep(state)?.onFailure === 'fail';
-  const missed = steps.filter(isDue).slice(0, isFatal ? 1 : MOST_ENDED_AT_ONCE);
-  return missed.map((step) => stepFailed(step, describeMissingSignal(state, step), isFatal));
+  const missed = steps.filter((step) => isDue(step) || findMissingSender(state, step));
+  return missed.slice(0, isFatal ? 1 : MOST_ENDED_AT_ONCE).map((step) => {
+    const sender = findMissingSender(state, step);
+    const failure = sender ? describeMissingSender(sender) : describeMissingSignal(state, step);
+    return stepFailed(step, failure, isFatal, sender?.alreadyDone?.job);
+  });
 }
 
 /** `step` is the step, or one of its items. They have all begun. */

@@ -7,7 +7,14 @@ import type { NewEvent, NewEventOf } from '../ledger/events.js';
 import { isWriteDone, writeState } from '../ledger/results.js';
 import { findUndoStop } from '../ledger/standing.js';
 import { type JobState, type StepState, splitId } from '../ledger/state.js';
-import { findUndo, isUndone, listStepsToRedo, listWriteSteps } from '../ledger/undone.js';
+import {
+  findUndo,
+  findUnknownToRedo,
+  hasMetOtherWrite,
+  isUndone,
+  listStepsToRedo,
+  listWriteSteps,
+} from '../ledger/undone.js';
 import type { UndoOptions } from './options.js';
 
 const refusal = (cause: string): BywayError => new BywayError('conflict', `${cause}; nothing changed`);
@@ -17,7 +24,7 @@ function findPassedWrites(state: JobState, name: string): StepState[] {
   const unknown = named.flatMap((step) => [step, findUndo(state, step) ?? []].flat()).find(isUnknown);
   if (unknown)
     throw refusal(`the write of step ${unknown.id} is unknown. Settle it first: \`byway undo ${state.created.id}\``);
-  const standing = named.filter((step) => isWriteDone(step) && !isUndone(state, step));
+  const standing = named.filter((step) => (isWriteDone(step) || hasMetOtherWrite(step)) && !isUndone(state, step));
   if (standing.length > 0) return standing;
   throw new BywayError('bad_input', `past: job ${state.created.id} has no write "${clip(name, 100)}" that stands`);
 }
@@ -57,8 +64,8 @@ export function refuseIfUndoing({ undo, created: { id } }: JobState): void {
 export function planRedo(state: JobState): NewEventOf<'undo.cleared'> | undefined {
   refuseIfUndoing(state);
   const undos = state.steps.filter(({ id }) => isUndoId(id));
-  const unknown = undos.find(isUnknown);
-  // Whether its write is to be kept or made anew depends on it.
+  const unknown = undos.find(isUnknown) ?? findUnknownToRedo(state);
+  // Whether a write is to be kept or made anew depends on it.
   if (unknown)
     throw refusal(`the write of step ${unknown.id} is unknown. Settle it first: \`byway undo ${state.created.id}\``);
   if (undos.length === 0) return undefined;

@@ -12,6 +12,7 @@ import { beginStep } from '../steps/begin-step.js';
 import { decideStep } from '../steps/decide-step.js';
 import type { Reader, World } from '../world.js';
 import { endAfterUndo } from './ending.js';
+import { narrowToProvider } from './routes.js';
 import { settleWrite } from './settle.js';
 
 /** The write that is to be undone next, unless undo has come to its end. */
@@ -36,13 +37,24 @@ export async function resolveUndo(state: JobState, world: Reader, write: StepSta
   if (step?.do === undefined) throw new Error(`step ${write.id} has no undo`);
   // Where several accounts could do it, a write is taken back on the one that it went to.
   const used = listPossibleSends(write).at(-1)?.account ?? write.contract?.account;
-  const accounts = listAccounts(await listRoutes(state, { do: step.do, only: step.only }, world.catalog));
+  const wanted = { do: step.do, only: step.only };
+  const only = step.account === undefined ? await narrowToProvider(state, world.catalog, write, wanted) : step.only;
+  const accounts = listAccounts(await listRoutes(state, { ...wanted, only }, world.catalog));
   const account = step.account ?? accounts.find((name) => accounts.length > 1 && name === used);
-  return { ...step, account };
+  return { ...step, only, account };
 }
 
 async function beginUndoOf(state: JobState, world: World, write: StepState): Promise<NewEvent> {
-  return beginStep(state, world, await resolveUndo(state, world, write), toUndoId(write.id));
+  const [step, id] = [await resolveUndo(state, world, write), toUndoId(write.id)];
+  if (step.only?.length !== 0) return beginStep(state, world, step, id);
+  const message = `not sent: no route does "${step.do}" at the provider that the write went to`;
+  return {
+    type: 'step.ended',
+    step: id,
+    status: 'failed',
+    failure: { class: 'route_unavailable', message },
+    fatal: true,
+  };
 }
 
 export const undoSteps: StepSource = {

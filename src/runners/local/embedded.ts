@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { BywayError } from '../../base/errors.js';
 import { statuses } from '../../core/ledger/state.js';
 import type { Receipt } from '../../core/receipt/schema.js';
+import { cancelEvents } from '../../core/requests.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
 import type { Service } from '../../engine/service.js';
 import type { Catalog } from '../../language/catalog.js';
@@ -41,10 +42,13 @@ export interface Embedded extends Service {
 
 /** Each request that sets a job going is refused, before it is stored, if the job would find none of its routes. */
 function refuseWithoutCatalog(engine: Engine, canDrive: Embedded['canDrive']) {
-  const refuseIf = async (id: string, ...refused: Receipt['status'][]): Promise<void> => {
-    if ((await canDrive(id)) || !refused.includes((await engine.state(id)).status)) return;
+  const refusal = (id: string, otherwise = ''): BywayError => {
     const cause = `job ${id} was started by a program, with a catalog that is an object and has no file`;
-    throw new BywayError('bad_input', `${cause}; nothing changed. Go on from that program, with the same \`catalog\``);
+    const remedy = `Go on from that program, with the same \`catalog\`${otherwise}`;
+    return new BywayError('bad_input', `${cause}; nothing changed. ${remedy}`);
+  };
+  const refuseIf = async (id: string, ...refused: Receipt['status'][]): Promise<void> => {
+    if (!(await canDrive(id)) && refused.includes((await engine.state(id)).status)) throw refusal(id);
   };
   return {
     async submit(submission) {
@@ -55,6 +59,15 @@ function refuseWithoutCatalog(engine: Engine, canDrive: Embedded['canDrive']) {
     resume: (id) => refuseIf(id, 'running', 'waiting').then(() => engine.resume(id)),
     answer: (id, answer) => refuseIf(id, 'waiting').then(() => engine.answer(id, answer)),
     retry: (id, by, options) => refuseIf(id, ...statuses).then(() => engine.retry(id, by, options)),
+    undo: (id, by, options) => refuseIf(id, 'failed', 'cancelled').then(() => engine.undo(id, by, options)),
+    async cancel(id, by, options) {
+      const planned = (await canDrive(id)) ? [] : cancelEvents(await engine.state(id), by, options);
+      if (planned.some(({ type }) => type === 'undo.began'))
+        throw refusal(id, `, or end the job and leave its writes: \`byway cancel ${id} --no-undo\``);
+      return engine.cancel(id, by, options);
+    },
+    // A signal is stored all the same, since its sender does not send twice. The job then waits for its program.
+    follow: async (id, options) => ((await canDrive(id)) ? engine.follow(id, options) : engine.receipt(id)),
   } satisfies Partial<Service>;
 }
 
@@ -80,11 +93,15 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
         catalog && catalog.file === place ? catalog : catalogAt(relocateCatalog(place, options), home),
     }),
   );
+  /** The signals of a long list come one after another, and its ledger need not be read for each. */
+  let lastWithFile: string | undefined;
   const canDrive = async (id: string): Promise<boolean> => {
     if (catalog && catalog.file === undefined) return true;
+    if (id === lastWithFile) return true;
     const { catalog: place, job, tool } = (await engine.state(id)).created;
-    if (tool) return true;
-    return place !== undefined || (job.goal === undefined && job.steps.every((step) => step.do === undefined));
+    if (place !== undefined) lastWithFile = id;
+    if (tool || place !== undefined) return true;
+    return job.goal === undefined && job.steps.every((step) => step.do === undefined);
   };
   const close = async (): Promise<void> => {
     await Promise.all([engine.ports.health?.flush(true), engine.ports.flush?.(), outbox.close()]);

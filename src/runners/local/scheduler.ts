@@ -9,7 +9,7 @@ import type { DueJobs } from './due-jobs.js';
 interface SchedulerOptions {
   drive(id: string, options: DriveOptions): Promise<Stop>;
   due: DueJobs;
-  /** Whether a job that was found unfinished is one for this server. */
+  /** Whether the job is one for this server. */
   adopts(id: string): Promise<boolean>;
   concurrency: number;
   log(text: string): void;
@@ -45,8 +45,14 @@ export class Scheduler {
     ]);
   }
 
+  async start(id: string): Promise<void> {
+    // A job that cannot be read goes to a driver, which reports it and waits before trying again.
+    if (await this.options.adopts(id).catch(() => true)) this.#queue(id);
+    else this.#ignoreForAWhile(id);
+  }
+
   /** A job that is being driven is queued all the same: its driver may be about to stop without seeing what is new. */
-  start(id: string): void {
+  #queue(id: string): void {
     clearTimeout(this.#asleep.get(id));
     this.#asleep.delete(id);
     this.#queued.add(id);
@@ -91,7 +97,7 @@ export class Scheduler {
 
   #wakeIn(id: string, ms: number): void {
     if (this.#queued.has(id)) return;
-    const timer = setTimeout(() => this.start(id), Math.min(ms, LIMITS.timerMs));
+    const timer = setTimeout(() => this.#queue(id), Math.min(ms, LIMITS.timerMs));
     this.#asleep.set(id, timer);
   }
 
@@ -117,9 +123,7 @@ export class Scheduler {
     for (const id of found) {
       if (this.#stopping.signal.aborted) return;
       if (this.#queued.has(id) || this.#active.has(id) || this.#asleep.has(id) || this.#foreign.has(id)) continue;
-      // A job that cannot be read goes to a driver, which reports it and waits before trying again.
-      if (await this.options.adopts(id).catch(() => true)) this.start(id);
-      else this.#ignoreForAWhile(id);
+      await this.start(id);
     }
   }
 
