@@ -19,7 +19,10 @@ Object.assign(globalThis, { removedRules });
 async function playWithout(removed: string[], family: string, seed: number): Promise<string[]> {
   removedRules.clear();
   for (const rule of removed) removedRules.add(rule);
-  return (families.get(family) as Family).play(seed, false, undefined).catch((error) => [`Byway threw: ${error}`]);
+  // Whether a story is swept depends on those before it, and a stored seed must show its harm by itself.
+  return (families.get(family) as Family)
+    .play(seed, false, undefined, false)
+    .catch((error) => [`Byway threw: ${error}`]);
 }
 
 /** A seed that does the harm without the rule, and none with it. */

@@ -143,6 +143,8 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a job never undoes a write that it took from another job', falselyAlreadyDone],
     ['a job never undoes a write that another has taken from it', falselyAlreadyDone],
     ['no job takes a write that is being undone', falselyAlreadyDone],
+    ['a write with which its job has succeeded is never undone', /after its job had succeeded/],
+    ['undo stops at a step whose write another job has made, or may have', /although another job/],
     ['what is set aside for undo is spent on nothing else', /no money for/],
   ],
   discovery: [

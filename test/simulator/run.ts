@@ -12,6 +12,7 @@ import { Disk, portsOf, type Surroundings, simCatalog } from './ports.js';
 import { Provider, type Sent } from './provider.js';
 import { Random } from './random.js';
 import { catalogOf, generate, isWellEquipped, jobOf, SECRET } from './scenario.js';
+import { sweep } from './sweep.js';
 import { Process, START, Time } from './time.js';
 
 export const FAULTS_LAST_MS = 120_000;
@@ -173,9 +174,6 @@ export async function runSeed(seed: number, crashAt?: number, learns = false): P
 /** Runs the seed once for each edge of each of its appends, with a crash there. */
 export async function sweepSeed(seed: number) {
   const { appends } = await runSeed(seed, -1);
-  const violations: string[] = [];
-  for (let edge = 0; edge < appends * 2; edge++) {
-    violations.push(...(await runSeed(seed, edge)).violations.map((text) => `with a crash at edge ${edge}: ${text}`));
-  }
-  return { violations, runs: appends * 2 };
+  const runs = appends * 2;
+  return { violations: await sweep(runs, async (edge) => (await runSeed(seed, edge)).violations), runs };
 }

@@ -14,6 +14,8 @@ test('no invariant breaks in 500 seeds of one job against a faulty provider', { 
   expect(code).toBe(0);
 });
 
+const SWEPT = 'further runs with a crash at one append';
+
 /** A family in which nothing gets done breaks no invariant, so each must show that it reached these. */
 const REACHED = {
   operator: ['jobs that were done', 'interrupts', 'runs that were refused', 'mends that were refused', 'upgrades'],
@@ -28,7 +30,10 @@ const REACHED = {
     'writes that stand',
     'writes that were already done',
     'jobs that were done anew',
-    'further runs with a crash at one append',
+    'callbacks that counted',
+    'callbacks that were late',
+    'jobs that were cancelled after a success',
+    ...['a driver', 'signal', 'answer', 'cancel', 'undo', 'retry'].map((command) => `${SWEPT} of ${command}`),
   ],
   gateways: ['answers to "write"'],
   planner: ['goals that were reached', 'jobs that were done by recovery', 'the planner repeats a write', 'kills'],
@@ -48,11 +53,17 @@ test('no invariant breaks in 100 seeds of discovery, in which routes are proven 
     expect(output).toMatch(new RegExp(`that was ${how}: [1-9]`));
 });
 
-test('no signal is lost in 39 seeds, one of them with a crash at every append', async () => {
+test('no signal is lost in 39 seeds, some of them with a crash at every append', async () => {
   const { output } = await simulate(['--family', 'signals', '--seeds', '39']);
   expect(output).toContain('39 seeds; 0 broke an invariant');
   const outcomes = ['counted', 'early', 'ignored', 'duplicate', 'late'].map((one) => `signals that were ${one}`);
-  for (const what of ['kills', 'waits that got their signal', 'waits that ran out', ...outcomes])
+  for (const what of [
+    `${SWEPT} of a driver`,
+    `${SWEPT} of signal`,
+    'waits that got their signal',
+    'waits that ran out',
+    ...outcomes,
+  ])
     expect(output).toMatch(new RegExp(`  ${what}: [1-9]`));
 });
 

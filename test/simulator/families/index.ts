@@ -3,6 +3,7 @@
 import { Faults } from '../faults.js';
 import { Random } from '../random.js';
 import type { Stage } from '../stage/stage.js';
+import { sweep } from '../sweep.js';
 import { playConfirms } from './confirms.js';
 import { playDiscovery } from './discovery.js';
 import { playGateways } from './gateways.js';
@@ -13,7 +14,7 @@ import { playPlanner } from './planner.js';
 import { playReplies } from './replies.js';
 import { playSessions } from './sessions.js';
 import { playSideBySide } from './side-by-side.js';
-import { Signals } from './signals.js';
+import { playSignals } from './signals.js';
 import { playStepKeys } from './step-keys.js';
 import { playUndo } from './undo.js';
 
@@ -22,29 +23,50 @@ import { playUndo } from './undo.js';
 performance.now = () => 0;
 
 const SWEPT = 'further runs with a crash at one append';
+const SWEEP_EVERY = 50;
+/** A sweep takes time with the square of a story's length. */
+const SHORT_EDGES = 120;
 
 export interface Family {
-  play(seed: number, isAlone: boolean, edge: number | undefined): Promise<string[]>;
+  play(seed: number, isAlone: boolean, edge: number | undefined, maySweep?: boolean): Promise<string[]>;
   report(): void;
 }
 
-/** With `sweepEvery`, so many seeds apart one is played again for each edge of an append, with a crash there. */
-function staged(play: (random: Random, killAt?: number) => Promise<Stage>, sweepEvery?: number): Family {
+/**
+ * A story that shows all of `shows` is played again for each edge of an append, with a crash there, if it is one in
+ * `SWEEP_EVERY` of them. So is a short one that is the first to show one of `firsts`, which lets a few seeds reach each.
+ */
+interface Sweeps {
+  shows: string[];
+  firsts: string[];
+}
+
+function staged(play: (random: Random, killAt?: number) => Promise<Stage>, sweeps?: Sweeps): Family {
   const counts = new Map<string, number>();
+  const count = (seen: string[]) => {
+    for (const what of seen) counts.set(what, (counts.get(what) ?? 0) + 1);
+  };
+  let unswept = sweeps?.firsts ?? [];
+  let fitting = 0;
+
+  function isSwept({ seen, edges }: Stage): boolean {
+    if (!sweeps?.shows.every((what) => seen.includes(what))) return false;
+    const isFirst = edges <= SHORT_EDGES && unswept.some((what) => seen.includes(what));
+    if (isFirst) unswept = unswept.filter((what) => !seen.includes(what));
+    return ++fitting % SWEEP_EVERY === 0 || isFirst;
+  }
+
   return {
-    async play(seed, isAlone, edge) {
+    async play(seed, isAlone, edge, maySweep = edge === undefined) {
       const stage = await play(new Random(seed), edge);
       if (isAlone) console.log(stage.transcript());
-      const effects = stage.office.effects.filter(({ job }) => job !== undefined).map(() => 'effects');
-      for (const what of [...stage.seen, ...effects]) counts.set(what, (counts.get(what) ?? 0) + 1);
-      const violations = [...stage.violations];
-      const isSwept = sweepEvery !== undefined && edge === undefined && seed % sweepEvery === 0;
-      for (let killAt = 0; isSwept && killAt < stage.edges; killAt++) {
-        const crashed = await play(new Random(seed), killAt);
-        violations.push(...[...crashed.violations].map((violation) => `with --edge ${killAt}: ${violation}`));
-        counts.set(SWEPT, (counts.get(SWEPT) ?? 0) + 1);
-      }
-      return violations;
+      count([...stage.seen, ...stage.office.effects.filter(({ job }) => job !== undefined).map(() => 'effects')]);
+      const swept = await sweep(maySweep && isSwept(stage) ? stage.edges : 0, async (killAt) => {
+        const { violations, killed } = await play(new Random(seed), killAt);
+        if (killed) count([SWEPT, `${SWEPT} of ${killed}`]);
+        return violations;
+      });
+      return [...stage.violations, ...swept];
     },
     report() {
       for (const what of [...counts.keys()].sort()) console.log(`  ${what}: ${counts.get(what)}`);
@@ -65,6 +87,18 @@ export const families = new Map<string, Family>([
   ['gateways', staged(playGateways)],
   ['planner', staged(playPlanner)],
   ['discovery', staged(playDiscovery)],
-  ['signals', new Signals()],
-  ['undo', staged(playUndo, 100)],
+  [
+    'signals',
+    staged(playSignals, {
+      shows: ['waits that got their signal'],
+      firsts: ['signals that were early', 'signals that were counted'],
+    }),
+  ],
+  [
+    'undo',
+    staged(playUndo, {
+      shows: ['writes that are undone', 'callbacks that counted'],
+      firsts: ['answer', 'cancel', 'undo', 'retry'].map((request) => `requests to ${request}`),
+    }),
+  ],
 ]);

@@ -1,20 +1,15 @@
-// Parcels are shipped, and a carrier signals each delivery: early, twice, late or never. The story is played once
-// whole, and then with a crash of the driver or of the signal's receiver: at one edge of an append, or at each in turn.
+// Parcels are shipped, and a carrier signals each delivery: early, twice, late or never.
 import type { JobState } from '../../../src/core/ledger/state.js';
 import type { JobSummary } from '../../../src/core/receipt/schema.js';
 import type { Signal, SignalOutcome } from '../../../src/core/signals/receive.js';
-import type { Engine } from '../../../src/engine/engine.js';
-import { Random } from '../random.js';
+import type { Random } from '../random.js';
 import { auditEffects, auditReceipt, type Intention } from '../stage/audit.js';
 import { answer } from '../stage/clerk.js';
 import { catalogFor, habitsOf, parseJob, sendStep } from '../stage/props.js';
 import { Stage } from '../stage/stage.js';
-import { Process } from '../time.js';
-import type { Family } from './index.js';
 
 const MAX_SECONDS = 90;
 const LOOK_EVERY_MS = 3000;
-const EVERY_EDGE_ONE_IN = 20;
 const intentionOf: Intention = ({ subject, to }) => `${subject} ${to}`;
 
 function writeJob(random: Random, parcels: string[]) {
@@ -64,46 +59,32 @@ function auditWaits(stage: Stage, state: JobState, told: (Told | undefined)[]) {
   }
 }
 
-async function playOnce(seed: number, crashAt: number | undefined) {
-  const random = new Random(seed);
+export async function playSignals(random: Random, killAt?: number) {
   const stage = new Stage(random, { ...habitsOf(random), writeFaultRate: random.pick([0, 0, 0.2]) });
   const { time, disk } = stage;
   const catalog = catalogFor(stage.office.habits);
   const parcels = Array.from({ length: random.between(1, 3) }, (_, index) => `p${index}`);
   const job = writeJob(random, parcels);
-  let edges = 0;
-
-  /** Gives nothing if the process was killed. */
-  function command<T>(work: (engine: Engine) => Promise<T>): Promise<T | undefined> {
-    return new Promise((resolve, reject) => {
-      const atAppend = (process: Process) => {
-        if (edges++ !== crashAt) return;
-        stage.note('kills');
-        process.isDead = true;
-        time.after(50, () => resolve(undefined));
-      };
-      work(stage.engine(catalog, new Process(time), { atAppend })).then(resolve, reject);
-    });
-  }
+  const kills = random.pick([0, 0.02]);
+  stage.killAt = killAt;
 
   async function serve(id: string) {
     for (; ; await time.sleep(LOOK_EVERY_MS)) {
       const summary = disk.heads.get(id)?.summary as JobSummary;
-      if (summary.status === 'waiting') await answer(stage, id, { catalog, kills: 0 });
+      if (summary.status === 'waiting') await answer(stage, id, { catalog, kills, mayCrash: true });
       else if (summary.status !== 'running') return;
       else if (isDue(summary, time.now))
-        await command((engine) => engine.drive(id, { resumes: true, sleepsUntil: () => !summary.awaiting }));
+        await stage.command(catalog, { kills }, (engine) =>
+          engine.drive(id, { resumes: true, sleepsUntil: () => !summary.awaiting }),
+        );
     }
   }
 
-  /** A sender that gets no reply sends again. */
   async function send(id: string, signal: Signal): Promise<Told> {
-    for (;;) {
-      const reply = await command((engine) => engine.signal(id, signal));
-      if (!reply) continue;
-      stage.note(`signals that were ${reply.outcome}`);
-      return { outcome: reply.outcome, at: time.now };
-    }
+    const reply = await stage.request('signal', catalog, kills, (engine) => engine.signal(id, signal));
+    if (!reply) throw new Error('a signal was refused');
+    stage.note(`signals that were ${reply.outcome}`);
+    return { outcome: reply.outcome, at: time.now };
   }
 
   async function carry(id: string, parcel: string, item: number): Promise<Told | undefined> {
@@ -135,31 +116,5 @@ async function playOnce(seed: number, crashAt: number | undefined) {
 
   await stage.play(play());
   auditEffects(stage, intentionOf);
-  return { stage, edges };
-}
-
-export class Signals implements Family {
-  readonly #counts = new Map<string, number>();
-
-  async play(seed: number, isAlone: boolean, edge: number | undefined): Promise<string[]> {
-    const { stage, edges } = await playOnce(seed, edge);
-    if (isAlone) console.log(stage.transcript());
-    const violations = [...stage.violations];
-    this.#count([...stage.seen, ...stage.office.effects.map(() => 'effects')]);
-    const all = Array.from({ length: edge === undefined ? edges : 0 }, (_, index) => index);
-    for (const crashAt of all.filter((one) => seed % EVERY_EDGE_ONE_IN === 0 || one === seed % edges)) {
-      const crashed = (await playOnce(seed, crashAt)).stage;
-      violations.push(...[...crashed.violations].map((violation) => `with a crash at edge ${crashAt}: ${violation}`));
-      this.#count(crashed.seen.filter((what) => what === 'kills'));
-    }
-    return violations;
-  }
-
-  #count(seen: string[]): void {
-    for (const what of seen) this.#counts.set(what, (this.#counts.get(what) ?? 0) + 1);
-  }
-
-  report(): void {
-    for (const what of [...this.#counts.keys()].sort()) console.log(`  ${what}: ${this.#counts.get(what)}`);
-  }
+  return stage;
 }

@@ -3,6 +3,7 @@
 import type { Wait } from '../../../src/core/ledger/events.js';
 import { type FrozenStep, getStep } from '../../../src/core/ledger/state.js';
 import type { Receipt } from '../../../src/core/receipt/schema.js';
+import type { Engine } from '../../../src/engine/engine.js';
 import type { Catalog } from '../../../src/language/catalog.js';
 import { recordOf } from './post-office.js';
 import type { Stage } from './stage.js';
@@ -18,12 +19,14 @@ export interface Manner {
   looksEarly?: boolean;
   /** How likely they are to retry a job that failed. */
   retries?: number;
+  /** The process that takes their answer can be killed, as a driver can. */
+  mayCrash?: boolean;
 }
 
 /** Another driver or person may have moved the job on meanwhile. */
 export const unlessLate = (error: { code?: string }) => (error.code === 'conflict' ? undefined : Promise.reject(error));
 
-export async function answer(stage: Stage, id: string, { catalog, approves, looksEarly }: Manner) {
+export async function answer(stage: Stage, id: string, { catalog, kills, approves, looksEarly, mayCrash }: Manner) {
   const { time, office } = stage;
   const engine = stage.engine(catalog);
   const state = await engine.state(id);
@@ -31,7 +34,8 @@ export async function answer(stage: Stage, id: string, { catalog, approves, look
   if (!wait) return;
   const give = (choice: string, output?: ReturnType<typeof recordOf>) => {
     stage.note(`answers to "${wait.about}"`, `${id} ${wait.step} ${choice}`);
-    return engine.answer(id, { wait: wait.id, choice, output, by: 'clerk' }).catch(unlessLate);
+    const send = (to: Engine) => to.answer(id, { wait: wait.id, choice, output, by: 'clerk' });
+    return mayCrash ? stage.request('answer', catalog, kills, send) : send(engine).catch(unlessLate);
   };
   if (wait.about === 'question') return give('done');
   const step = getStep(state, wait.step) as FrozenStep;

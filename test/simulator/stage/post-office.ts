@@ -79,6 +79,7 @@ export class PostOffice {
   /** When the last write that is still on its way lands. */
   quietAt = 0;
   onWrite: (() => void) | undefined;
+  onStore: ((effect: Effect) => void) | undefined;
   readonly #replies = new Map<string, { reply?: Reply }>();
   #ids = 0;
   #outageEndsAt = 0;
@@ -90,8 +91,10 @@ export class PostOffice {
   ) {}
 
   store(message: Message, more: Partial<Effect> & { host: string }): Effect {
-    this.effects.push({ ...message, id: ++this.#ids, state: 'sent', ...more });
-    return this.effects.at(-1) as Effect;
+    const effect: Effect = { ...message, id: ++this.#ids, state: 'sent', ...more };
+    this.effects.push(effect);
+    this.onStore?.(effect);
+    return effect;
   }
 
   receive(call: Call): Response {

@@ -39,6 +39,7 @@ export function catalogFor(
   return simCatalog({
     accounts: { main: { secret: 'env:SECRET', hosts: [host] } },
     policy,
+    publicUrl: 'https://hooks.test',
     routes: [
       { ...route, ...send, id: 'send', effect: 'write', http: { method: 'POST', url } },
       { ...route, id: 'list', does: 'list messages', effect: 'read', priceUsd: 0, http: { url } },

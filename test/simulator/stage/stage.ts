@@ -40,6 +40,8 @@ export class Stage {
   /** The edges of appends that commands have come to, and the one at which a command is killed for certain. */
   edges = 0;
   killAt: number | undefined;
+  /** The name of the command that was killed there. */
+  killed: string | undefined;
   /** Sees each receipt that a command gives. */
   onReceipt: (receipt: Receipt) => void = () => {};
   /** Only a family with a planner or a browser sets these. */
@@ -71,13 +73,19 @@ export class Stage {
     });
   }
 
-  command<T>(catalog: Catalog, troubles: Troubles, work: (engine: Engine) => Promise<T>): Promise<Exit<T>> {
+  command<T>(
+    catalog: Catalog,
+    troubles: Troubles,
+    work: (engine: Engine) => Promise<T>,
+    name = 'a driver',
+  ): Promise<Exit<T>> {
     const { random, time } = this;
     const process = new Process(time);
     return new Promise((resolve, reject) => {
       const atAppend = () => {
         if (process.isDead) return;
         const isDue = this.edges++ === this.killAt;
+        if (isDue) this.killed = name;
         if (!isDue && !random.chance(troubles.kills)) return;
         if (!isDue && troubles.onStall && random.chance(0.5)) {
           this.note('stalls');
@@ -97,6 +105,17 @@ export class Stage {
         (error) => (error instanceof BywayError ? resolve({ refusal: error, process }) : reject(error)),
       );
     });
+  }
+
+  /** Whoever gets no reply asks again. It gives nothing if the request was refused as coming too late. */
+  async request<T>(name: string, catalog: Catalog, kills: number, work: (engine: Engine) => Promise<T>) {
+    for (;;) {
+      const { value, refusal, process } = await this.command(catalog, { kills }, work, name);
+      if (process.isDead) continue;
+      if (refusal && refusal.code !== 'conflict') throw refusal;
+      if (!refusal) this.note(`requests to ${name}`);
+      return value;
+    }
   }
 
   /** Lets `work` go on beside whatever else happens. */

@@ -1,6 +1,7 @@
 // Holds the receipt of a job with `undo` against the provider's record.
 import type { JobEvent } from '../../../src/core/ledger/events.js';
 import type { Receipt } from '../../../src/core/receipt/schema.js';
+import { hasCallback } from './carrier.js';
 import type { Effect } from './post-office.js';
 import type { Stage } from './stage.js';
 
@@ -22,7 +23,9 @@ function* auditEffects(stage: Stage, { id, writes }: Receipt) {
     const { subject, to, text, key } = effect;
     if (!writes.some((write) => write.key === key)) yield `a write that is not on the receipt: ${subject}`;
     if (countUndos(stage, effect) > 1) yield `undone twice: ${subject}`;
-    const equal = made.filter((one) => one.subject === subject && one.to === to && one.text === text);
+    const equal = made.filter(
+      (one) => one.subject === subject && one.to === to && (one.text === text || hasCallback(one)),
+    );
     // A retry sends a mail again, under a new `$key`.
     const twins = equal.filter((one) => (subject === 'mail' ? one.key === key : countUndos(stage, one) === 0));
     if (twins.length > 1) yield `effect twice: ${subject}`;
@@ -59,8 +62,16 @@ function* auditOrder(stage: Stage, { id, steps, writes }: Receipt) {
     if (alreadyDone) stage.note('writes that were already done');
     if (alreadyDone && (!effect || countUndos(stage, effect) > 0)) yield `false "already done": ${step}`;
     if (countUndos(stage, effect) > 0) undone = step;
-    else if (effect && undone && step !== 'mail') yield `${undone} was undone although ${step} stands`;
+    else if (effect && undone && step !== 'mail' && step !== 'notice')
+      yield `${undone} was undone although ${step} stands`;
   }
+}
+
+/** The job asked about another job's write under the key of `hold`, and so knew that it may stand. */
+function* auditOtherWrite({ steps, writes }: Receipt) {
+  const isHeld = steps.some(({ id, failure }) => id === 'hold' && failure?.message.includes('Nothing was sent here'));
+  if (isHeld && writes.some(({ state, earlier }) => state === 'undone' && !earlier))
+    yield 'undone although another job may have made the next write';
 }
 
 function* auditMoney({ steps, earlierSteps }: Receipt) {
@@ -71,12 +82,20 @@ function* auditMoney({ steps, earlierSteps }: Receipt) {
   if (broke) yield `no money for ${broke.id}`;
 }
 
+/** `receipt` is one that said `succeeded`, whatever became of its job since. */
+export function auditSuccess(stage: Stage, { id, writes }: Receipt) {
+  for (const { step, key, state } of writes)
+    if (state === 'applied' && countUndos(stage, findEffect(stage, id, key)) > 0)
+      stage.violations.add(`${step} was undone after its job had succeeded (job ${id})`);
+}
+
 export function auditUndo(stage: Stage, receipt: Receipt, events: JobEvent[]) {
   if (receipt.status === 'succeeded' && receipt.earlierSteps) stage.note('jobs that were done anew');
   for (const violation of [
     ...auditEffects(stage, receipt),
     ...auditWrites(stage, receipt, events),
     ...auditOrder(stage, receipt),
+    ...auditOtherWrite(receipt),
     ...auditMoney(receipt),
   ])
     stage.violations.add(`${violation} (job ${receipt.id})`);
