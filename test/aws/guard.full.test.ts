@@ -1,16 +1,23 @@
 // A session whose record is in the emulated stack, while its tools run in other processes.
-import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startPrograms } from '../guard/programs.js';
+import { open, reportOf } from '../guard/support.js';
+import { startDesk } from '../support/aws/desk.js';
 import { type Stack, startStack } from '../support/aws/stack.js';
 import { userOf } from '../support/aws/user.js';
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 400_000 });
 
+let desk: Awaited<ReturnType<typeof startDesk>>;
 let stack: Stack;
 beforeAll(async () => {
-  stack = await startStack({ stack: 'Desk' });
+  desk = await startDesk();
+  stack = await startStack({ stack: 'Desk', env: desk.env });
 });
-afterAll(() => stack?.close());
+afterAll(() => {
+  stack?.close();
+  desk?.close();
+});
 afterEach(() => expect(stack.calls.splice(0).filter(({ allowed }) => !allowed)).toEqual([]));
 
 function programsOf(role: string, key: string) {
@@ -43,4 +50,18 @@ test('a write whose process died waits for a person, and the deployment leaves i
   expect((await run({ order: 'A' })).result?.id).toBe(1);
   expect((await user.reached(id, 'succeeded')).writes).toMatchObject([{ state: 'applied' }]);
   expect(refunds).toHaveLength(1);
+});
+
+test("a program's step runs once in the deployment, and the policy caps its caller's sessions together", async () => {
+  const env = { ...stack.clientEnv, AWS_ACCESS_KEY_ID: stack.template.one('IAM::Role', 'Submitter').id };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [one, two] = [await open({ url: stack.url, key: 'one' }), await open({ url: stack.url, key: 'two' })];
+  const ticket = { do: 'file ticket', effect: 'write', key: 'leak', input: { title: 'leak', ref: 'r' } } as const;
+  for (const work of [one, two]) expect((await work.step(ticket)).output).toEqual({ number: 1, title: 'leak' });
+  expect(desk.titles()).toEqual(['leak']);
+
+  expect((await one.step({ do: 'get report', input: { month: 'march' } })).costUsd).toBe(0.3);
+  const { find } = two.guard({ find: () => 1 }, { find: { effect: 'read', priceUsd: 0.8 } });
+  expect((await reportOf(find())).message).toContain("all the caller's sessions");
 });

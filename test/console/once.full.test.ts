@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { open as openSession, payments, reportOf } from '../guard/support.js';
 import { startServer } from '../support/byway-server.js';
 import { byway } from '../support/command.js';
 import { httpRoute } from '../support/engine.js';
@@ -142,5 +143,19 @@ test('a job that Ctrl-C stopped is shown as stopped until it is resumed', async 
   await inspect(page, 'stopped');
   await button(page, 'Resume').click();
   await button(page, 'Resume the job').click();
+  await statusIs(page, 'succeeded');
+});
+
+test('a guarded call is approved with no catalog, and its program goes on from the answer', async () => {
+  const cwd = folder();
+  const { refund, made } = payments();
+  const tools = (await openSession({ home: join(cwd, '.byway') })).guard({ refund }, { refund: { approve: true } });
+  const { receipt } = await reportOf(tools.refund({ order: 'A' }));
+  const page = await signedIn(await startServer({ cwd }), `/jobs/${receipt.id}`);
+  await page.getByRole('radio', { name: /^Approve/ }).check();
+  await button(page, 'Approve and send the write').click();
+  await textOf(page.getByRole('main')).toMatch(/The next equal call goes on from here/);
+  expect(made).toEqual([]);
+  expect(await tools.refund({ order: 'A' })).toEqual({ id: 1 });
   await statusIs(page, 'succeeded');
 });

@@ -41,6 +41,8 @@ const MEANING_IN_UNDO = { 'not-applied': 'If it did not happen', deny: 'To stop 
 
 export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatCommand): string[] {
   if (receipt.unknownFields) return [style.yellow(line(describeNewerVersion(receipt.unknownFields), 1000))];
+  if (receipt.guarded && receipt.status === 'running')
+    return ['Only its program runs this tool. If no call of it is under way, it goes on at the next equal call.'];
   const failed = listIgnoredFailures(receipt);
   if (failed.length > 0) {
     const meaning = `To try ${failed.length === 1 ? 'it' : 'them'} again:`;
@@ -60,7 +62,6 @@ function suggestCommands(receipt: Receipt): Suggestion[] {
   if (waiting) return suggestAnswers(waiting, receipt);
   if (awaiting?.signal !== undefined && !paused)
     return [['To send the signal yourself', 'signal', id, awaiting.signal, '--data', 'JSON']];
-  if (status === 'running' && receipt.guarded) return [];
   if (status === 'running') return [[paused ? 'To go on' : 'To follow it, or go on if it was stopped', 'resume', id]];
   return [...suggestUndo(receipt), ...suggestRetries(receipt)];
 }
@@ -76,6 +77,7 @@ function suggestUndo({ id, undoStop }: Receipt): Suggestion[] {
 function suggestRetries(receipt: Receipt): Suggestion[] {
   const { id, status, failure } = receipt;
   if (!canRetry(receipt)) return [];
+  if (receipt.guarded) return [["To reopen it for its program's next equal call", 'retry', id]];
   const anew = hasUndone(receipt) ? ', and do the undone steps anew' : '';
   if (status === 'cancelled') return [[`To go on with it${anew}`, 'retry', id]];
   const largerBudgets: Suggestion[] = [
