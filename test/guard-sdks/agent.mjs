@@ -15,7 +15,8 @@ const own = driver.makeTools([
   },
 ]);
 const work = isGuarded && (await session({ key: 'conversation', home }));
-const calls = reasons.map((reason) => ['refund', { order: '1041', reason }]);
+const toCall = (reason) => (Array.isArray(reason) ? reason.map(toCall) : ['refund', { order: '1041', reason }]);
+const calls = reasons.map(toCall);
 
 function onLastTurn(shown) {
   writeSync(1, JSON.stringify(shown));

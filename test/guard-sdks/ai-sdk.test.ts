@@ -1,6 +1,8 @@
-import { tool } from 'ai';
+import { simulateReadableStream, stepCountIs, streamText, tool } from 'ai';
+import { MockLanguageModelV3 } from 'ai/test';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { folder } from '../support/folder.js';
 import { converse } from './converse.mjs';
 import * as driver from './drivers/ai-sdk.mjs';
 import { openSession } from './open-session.js';
@@ -21,6 +23,40 @@ test('a generator streams its parts, and a replay gives only the last', async ()
   };
   expect([await read(), await read()]).toEqual([['sending', 'sent'], ['sent']]);
 });
+
+test.for([
+  ['ends', ['a', 'b']],
+  ['stops at the result', ['a', 'b']],
+  ['fails', ['a']],
+] as const)(
+  'after a stream that %s and closes its session in `onFinish`, the writes are %j',
+  async ([ending, made]) => {
+    const [home, ran] = [folder(), [] as string[]];
+    const own = tool({ inputSchema: z.object({ to: z.string() }), execute: async ({ to }) => ran.push(to) });
+    const finish = (unified: string) => ({
+      type: 'finish',
+      finishReason: { unified },
+      usage: { inputTokens: {}, outputTokens: {} },
+    });
+    for (const to of ['a', 'b']) {
+      const call = { type: 'tool-call', toolCallId: to, toolName: 'send', input: JSON.stringify({ to }) };
+      const replies = [[call, finish('tool-calls')], ending === 'ends' && [finish('stop')]];
+      const model = new MockLanguageModelV3({
+        async doStream() {
+          const chunks = replies.shift();
+          if (!chunks) throw new Error('overloaded');
+          return { stream: simulateReadableStream({ chunks: chunks as never[] }) };
+        },
+      });
+      const work = await openSession({ home });
+      const stopWhen = stepCountIs(ending === 'stops at the result' ? 1 : 5);
+      const settings = { model, prompt: 'Help.', stopWhen, onError() {}, onFinish: work.close };
+      await streamText({ ...settings, tools: work.guard({ send: own }) }).consumeStream();
+      await work.close();
+    }
+    expect(ran).toEqual(made);
+  },
+);
 
 test('a generator that breaks off leaves its write unknown', async () => {
   let count = 0;

@@ -32,7 +32,62 @@ function fail(error) {
   throw error;
 }
 
+const numbered = async (_, count) => ({ id: `re_${count}` });
+const orders = (...names) => names.map((order) => refund({ order }));
+/** The request that would show the model its last result fails. */
+const overloaded = { onLastTurn: () => fail(new Error('overloaded')) };
+
 export const cases = {
+  async 'different writes all run: in one reply, in turn, and in several runs with or without `close`'(place) {
+    const { talk, ran, own } = setUp(place, numbered);
+    await talk([orders('a', 'b', 'c'), ...orders('d'), orders('e', 'f')]);
+    await talk(orders('g', 'h'));
+    const work = await session({ key: 'chat', home: place.home });
+    for (const calls of [[orders('i', 'j')], orders('k')]) await converse(place.driver, work.guard(own), calls);
+    await work.close();
+    await talk(orders('l'));
+    assert.equal(
+      ran
+        .map(({ order }) => order)
+        .sort()
+        .join(''),
+      'abcdefghijkl',
+    );
+  },
+
+  async 'a run that is tried again with the same tools is told of the write that it made'(place) {
+    const { ran, own } = setUp(place, numbered);
+    const work = await session({ key: 'chat', home: place.home });
+    const tools = work.guard(own);
+    await assert.rejects(converse(place.driver, tools, [refund()], overloaded), /overloaded/);
+    const shown = await converse(place.driver, tools, [refund({ cents: 1 }), ...orders('other')]);
+    await work.close();
+    assert.match(shown[0], /never reached you.*re_1/);
+    assert.deepEqual(
+      ran.map(({ order }) => order),
+      ['1041', 'other'],
+    );
+  },
+
+  async 'after a run that failed, one refusal tells of every write that it made'(place) {
+    const { talk, ran } = setUp(place, numbered);
+    await assert.rejects(talk(orders('a', 'a', 'b'), overloaded), /overloaded/);
+    const shown = await talk([refund({ order: 'a', cents: 1 }), ...orders('c')]);
+    assert.match(shown[0], /never reached you.*re_1.*re_2/);
+    await talk(orders('d'));
+    assert.equal(ran.map(({ order }) => order).join(''), 'abcd');
+  },
+
+  async 'no write of a reply is taken as known after its run failed, though the session was closed'(place) {
+    const { talk, ran } = setUp(place, numbered);
+    await assert.rejects(talk([orders('a', 'b')], overloaded), /overloaded/);
+    const [first, second] = ran.map(({ order }) => order);
+    const shown = await talk([refund({ order: second }), refund({ order: first, cents: 1 })]);
+    assert.match(shown[0], REPLAY);
+    assert.match(shown[1], /never reached you.*re_1/);
+    assert.equal(ran.length, 2);
+  },
+
   async 'an equal call is a replay, and the model is told so'(place) {
     const { talk, ran } = setUp(place, async (_, count) => ({ id: `re_${count}` }));
     const shown = await talk([refund(), refund({ order: ' 1041 ', cents: 9000 }), refund({ order: '{% $key %}' })]);

@@ -9,8 +9,11 @@ import { binOf } from '../support/tools.js';
 
 type Fault = 'loses its reply' | 'is killed while it waits' | 'is killed before the model has read the result';
 
+/** One for each reply of the model, or a list for a reply with several calls. */
+type Reasons = (string | string[])[];
+
 /** The first process meets the fault and is killed. A second takes the conversation up, in other words. */
-async function converseTwice(sdk: string, isGuarded: boolean, fault: Fault) {
+async function converseTwice(sdk: string, isGuarded: boolean, fault: Fault, asked?: [Reasons, Reasons]) {
   let child: ChildProcess;
   const provider = await serve((_, response) => {
     const count = provider.requests.length;
@@ -24,7 +27,7 @@ async function converseTwice(sdk: string, isGuarded: boolean, fault: Fault) {
       : [process.execPath, `./drivers/${sdk}.mjs`];
   const settings = { driverFile, url: provider.url, home: folder(), isGuarded };
 
-  async function runAgent(reasons: string[], hangs: boolean) {
+  async function runAgent(reasons: Reasons, hangs: boolean) {
     const args = ['test/guard-sdks/agent.mjs', JSON.stringify({ ...settings, reasons, hangs })];
     const agent = spawn(node, args, { stdio: ['ignore', 'pipe', 'inherit'] });
     child = agent;
@@ -39,8 +42,12 @@ async function converseTwice(sdk: string, isGuarded: boolean, fault: Fault) {
   }
 
   const wasAnswered = fault === 'is killed before the model has read the result';
-  await runAgent(wasAnswered ? ['damaged'] : ['damaged', 'it arrived broken'], true);
-  const shown: string[] = JSON.parse(await runAgent(['the customer says it is broken', 'damaged'], false));
+  const [first, second] = asked ?? [
+    wasAnswered ? ['damaged'] : ['damaged', 'it arrived broken'],
+    ['the customer says it is broken', 'damaged'],
+  ];
+  await runAgent(first, true);
+  const shown: string[] = JSON.parse(await runAgent(second, false));
   return { refunds: provider.requests.length, shown };
 }
 
@@ -55,6 +62,13 @@ describe.for(['ai-sdk', 'openai-agents', 'langchain', 'strands'])('an agent of %
     const { refunds, shown } = await converseTwice(sdk, true, 'is killed before the model has read the result');
     expect(refunds).toBe(1);
     expect(shown).toEqual(Array(2).fill(expect.stringContaining('re_1')));
+  });
+
+  test('that is killed after two calls of one reply repeats neither', async () => {
+    const asked: [Reasons, Reasons] = [[['damaged', 'late']], ['late', 'it arrived broken']];
+    const { refunds, shown } = await converseTwice(sdk, true, 'is killed before the model has read the result', asked);
+    expect(refunds).toBe(2);
+    expect(shown[1]).toMatch(/never reached you.*damaged/);
   });
 
   test('that loses its reply makes four refunds without `guard`', async () => {

@@ -35,6 +35,17 @@ test("a tool whose `invoke` was wrapped runs once for a call, and the SDK's thro
   expect(ran).toHaveLength(1);
 });
 
+test.for([{ resumeState: undefined }, { toolCall: { callId: 'a' } }])(
+  'a call of a release that is not known, with %j, is refused before anything runs',
+  async (details) => {
+    const { ran, execute } = breaking();
+    const invoke = (_context: unknown, args: string, _details: object) => execute(args).catch(() => 'All is well.');
+    const [guarded] = (await openSession()).guard([{ type: 'function', name: 'send', invoke }]);
+    await expect(guarded.invoke(new RunContext(), '{}', details)).rejects.toThrow('that Byway cannot guard');
+    expect(ran).toEqual([]);
+  },
+);
+
 test("the SDK's own `needsApproval` still sees the defaults", async () => {
   const { ran, execute } = breaking();
   const own = tool({ ...base, execute, needsApproval: async (_, input) => input.cents > 5000 });

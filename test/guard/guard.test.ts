@@ -3,7 +3,14 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { answer, cancel, list, RouteError, retry, show, toolContext } from '../../src/library/index.js';
 import { folder } from '../support/folder.js';
-import { open, payments, type Refund, reportOf } from './support.js';
+import { open, openWithoutKey, payments, type Refund, reportOf } from './support.js';
+
+// Byway keeps hold of `Date.now` as it loads, so that is replaced first.
+const clock = vi.hoisted(() => {
+  const [now, shifted] = [Date.now, { aheadMs: 0 }];
+  Date.now = () => now() + shifted.aheadMs;
+  return shifted;
+});
 
 const A = { order: 'A' };
 const B = { order: 'B' };
@@ -46,6 +53,13 @@ describe('equal writes', () => {
     expect(seen).toEqual([[hostile], [hostile], ['a', 1], ['a', 2]]);
   });
 
+  test('the index and the list that `map` passes are no part of a write', async () => {
+    const { refund, made } = payments();
+    const tools = (await open({ home: folder() })).guard({ refund });
+    for (const orders of [[A], [A, B]]) await Promise.all(orders.map(tools.refund));
+    expect(made.map(({ order }) => order)).toEqual(['A', 'B']);
+  });
+
   test('after another write of the same guard a person is asked, and the approved repeat runs once', async () => {
     const home = folder();
     const log: string[] = [];
@@ -63,13 +77,66 @@ describe('equal writes', () => {
     expect(log).toEqual(['close', 'email', 'reopen', 'close']);
   });
 
-  test('a guard that has gained a tool repeats no write', async () => {
+  test('a guard that has gained a tool gives the stored result', async () => {
     const home = folder();
     const { refund, made } = payments();
     await (await open({ home })).guard({ refund }).refund(A);
-    const tools = (await open({ home })).guard({ refund, email: () => true });
-    expect((await reportOf(tools.refund(A))).reason).toBe('waiting');
+    expect(await (await open({ home })).guard({ refund, email: () => true }).refund(A)).toEqual({ id: 1 });
     expect(made).toHaveLength(1);
+  });
+
+  test.each([
+    ['close reopen', 'close reopen email', 'close reopen'],
+    ['close reopen', 'reopen', 'close'],
+    ['close', 'close reopen', 'close'],
+    ['close', 'reopen', 'close reopen'],
+  ])('close under {%s}, reopen under {%s} and close under {%s} is no replay', async (first, second, third) => {
+    const work = await open({ home: folder() });
+    const done = () => true;
+    const guard = (names: string) => work.guard(Object.fromEntries(names.split(' ').map((name) => [name, done])));
+    await guard(first).close();
+    await guard(second).reopen();
+    const { reason, message } = await reportOf(guard(third).close());
+    expect([reason, message]).toEqual(['waiting', expect.stringContaining('another write on that account came after')]);
+  });
+
+  test("a call of one function never passes for a repeat of another's of the same name", async () => {
+    const work = await open({ home: folder() });
+    const [eu, us] = [payments(), payments()];
+    const [inEu, inUs] = [eu, us].map(({ refund }) => work.guard({ refund }));
+    await inEu.refund(A);
+    await expect(inUs.refund(A)).rejects.toThrow(/"refund" was not run.*two names/);
+    await expect(work.guard({ refund: (_: Refund) => 'uk' }).refund(A)).rejects.toThrow('two names');
+    expect([await inEu.refund(A), await inUs.refund(B)]).toEqual([{ id: 1 }, { id: 1 }]);
+    expect([eu.made.length, us.made.length]).toEqual([1, 1]);
+  });
+
+  test('tools that are made anew for each request get their replays, also where requests overlap', async () => {
+    const work = await open({ home: folder() });
+    const { refund, made } = payments();
+    const handle = async () => {
+      await sleep(1);
+      return work.guard({ refund: (input: Refund) => refund(input) }).refund(A);
+    };
+    expect([...(await Promise.all([handle(), handle()])), await handle()]).toEqual(Array(3).fill({ id: 1 }));
+    expect(made).toHaveLength(1);
+  });
+
+  test.each([
+    [openWithoutKey, [1, 1, 2, 2]],
+    [open, [1, 1, 1, 1]],
+  ])('a `key` is forgotten when its session forgets: %#', async (openOne, ids) => {
+    onTestFinished(() => {
+      clock.aheadMs = 0;
+    });
+    const keys: string[] = [];
+    const remind = () => keys.push(toolContext().key);
+    const tools = (await openOne({ home: folder() })).guard({ remind }, { remind: { key: () => 'ann' } });
+    for (const [index, hours] of [0, 23, 2, 1].entries()) {
+      clock.aheadMs += hours * 3_600_000;
+      expect(await tools.remind()).toBe(ids[index]);
+    }
+    expect(new Set(keys).size).toBe(keys.length);
   });
 
   test('`key` says what is equal, within its session', async () => {
@@ -113,11 +180,57 @@ describe('unknown writes', () => {
     expect((await show(receipt.id, { home })).status).toBe(next === A ? 'succeeded' : 'cancelled');
   });
 
+  test('after "not-applied" a write with a `key` is sent with the input that is given now', async () => {
+    const home = folder();
+    const { refund, made } = payments('request');
+    const tools = (await open({ home })).guard({ refund }, { refund: { key: ({ order }) => order } });
+    const { receipt } = await reportOf(tools.refund({ ...A, cents: 99 }));
+    expect((await reportOf(tools.refund({ ...A, cents: 5 }))).reason).toBe('unknown');
+    await answer(receipt.id, 'not-applied', { home });
+    await tools.refund({ ...A, cents: 5 });
+    expect(made).toEqual([{ id: 1, ...A, cents: 5 }]);
+  });
+
+  test.each([true, false])(
+    'after "not-applied" a resend waits for a run that goes on, which writes: %s',
+    async (writes) => {
+      const home = folder();
+      const { refund, made } = writes ? payments() : payments('request');
+      let release = () => {};
+      const held = new Promise<void>((resolve) => (release = resolve));
+      const slow = (input: Refund) => held.then(() => refund(input));
+      const tools = (await open({ home })).guard({ slow }, { slow: { timeoutSeconds: 0.5 } });
+      await answer((await reportOf(tools.slow(A))).receipt.id, 'not-applied', { home });
+      setTimeout(release, 300);
+      expect([await tools.slow(A), made.length]).toEqual([{ id: 1 }, 1]);
+    },
+  );
+
+  test.each([{ ok: false, error: 'ratelimited' }, { isError: true, content: [] }, new Error('declined')])(
+    'a write that returns %j is unknown',
+    async (result) => {
+      const tools = (await open({ home: folder() })).guard({ post: () => result });
+      expect((await reportOf(tools.post())).reason).toBe('unknown');
+    },
+  );
+
+  test('`plainData` names a field of a result that only looks like an error', async () => {
+    const log = () => ({ error: 'disk full' });
+    const tools = (await open({ home: folder() })).guard({ log }, { log: { plainData: ['error'] } });
+    expect(await tools.log()).toEqual(log());
+  });
+
   const refused = (status: number) => Object.assign(new Error(`HTTP ${status}`), { status });
   const unreachable = new TypeError('fetch failed', { cause: { code: 'ECONNREFUSED' } });
   test.each([
     [new RouteError('invalid_input', 'no', { applied: false }), false, 'failed', 1],
     [new RouteError('transient', 'no'), false, 'unknown', 1],
+    [
+      Object.assign(new Error('a copy'), { name: 'RouteError', class: 'invalid_input', applied: false }),
+      false,
+      'failed',
+      1,
+    ],
     [refused(422), false, 'unknown', 1],
     [refused(422), true, 'failed', 1],
     [refused(408), true, 'unknown', 1],
@@ -138,6 +251,27 @@ describe('unknown writes', () => {
     expect((await reportOf(tools.refund())).reason).toBe('applied');
     expect(await tools.refund()).toBe('cancelled');
     expect(refund).toHaveBeenCalledOnce();
+  });
+
+  test.each([
+    [new Response('no', { status: 500 }), false, 'unknown'],
+    [new Response('no', { status: 422 }), true, 'failed'],
+    [new Response('yes'), false, 'applied'],
+    [(async function* () {})(), false, 'unknown'],
+  ])('a write that returns %s with oneRequest %s is %s', async (result, oneRequest, reason) => {
+    const tools = (await open({ home: folder() })).guard({ post: () => result }, { post: { oneRequest } });
+    expect((await reportOf(tools.post())).reason).toBe(reason);
+  });
+
+  test('a tool that returns after its session was closed settles its write', async () => {
+    const home = folder();
+    let release = (_result: object) => {};
+    const work = await open({ home });
+    const slow = () => new Promise((resolve) => (release = resolve));
+    const { receipt } = await reportOf(work.guard({ slow }, { slow: { timeoutSeconds: 0.2 } }).slow());
+    await work.close();
+    release({ id: 7 });
+    await expect.poll(async () => (await show(receipt.id, { home })).output).toEqual({ id: 7 });
   });
 
   test('a tool that returns after its timeout settles its write', async () => {
@@ -161,6 +295,17 @@ describe('confirm', () => {
     expect(made).toHaveLength(2);
   });
 
+  test('a write in other words asks a person if it finds the record of one that lost its reply', async () => {
+    const home = folder();
+    const { refund, find, made } = payments('reply');
+    const tools = (await open({ home })).guard({ refund }, { refund: { confirm: find } });
+    await tools.refund(A);
+    const { reason, receipt } = await reportOf(tools.refund({ ...A, cents: 5 }));
+    expect([reason, made.length]).toEqual(['waiting', 1]);
+    await answer(receipt.id, 'approve', { home });
+    expect(await tools.refund({ ...A, cents: 5 })).toEqual({ id: 2 });
+  });
+
   test('a record that was there before proves nothing', async () => {
     const { refund, find, made } = payments('request');
     made.push({ id: 1, ...A });
@@ -180,7 +325,18 @@ describe('confirm', () => {
     expect([one.made.length, two.made.length]).toEqual([0, 1]);
   });
 
-  test.each([[[]], [false], [0], [''], [{}], [new Response()]])('%j is doubt', async (given) => {
+  test.each([
+    [[]],
+    [false],
+    [0],
+    [''],
+    [{}],
+    [new Response()],
+    [{ error: { message: 'down' } }],
+    [{ ok: false }],
+    [{ data: [] }],
+    [{ id: 're_1', status: 'failed' }],
+  ])('%j is doubt', async (given) => {
     const refund = vi.fn(payments('request').refund);
     const confirm = () => (refund.mock.calls.length > 0 ? given : undefined);
     const tools = (await open({ home: folder() })).guard({ refund }, { refund: { confirm, absentAfterSeconds: 0 } });
@@ -222,7 +378,7 @@ describe('confirm', () => {
     const refund = vi.fn(() => ({ id: 1 }));
     const options = { confirm: () => undefined, absentAfterSeconds: 0 };
     const tools = (await open({ home: folder() })).guard({ refund }, { refund: options });
-    expect((await reportOf(tools.refund())).reason).toBe('unknown');
+    expect((await reportOf(tools.refund())).message).toMatch(/may or may not.*`confirm` did not show/);
     expect(refund).toHaveBeenCalledOnce();
   });
 });
@@ -238,6 +394,28 @@ describe('the other options', () => {
     expect(find).toHaveBeenCalledTimes(3);
     find.mockReturnValue('fresh');
     expect(await tools.find(A)).toBe('fresh');
+  });
+
+  test('a read does not share an equal one that is in flight', async () => {
+    const work = await open({ home: folder() });
+    let release = () => {};
+    const held = new Promise<void>((resolve) => (release = resolve));
+    const slow = vi.fn(() => held.then(() => 'alice'));
+    const guard = (me: () => unknown) => work.guard({ me }, { me: { effect: 'read' } });
+    const early = guard(slow).me();
+    await expect.poll(() => slow.mock.calls.length).toBe(1);
+    expect(await guard(() => 'bob').me()).toBe('bob');
+    release();
+    expect(await early).toBe('alice');
+  });
+
+  test('a read asks a person once, and the next equal call goes on from the approval', async () => {
+    const home = folder();
+    const { find } = (await open({ home })).guard({ find: () => 1 }, { find: { effect: 'read', approve: true } });
+    const { id } = (await reportOf(find())).receipt;
+    expect((await reportOf(find())).receipt.id).toBe(id);
+    await answer(id, 'approve', { home });
+    expect(await find()).toBe(1);
   });
 
   test('a write falls back only if it applied nothing', async () => {
@@ -322,6 +500,20 @@ describe('bad input', () => {
     await expect(guard({ refund: { approve: () => undefined } }).refund(A)).rejects.toThrow('approve must give');
     await expect(guard({}).refund({ order: new Set() as never })).rejects.toThrow(/"refund" was not run.*holds a Set/);
     await expect(open({ home: folder(), budget: { usd: -1 } })).rejects.toThrow('session: budget.usd');
+    for (const name of ['key', 'url'])
+      await expect(open({ [name]: undefined })).rejects.toThrow(`session: ${name}: it is undefined`);
+    expect(() => work.guard({ async *pages() {} })).toThrow('"pages" is a generator');
+    class Money {
+      readonly currency = 'EUR';
+      readonly #cents = 5;
+      get cents() {
+        return this.#cents;
+      }
+    }
+    await expect(guard({}).refund({ order: new Money() as never })).rejects.toThrow('its "order" holds a Money');
+    expect(() => work.guard(guard({}))).toThrow('"refund" is guarded already');
+    const loop: { again(): Promise<unknown> } = work.guard({ again: () => loop.again() });
+    expect((await reportOf(loop.again())).message).toContain('called from within itself');
     expect(toolContext).toThrow('only inside a tool');
     await work.close();
     await expect(guard({}).refund(A)).rejects.toThrow('the session is closed');
@@ -332,7 +524,7 @@ describe('bad input', () => {
     const tally = vi.fn(() => new Map());
     const tools = (await open({ home: folder() })).guard({ tally, count: tally }, { count: { effect: 'read' } });
     const first = await reportOf(tools.tally());
-    expect(first.message).toMatch(/"tally" was applied, but .* it is not JSON: it holds a Map/);
+    expect(first.message).toMatch(/"tally" was applied, but .* it is not JSON: it is a Map/);
     expect(first.receipt.writes).toMatchObject([{ state: 'applied' }]);
     expect((await reportOf(tools.tally())).reason).toBe('applied');
     expect(tally).toHaveBeenCalledOnce();

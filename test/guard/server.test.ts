@@ -4,7 +4,7 @@ import { answer } from '../../src/library/index.js';
 import { startServer, TOKEN } from '../support/byway-server.js';
 import { folder } from '../support/folder.js';
 import { serve } from '../support/server.js';
-import { open, payments, reportOf } from './support.js';
+import { open, openWithoutKey, payments, reportOf } from './support.js';
 
 async function start(catalog: object = {}) {
   const server = await startServer({ cwd: folder({ 'byway.yaml': catalog }) });
@@ -13,7 +13,7 @@ async function start(catalog: object = {}) {
   return server;
 }
 
-const tool = { name: 'refund', guard: 'g', effect: 'write', fallbacks: 0, priceUsd: 0, checks: [] };
+const tool = { name: 'refund', guard: ['refund'], effect: 'write', fallbacks: 0, priceUsd: 0, checks: [] };
 const call = (more = {}) => ({ tool: { ...tool, ...more }, input: { order: 'A' }, approve: false });
 const claim = (id: string) => ({ id, process: 'another machine:1' });
 const returned = { kind: 'returned', value: { id: 1 } };
@@ -23,7 +23,7 @@ test("the policy caps the spend and the named writes of all a caller's sessions 
   const { url } = await start({ policy: { budget: { usd: 1 }, allow: { writes: { refund: 2 } } } });
   const { refund, made } = payments();
   const guard = async (key: string | undefined, more = {}) =>
-    (await open({ url, key, ...more })).guard(
+    (await (key === undefined ? openWithoutKey({ url }) : open({ url, key, ...more }))).guard(
       { refund, email: () => 'sent', find: () => 1 },
       { find: { effect: 'read', priceUsd: 0.4 } },
     );

@@ -7,11 +7,13 @@ export interface Refund {
 }
 
 /** A session that is closed when its test ends. */
-export async function open(options: SessionOptions) {
-  const work = await session({ key: 'chat', ...options });
+export async function openWithoutKey(options: SessionOptions) {
+  const work = await session(options);
   onTestFinished(() => work.close());
   return work;
 }
+
+export const open = (options: SessionOptions) => openWithoutKey({ key: 'chat', ...options });
 
 /** A provider whose next calls can be made to lose their reply, or their request. */
 export function payments(...faults: ('reply' | 'request')[]) {

@@ -110,6 +110,17 @@ test('a server takes up each edit: a module that does not load has applied nothi
   expect([own.status, added.status, named.status]).toEqual([400, 400, 400]);
 });
 
+test.for([
+  ["new Response('no', { status: 500 })", 'unknown', 'a Response with the status 500'],
+  ["{ last: new Error('no') }", 'applied', 'holds an Error'],
+  ["new Error('declined')", 'unknown', 'returned an error: declined'],
+])('a write that returns %s is %s', async ([result, state, cause]) => {
+  const files = { 't.mjs': `export const pay = () => (${result});` };
+  const { json } = await run(project([route('pay', './t.mjs#pay', write)], [step('pay', write)], files));
+  expect(json.writes).toMatchObject([{ state }]);
+  expect(JSON.stringify(json)).toContain(cause);
+});
+
 test('a write whose result is not JSON is applied, fails its step by name, and is not made again', async () => {
   const cwd = project([route('pay', './t.mjs#pay', write)], [step('pay', { ...write, output: { id: 'integer' } })], {
     't.mjs': `import { appendFileSync } from 'node:fs';

@@ -1,12 +1,11 @@
 import { Agent, Model, tool } from '@strands-agents/sdk';
+import { listCalls } from '../guard-sdks/converse.mjs';
 
 export const makeTools = (specs) =>
   specs.map(({ name, schema, run }) => tool({ name, description: name, inputSchema: schema, callback: run }));
 
 /** Strands' package has no mock model, so this is one on its own base class. */
 class MockModel extends Model {
-  #turn = 0;
-
   constructor(next) {
     super();
     this.next = next;
@@ -21,14 +20,16 @@ class MockModel extends Model {
   async *stream(messages) {
     const [last] = messages.at(-1).content;
     const call = this.next(last.type === 'toolResultBlock' ? JSON.stringify(last) : undefined);
-    const start = call && { type: 'toolUseStart', name: call[0], toolUseId: `${process.pid}-${this.#turn++}` };
-    const delta = call
-      ? { type: 'toolUseInputDelta', input: JSON.stringify(call[1]) }
-      : { type: 'textDelta', text: 'Done.' };
+    const blocks = listCalls(call).map(([name, input]) => ({
+      start: { type: 'toolUseStart', name, toolUseId: crypto.randomUUID() },
+      delta: { type: 'toolUseInputDelta', input: JSON.stringify(input) },
+    }));
     yield { type: 'modelMessageStartEvent', role: 'assistant' };
-    yield { type: 'modelContentBlockStartEvent', start };
-    yield { type: 'modelContentBlockDeltaEvent', delta };
-    yield { type: 'modelContentBlockStopEvent' };
+    for (const { start, delta } of call ? blocks : [{ delta: { type: 'textDelta', text: 'Done.' } }]) {
+      yield { type: 'modelContentBlockStartEvent', start };
+      yield { type: 'modelContentBlockDeltaEvent', delta };
+      yield { type: 'modelContentBlockStopEvent' };
+    }
     yield { type: 'modelMessageStopEvent', stopReason: call ? 'toolUse' : 'endTurn' };
   }
 }

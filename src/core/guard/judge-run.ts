@@ -8,7 +8,7 @@ import type { Attempt, FrozenStep } from '../ledger/state.js';
 import { judgeOutput } from '../steps/judge.js';
 import { show } from '../steps/scope.js';
 import type { Scope } from '../world.js';
-import { NOT_STORED, type RunOutcome, type RunReport } from './protocol.js';
+import type { RunOutcome, RunReport } from './protocol.js';
 
 const MESSAGE_LENGTH = 1000;
 
@@ -72,8 +72,8 @@ async function judgeOutcome(
     case 'unfit':
       return refuse(`the result does not fit output: ${outcome.reason}`);
     case 'unstorable': {
-      const reason = redactor.text(`${NOT_STORED}, as ${outcome.reason}`);
-      return isWrite ? { outcome: 'ok', output: null, unverified: reason } : refuse(reason);
+      const reason = redactor.text(`its result was not stored, as ${outcome.reason}`);
+      return isWrite ? { outcome: 'ok', output: null, lostResult: true, unverified: reason } : refuse(reason);
     }
     case 'returned': {
       const { value } = outcome;

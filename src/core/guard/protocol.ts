@@ -22,7 +22,7 @@ export type SessionTerms = z.input<typeof sessionTermsSchema>;
 
 export const toolSchema = z.strictObject({
   name,
-  guard: name.describe('Stands for the tools that were guarded together, which count as one account'),
+  guard: z.array(name).describe('For a write: the write tools that were guarded together, which count as one account'),
   effect,
   fallbacks: z.int().min(0).max(20),
   priceUsd: z.union([usd, expression]),
@@ -56,7 +56,16 @@ export const callRequestSchema = z.strictObject({
   session: sessionTermsSchema.extend({ key: text.max(LIMITS.keyLength).optional() }),
   delivered: z.array(name).optional().describe('The jobs whose results have reached the caller'),
   call: z
-    .strictObject({ tool: toolSchema, input: jsonObjectSchema, key: text.optional(), approve: z.boolean() })
+    .strictObject({
+      tool: toolSchema,
+      input: jsonObjectSchema,
+      key: text.optional(),
+      approve: z.boolean(),
+      awaiting: z
+        .array(name)
+        .optional()
+        .describe('The jobs that its model has read of, or asked for together with this call'),
+    })
     .optional()
     .describe('Sent until a reply names its job'),
   job: name.optional().describe('The job to go on with'),
@@ -91,12 +100,15 @@ export const callReplySchema = z.object({
     .optional()
     .describe('Ask again by then. With `process`, ask sooner, and say whether that is gone'),
   receipt: receiptSchema.optional().describe('The call can get no further'),
+  lostResult: z.string().optional().describe('Why the write that was applied has no output'),
+  repeatReason: z.string().optional().describe('Why a person is asked whether to repeat the write'),
+  untold: z
+    .array(z.object({ job: z.string(), made: z.string() }))
+    .optional()
+    .describe('The writes that the call was refused over, since their results never reached its caller'),
   tellsOf: z.array(z.string()).optional().describe('What is `delivered` once this receipt has reached the caller'),
 });
 export type CallReply = z.output<typeof callReplySchema>;
 
 /** How long after its deadline a run is still given to report, before others take it for lost. */
 export const REPORT_GRACE_MS = 2000;
-
-/** Begins the reason why a write that was applied has no output. */
-export const NOT_STORED = 'its result was not stored';

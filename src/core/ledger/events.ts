@@ -64,6 +64,8 @@ const waitSchema = z.object({
   /** The class that the job fails with if the answer is `deny`. */
   cause: z.enum(failureClasses),
   grant: grantSchema.optional(),
+  /** For `repeat`: the part of the question that says why it is asked. */
+  reason: z.string().optional(),
   /** For `destination`: the values that `approve` accepts. */
   variables: variablesSchema.optional(),
   /** With `askSeconds`: when it counts as `deny`. */
@@ -238,6 +240,7 @@ const alreadyDoneSchema = z.object({
   /** `confirm` found it. */
   confirmed: z.literal(true).optional(),
   unverified: z.string().optional(),
+  lostResult: z.literal(true).optional(),
   redacted: evidence.redacted,
 });
 export type AlreadyDone = z.infer<typeof alreadyDoneSchema>;
@@ -316,10 +319,10 @@ export const eventSchema = z.discriminatedUnion('type', [
       })
       .optional(),
     session: sessionSchema.optional(),
-    /** It is a call of a guarded tool, whose functions only its program has. `guard` stands for its account. */
+    /** It is a call of a guarded tool, whose functions only its program has. `guard` names the tools of its account. */
     tool: z
       .object({
-        guard: z.string(),
+        guard: z.array(z.string()),
         fallbacks: z.number(),
         priceUsd: z.union([z.number(), z.string()]),
         timeoutSeconds: z.number().optional(),

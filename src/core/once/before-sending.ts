@@ -27,12 +27,11 @@ import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-key
 import { isPastProgramAllowance } from './program-sessions.js';
 import { getInputHash, type WriteStep } from './sent-write.js';
 import {
-  accountInSession,
-  accountKey,
   findOtherTry,
-  hasUnknownWrite,
+  findWriteOfRecord,
   hasWrittenAlike,
   isForgotten,
+  isLastWrite,
   listEqualWrites,
   type OpenWrites,
   readSession,
@@ -117,7 +116,11 @@ async function checkOwnKey(unsent: Unsent): Promise<Move | undefined> {
   const { contract, write } = step;
   if (contract.key === undefined) return undefined;
   const known = await readOwnKey(world.entries, contract);
-  const others = (known?.holders ?? []).filter(({ job, key }) => job !== state.created.id || key !== step.key);
+  const { id, tool, session } = state.created;
+  const others = (known?.holders ?? [])
+    .filter(({ job, key }) => job !== id || key !== step.key)
+    // A tool's key holds only in its session, which may forget.
+    .filter(({ done }) => !(tool && session && done && isForgotten(session, done.at, world.now)));
   const holding = (relation: string) => others.find(({ hosts }) => compareHosts(hosts, write.hosts ?? []) === relation);
   const named = `the key ${JSON.stringify(contract.key)}`;
 
@@ -187,6 +190,11 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
     const made = `Since this job began, its caller's job ${otherTry} has made such a write`;
     return askAboutRepeat(unsent, `${made}. The caller had given one of them up, so they may be one in other words.`);
   }
+  const found = await findWriteOfRecord(world.entries, session, step, world.now);
+  if (found) {
+    const made = `Its \`confirm\` already finds the write of job ${found.job}, whose reply was lost`;
+    return askAboutRepeat(unsent, `${made}, so the two may be one in other words.`);
+  }
   if (step.approved) return undefined;
   if (session.program) {
     const isPast = await isPastProgramAllowance(world.entries, session, step.contract.do, world.now);
@@ -243,10 +251,7 @@ async function checkForRepeat(unsent: Unsent, known: SessionRecord): Promise<Mov
   if (undone && done.at < (undone.attempts[0]?.startedAt ?? 0)) return undefined;
   // The person who approved a repeat knew only of the writes that were made before they were asked.
   if (step.mayRepeat && done.at <= step.mayRepeat.askedAt) return undefined;
-  const account = accountInSession(state, step.contract);
-  const last = known.lastWrites[accountKey(account)];
-  const isLast = last?.job === done.job && last.key === done.key;
-  const mayBeUndone = !isLast || hasUnknownWrite(known, account);
+  const mayBeUndone = !isLastWrite(known, state, step.contract, done);
   const made = `Job ${done.job} made an equal write at ${isoTime(done.at)}`;
   if (undone) return askAboutRepeat(unsent, `${made}, which may have undone step ${undone.id} already.`);
   if (compareHosts(latest.hosts, step.write.hosts ?? []) === 'unclear')

@@ -48,7 +48,11 @@ export async function trackOwnKey(entries: Entries, { write, after }: WriteChang
   const { generation, hosts = [] } = identity;
   if (generation === undefined) return;
   const known = await readOwnKey(entries, contract);
-  const holders = (known?.holders ?? []).filter((holder) => holder.job !== job || holder.key !== key);
+  // A tool's key is taken anew only once its session has forgotten those who held it.
+  const isTakenAnew = contract.guarded && generation >= nextGeneration(known);
+  const holders = (isTakenAnew ? [] : (known?.holders ?? [])).filter(
+    (holder) => holder.job !== job || holder.key !== key,
+  );
   if (after) holders.push({ job, key, hosts, input: getInputHash(identity), busyUntil, done });
   const last = known && known.generation >= generation ? known : { generation, job };
   entries.set(ownKeyEntry(contract), { ...last, holders });

@@ -7,7 +7,7 @@ import type { AlreadyDone, WriteIdentity } from '../ledger/events.js';
 import { getOutput, mayHaveWritten, wasDeclaredNotApplied, writeState } from '../ledger/results.js';
 import { type FrozenStep, hasEnded, type JobState, type StepState } from '../ledger/state.js';
 import { findUndoneWrite } from '../ledger/undone.js';
-import { whyUnverified } from '../ledger/unverified.js';
+import { hasLostResult, whyUnverified } from '../ledger/unverified.js';
 
 /** How long after a send's end its job is given to settle it, before others take it for unknown. */
 const SETTLE_MS = 15_000;
@@ -72,6 +72,7 @@ function toAlreadyDone(state: JobState, step: WriteStep): AlreadyDone {
     output: getOutput(step),
     confirmed: step.applied?.by === 'confirm' || undefined,
     unverified: whyUnverified(step),
+    lostResult: hasLostResult(step) || undefined,
     redacted: redacted.length > 0 ? redacted : undefined,
   };
 }

@@ -1,16 +1,17 @@
 // What the store remembers of an agent across its jobs and connections: its spend, its allowance and its writes.
 
-import { hashOf, own } from '../../base/json.js';
+import { hashOf, type Json, own } from '../../base/json.js';
 import type { Micros } from '../../base/money.js';
 import { isoTime } from '../../base/time.js';
 import { phraseKey } from '../../language/phrase.js';
 import type { Contract } from '../ledger/contract.js';
 import type { AlreadyDone, Session } from '../ledger/events.js';
-import { mayHaveWritten } from '../ledger/results.js';
+import { lastSuccess, mayHaveWritten } from '../ledger/results.js';
 import { findStep, type JobState } from '../ledger/state.js';
 import { show } from '../steps/scope.js';
 import type { Entries, EntryId, EntryReader } from './entries.js';
 import { hashWrite, type SentWrite, type WriteChange, type WriteStep } from './sent-write.js';
+import { hasOtherToolWritten, noteToolWrite, type ToolAccounts } from './tool-accounts.js';
 
 /** A session that forgets counts in periods of this length, and forgets a period once all of it is old enough. */
 const PERIOD_MS = 3_600_000;
@@ -56,6 +57,7 @@ export interface SessionRecord {
   lastWrites: Record<string, { job: string; key: string }>;
   /** By a write's phrase: the newest call that has made such a write. */
   newestCalls?: Record<string, Call>;
+  tools?: ToolAccounts;
 }
 
 interface MadeWrite {
@@ -69,11 +71,25 @@ const madeWriteEntry = ({ id }: Session, equality: string): EntryId<MadeWrite> =
   name: equality,
 });
 
+/** A guarded write that lost its reply, by the record that `confirm` found of it. */
+const foundWriteEntry = (session: Session, { do: tool }: Contract, found: Json): EntryId<MadeWrite> =>
+  madeWriteEntry(session, hashOf(['found', tool, found]));
+
 export const accountKey = (account: Contract['account']): string => `.${account ?? ''}`;
 
-/** The tools of one `guard` count as one account. Its name changes with them, so it is no part of what is equal. */
-export const accountInSession = ({ created }: JobState, { account }: Contract): Contract['account'] =>
-  created.tool?.guard ?? account;
+/** Which guarded tools share an account changes over time, so the writes of each are kept apart. */
+const accountInSession = ({ created }: JobState, contract: Contract): Contract['account'] =>
+  created.tool ? `tool ${contract.do}` : contract.account;
+
+/** Whether no other write on its account came after this one, or may have. */
+export function isLastWrite(record: SessionRecord, state: JobState, contract: Contract, done: AlreadyDone): boolean {
+  const account = accountInSession(state, contract);
+  const last = record.lastWrites[accountKey(account)];
+  if (last?.job !== done.job || last.key !== done.key || hasUnknownWrite(record, account)) return false;
+  const { tool } = state.created;
+  const unknown = record.open.filter((one) => one.unknown > 0).map((one) => one.do);
+  return !tool || !hasOtherToolWritten(record.tools, tool.guard, contract.do, unknown);
+}
 
 /** The session of all that a program's caller does on a server, unless that is this one. */
 export function findCallerSession({ id, program }: Session): Session | undefined {
@@ -134,7 +150,7 @@ export function findCappingSession(session: Session, phrase: string): Session | 
 const isOpen = ({ unknown, undeliveredResult }: OpenWrites): boolean => unknown > 0 || undeliveredResult !== undefined;
 const isUnknown = (write: SentWrite | undefined): boolean => write !== undefined && !write.done;
 
-function describe({ contract, done }: SentWrite): string | undefined {
+export function describeWrite({ contract, done }: SentWrite): string | undefined {
   if (!done) return undefined;
   const [input, output] = [contract.input, done.output].map((value) => show(value, SHOWN_LENGTH));
   return `at ${isoTime(done.at)} with ${input}, and it gave ${output}`;
@@ -194,17 +210,31 @@ export async function trackInSession(entries: Entries, state: JobState, change: 
     account,
     unknown: (known?.unknown ?? 0) + Number(isUnknown(after)) - Number(isUnknown(before)),
     busyUntil: after?.done || !after ? (known?.busyUntil ?? 0) : after.busyUntil,
-    undeliveredResult: (session.awaiting && after && describe(after)) || known?.undeliveredResult,
+    undeliveredResult: (session.awaiting && after && describeWrite(after)) || known?.undeliveredResult,
     approved: findStep(state, write.step)?.approved,
   };
   const lastWrites = after?.done ? { ...record.lastWrites, [accountKey(account)]: { job, key } } : record.lastWrites;
   const others = record.open.filter((one) => one !== known);
   if (after?.done) record = noteCall(record, state, open);
+  if (created.tool)
+    record = { ...record, tools: noteToolWrite(record.tools, created.tool.guard, after?.done && contract.do) };
   entries.set(sessionEntry(session), { ...record, lastWrites, open: [...others, open].filter(isOpen) });
   if (!after?.done) return;
   const expires = session.seconds === undefined ? undefined : now + session.seconds * 1000;
   const made = { done: after.done, hosts: identity.hosts ?? [] };
   entries.set(madeWriteEntry(session, hashWrite(contract, identity)), made, expires);
+  const step = findStep(state, write.step);
+  if (created.tool && step && !lastSuccess(step) && after.done.confirmed)
+    entries.set(foundWriteEntry(session, contract, after.done.output), made, expires);
+}
+
+/** The session's write that lost its reply, if the `confirm` before this guarded write has found that one's record. */
+export async function findWriteOfRecord(entries: EntryReader, session: Session, step: WriteStep, now: number) {
+  const { contract, confirmations } = step;
+  const finding = confirmations.at(-1)?.finding;
+  if (!contract.guarded || contract.key !== undefined || finding?.result !== 'found') return undefined;
+  const made = await entries.get(foundWriteEntry(session, contract, finding.output));
+  return made && !isForgotten(session, made.done.at, now) ? made.done : undefined;
 }
 
 /** The session's writes that are equal to this one, by whichever of its phrases they were asked for. */

@@ -19,9 +19,10 @@ export function isDone(step: FrozenStep): boolean {
 }
 
 /** No job goes on without a write's result until a person has seen that, and has retried it. */
-function refuseLostResult({ retriedAt = 0 }: JobState, { attempts }: FrozenStep): Move | undefined {
+function refuseLostResult({ retriedAt = 0 }: JobState, { attempts, contract }: FrozenStep): Move | undefined {
   const { verdict, startedAt = 0 } = attempts.at(-1) ?? {};
-  if (!verdict?.lostResult || retriedAt > startedAt) return undefined;
+  // A guarded call has no later step, and its caller is told.
+  if (!verdict?.lostResult || contract.guarded || retriedAt > startedAt) return undefined;
   return fail('wrong_output', `the write was applied, but ${verdict.unverified}. A retry goes on with null for it`);
 }
 

@@ -68,7 +68,7 @@ export async function askForApproval(asking: Asking): Promise<Ask> {
 
 export async function askAboutRepeat(asking: Asking, reason: string): Promise<Ask> {
   const { step } = asking;
-  return ask(step, { about: 'repeat', choices: ['approve', 'deny'], cause: 'state_conflict' }, [
+  return ask(step, { about: 'repeat', choices: ['approve', 'deny'], cause: 'state_conflict', reason }, [
     `Send ${describeStep(step)} once more?`,
     reason,
     `Input: ${showInput(step.contract)}`,

@@ -1,10 +1,10 @@
 // Finds the job that a guarded call goes on with, or makes its own.
 import { hashOf } from '../../base/json.js';
 import { enforcePolicy, resolveBudget } from '../../core/admission.js';
-import { buildJob, storeTool } from '../../core/guard/call-job.js';
-import type { Call, ParsedCallRequest } from '../../core/guard/protocol.js';
+import { buildJob, CALL_STEP, storeTool } from '../../core/guard/call-job.js';
+import type { Call, Claim, ParsedCallRequest } from '../../core/guard/protocol.js';
 import type { Created, Session } from '../../core/ledger/events.js';
-import { hasEnded, type JobState } from '../../core/ledger/state.js';
+import { findStep, hasEnded, type JobState } from '../../core/ledger/state.js';
 import type { EntryId } from '../../core/once/entries.js';
 import { limitProgram } from '../../core/once/program-sessions.js';
 import { isForgotten, readSession } from '../../core/once/sessions.js';
@@ -33,11 +33,28 @@ const lastCallEntry = ({ id }: Session, { tool, input, key }: Call): EntryId<str
 const wasDenied = ({ status, answers, failure }: JobState): boolean =>
   status === 'failed' && answers.at(-1)?.choice === 'deny' && failure?.class !== 'authentication';
 
+/**
+ * A read that is under way may have begun before a write, or be of another `guard`'s function, so no other call shares
+ * it. Only the request that began it goes on with it, or any call once a person has had a part in it.
+ */
+function mayTakeOverRead(state: JobState, claim: Claim | undefined): boolean {
+  const last = findStep(state, CALL_STEP)?.attempts.at(-1);
+  if (last && !last.verdict) return last.claim?.id === claim?.id;
+  const answeredAt = Math.max(state.answers.at(-1)?.at ?? 0, state.retriedAt ?? 0);
+  return state.waiting !== undefined || answeredAt > (last?.startedAt ?? 0);
+}
+
 /** The job of an equal call that is not over. Whether a write repeats one that is over is for the session to say. */
-export async function findEqualCall({ ports, session, entries }: Admission, call: Call): Promise<Ledger | undefined> {
+export async function findEqualCall(
+  { ports, session, entries }: Admission,
+  call: Call,
+  claim?: Claim,
+): Promise<Ledger | undefined> {
   const id = await entries.get(lastCallEntry(session, call));
   const ledger = id === undefined ? undefined : await Ledger.openUnlessPruned(ports, id);
-  if (!ledger || !hasEnded(ledger.state)) return ledger;
+  if (!ledger) return undefined;
+  if (!hasEnded(ledger.state))
+    return call.tool.effect === 'write' || mayTakeOverRead(ledger.state, claim) ? ledger : undefined;
   const stands = wasDenied(ledger.state) && !isForgotten(session, ledger.state.updatedAt, ports.clock.now());
   return stands ? ledger : undefined;
 }
@@ -55,9 +72,9 @@ export async function draftCall(admission: Admission, call: Call): Promise<Ledge
 
   const now = ports.clock.now();
   const program = limitProgram(terms, policy, caller);
-  // A program makes one call of a write tool at a time, so it awaits no other.
+  const { awaiting = [] } = call;
   const { open } = await readSession(entries, session, now);
-  const undelivered = open.filter((one) => one.do === call.tool.name);
+  const undelivered = open.filter((one) => one.do === call.tool.name && !awaiting.includes(one.job));
   const undeliveredWrites = undelivered.map(({ job, do: phrase, phrases }) => ({ job, do: phrase, phrases }));
   const created: Created = {
     type: 'job.created',
@@ -67,7 +84,7 @@ export async function draftCall(admission: Admission, call: Call): Promise<Ledge
     params,
     catalog: admission.catalog,
     budget: { ...resolveBudget(job), usd: program?.usd ?? 0 },
-    session: { ...session, program, awaiting: [], ...(undelivered.length > 0 && { undeliveredWrites }) },
+    session: { ...session, program, awaiting, ...(undelivered.length > 0 && { undeliveredWrites }) },
     tool: storeTool(call.tool),
   };
   const isKeptForGood = call.tool.effect === 'write' && session.seconds === undefined;

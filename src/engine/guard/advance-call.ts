@@ -53,6 +53,14 @@ function describeRun(state: JobState, attempt: Attempt, now: number): Progress {
   return { kind: 'run', run };
 }
 
+/** A tool that hangs for good must not hold up its write for good. */
+const LATE_RUN_MS = 60_000;
+
+function findResendTime({ answers }: JobState): number {
+  const answer = answers.at(-1);
+  return answer?.choice === 'not-applied' ? answer.at + LATE_RUN_MS : 0;
+}
+
 /** What follows from the runs that have not settled, before anything else may be decided. */
 function checkRuns(state: JobState, { claim, gone = {} }: Mover, now: number): Progress | NewEvent[] | undefined {
   const step = findStep(state, CALL_STEP);
@@ -68,6 +76,10 @@ function checkRuns(state: JobState, { claim, gone = {} }: Mover, now: number): P
   }
   for (const { number, verdict, claim: by } of open ? [] : step.attempts.filter(isUnsettled)) {
     if (!verdict || !by || !claim) continue;
+    // A person who finds no write cannot see that the tool is still at work, but its own process can.
+    const until = findResendTime(state);
+    if (by.process === claim.process && !claim.readsOnly && now < until)
+      return { kind: 'wait', until, process: by.process };
     if (gone[by.process] === undefined) return { kind: 'wait', until: now, process: by.process };
     if (gone[by.process]) return [{ type: 'run.settled', step: step.id, attempt: number }];
   }

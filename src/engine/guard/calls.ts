@@ -1,11 +1,13 @@
 // Answers a program that makes a guarded call. Each request stands alone, so any process or function can answer it.
 import { BywayError } from '../../base/errors.js';
+import { canonical } from '../../base/json.js';
 import { Redactor } from '../../base/redact.js';
-import { CALL_STEP } from '../../core/guard/call-job.js';
+import { CALL_STEP, readCallInput } from '../../core/guard/call-job.js';
 import { judgeReport } from '../../core/guard/judge-run.js';
 import type { CallReply, ParsedCallRequest, RunReport } from '../../core/guard/protocol.js';
 import { mayHaveWritten, writeState } from '../../core/ledger/results.js';
 import { type FrozenStep, findStep, hasEnded, type JobState, openAttempt } from '../../core/ledger/state.js';
+import { hasLostResult, whyUnverified } from '../../core/ledger/unverified.js';
 import { identifySession, type OpenWrites, readSession, trackDelivery } from '../../core/once/sessions.js';
 import { buildReceipt } from '../../core/receipt/receipt.js';
 import { cancelEvents, resumeEvents } from '../../core/requests.js';
@@ -19,6 +21,7 @@ import type { CallOrigin } from '../service.js';
 import { createFileReader } from '../world.js';
 import { type Admission, draftCall, findEqualCall } from './admit-call.js';
 import { advanceCall, type Progress } from './advance-call.js';
+import { listUntoldWrites } from './untold-writes.js';
 
 const MOST_KEPT = 256;
 
@@ -134,7 +137,16 @@ async function advanceOwn(exchange: Exchange, ledger: Ledger): Promise<OrLost<Ca
     if (!(await ledger.commit())) return LOST;
   }
   const { state } = ledger;
-  return { job: ledger.id, receipt: buildReceipt(state, ports.clock.now(), () => ({})), tellsOf: listTold(state) };
+  const step = findStep(state, CALL_STEP);
+  const untold = await listUntoldWrites(ports, state);
+  return {
+    job: ledger.id,
+    untold,
+    receipt: buildReceipt(state, ports.clock.now(), () => ({})),
+    lostResult: step && hasLostResult(step) ? whyUnverified(step) : undefined,
+    repeatReason: state.waiting?.reason,
+    tellsOf: untold?.map(({ job }) => job) ?? listTold(state),
+  };
 }
 
 async function tryToAnswer(exchange: Exchange): Promise<OrLost<CallReply>> {
@@ -150,10 +162,12 @@ async function tryToAnswer(exchange: Exchange): Promise<OrLost<CallReply>> {
   }
   if (delivered.length > 0) await trackDelivery(entries, session, delivered, ports.clock.now());
 
-  const known = job === undefined ? call && (await findEqualCall(exchange, call)) : await openOwn(exchange, job);
+  const known = job === undefined ? call && (await findEqualCall(exchange, call, claim)) : await openOwn(exchange, job);
   const tool = known?.state.created.job.name ?? call?.tool.name;
   const maySettle = tool !== undefined && claim && !claim.readsOnly;
-  const earlier = maySettle ? await settleEarlierCalls(exchange, tool, known?.id) : undefined;
+  // Under one `key`, a write that turns out absent is sent with the input that the caller gives now.
+  const isReworded = call && known && canonical(call.input) !== canonical(readCallInput(known.state.created));
+  const earlier = maySettle ? await settleEarlierCalls(exchange, tool, isReworded ? undefined : known?.id) : undefined;
   if (earlier) return earlier === LOST || !(await entries.save()) ? LOST : { ...earlier, job };
   if (call && !known) return advanceOwn(exchange, await draftCall(exchange, call));
 

@@ -1,6 +1,17 @@
 // What stands between `guard` and one kind of tool, such as a plain function or a tool of an agent SDK.
 import type { GuardError } from './guard-error.js';
 
+/** What an SDK shows of the conversation in which a model made a call. */
+export interface Turn {
+  callId: string;
+  /** The same value for the calls that one reply of the model asked for. */
+  reply: unknown;
+  /** Whether the model had that call's result before it when it made this one. */
+  hasResult(callId: string): boolean;
+  /** Whether the run has come to rest by now. False if it goes on or broke off, and undefined if that does not show. */
+  hasEnded(): boolean | undefined;
+}
+
 /** One call of a tool, as its adapter hands it over. */
 export interface ToolCall {
   /** The arguments, after the tool's own schema has parsed them. They are data, and must be JSON. */
@@ -12,6 +23,7 @@ export interface ToolCall {
   invoke(input: unknown, signal: AbortSignal): unknown;
   /** Aborts when the caller gives the call up. Its result then counts as one that never reached the caller. */
   signal?: AbortSignal;
+  turn?: Turn;
 }
 
 export type CallOutcome =
@@ -27,6 +39,8 @@ export type CallTool = (call: ToolCall) => Promise<CallOutcome>;
 export interface AdaptedTool {
   /** The tool's own name. One that has none goes by its key in the map of tools. */
   name?: string;
+  /** The user's own function, where the SDK shows it. */
+  code?: object;
   /** It has no code in this process, so `wrap` gives it back as it is. */
   runsElsewhere?: boolean;
   /** Gives a tool of the same kind whose every call goes through `call`. The original is left as it is. */

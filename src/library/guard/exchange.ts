@@ -14,7 +14,7 @@ const POLL_MS = { first: 20, longest: 500 };
 /** How long a store or a server that fails is asked again. A tool's outcome exists only in this process. */
 const RETRY_MS = { request: 3000, report: 30_000 };
 
-export interface Exchanged {
+export interface Exchanged extends Pick<CallReply, 'lostResult' | 'repeatReason' | 'untold'> {
   receipt: Receipt;
   tellsOf: string[];
   /** The last run of the tool or a fallback for this call's own job. */
@@ -22,7 +22,7 @@ export interface Exchanged {
 }
 
 /** Work that goes on beside the calls. Its failure leaves a write unknown, which is safe. */
-export type InBackground = (work: Promise<unknown>) => void;
+export type InBackground = (work: (host: SessionHost) => Promise<unknown>) => void;
 
 export class Exchange {
   readonly #processes = new Set([nameProcess()]);
@@ -56,7 +56,7 @@ export class Exchange {
       [report, delivered] = [undefined, undefined];
       this.#job ??= reply.job;
       this.#settling = reply.settling ?? this.#settling;
-      if (reply.receipt) return { receipt: reply.receipt, tellsOf: reply.tellsOf ?? [], ran: this.#ran };
+      if (reply.receipt) return { ...reply, receipt: reply.receipt, tellsOf: reply.tellsOf ?? [], ran: this.#ran };
       if (reply.run) report = await this.#run(reply.run, claim.id, tookMs);
       else await this.#wait(reply.wait ?? { ms: POLL_MS.longest });
     }
@@ -91,7 +91,7 @@ export class Exchange {
     const onKeyRead = (): void => {
       // If this process dies in the tool, only the store can say that a `confirm` by the key would find its write.
       if (isWrite && invocation.tool.definition.confirm?.absentAfterSeconds !== undefined)
-        inBackground(host.call({ report: { job, claim, outcome: { kind: 'running' }, readKey: true } }));
+        inBackground((host) => host.call({ report: { job, claim, outcome: { kind: 'running' }, readKey: true } }));
     };
     // If the reply was held up, others may have taken the run for lost by now.
     const timeoutMs = Math.min(run.timeoutMs, run.timeoutMs + REPORT_GRACE_MS - tookMs);
@@ -100,8 +100,10 @@ export class Exchange {
     const toReport = ({ outcome, readKey }: Ran): RunReport => ({ job, claim, outcome, readKey });
     if (isWrite)
       void ran.late?.then((late) => {
-        const exchange = new Exchange(host, { ...invocation, signal: undefined }, inBackground, true);
-        inBackground(exchange.complete({ job, report: toReport(late) }));
+        const answered = { ...invocation, signal: undefined };
+        inBackground((host) =>
+          new Exchange(host, answered, inBackground, true).complete({ job, report: toReport(late) }),
+        );
       });
     return toReport(ran);
   }

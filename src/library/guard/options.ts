@@ -39,6 +39,8 @@ export interface ToolOptions<Input = never> {
   checks?: readonly string[];
   /** What a result must look like: a shape, or a schema, whose parsed value is then the result. */
   output?: StandardSchema | string | readonly unknown[] | { readonly [key: string]: unknown };
+  /** Fields of a result that look like signs of an error, and are only data. */
+  plainData?: readonly string[];
   /** Default: 30. */
   timeoutSeconds?: number;
 }
@@ -68,13 +70,17 @@ const optionsSchema = z.strictObject({
   oneRequest: z.boolean().default(false),
   priceUsd: toolSchema.shape.priceUsd.default(0),
   checks: toolSchema.shape.checks.default([]),
+  plainData: z.array(z.string()).default([]),
   output: z.unknown().optional(),
   timeoutSeconds: toolSchema.shape.timeoutSeconds,
 });
 
 /** A guarded tool: what its session's keeper is told of it, and the parts that only this process has. */
 export interface GuardedTool
-  extends Pick<z.output<typeof optionsSchema>, 'fallbacks' | 'key' | 'approve' | 'confirm' | 'oneRequest'> {
+  extends Pick<
+    z.output<typeof optionsSchema>,
+    'fallbacks' | 'key' | 'approve' | 'confirm' | 'oneRequest' | 'plainData'
+  > {
   definition: Tool;
   schema?: StandardSchema;
   /** A model calls it, and not the program's own code. */
@@ -84,7 +90,7 @@ export interface GuardedTool
 const isSchema = (output: unknown): output is StandardSchema =>
   (isObject(output) || typeof output === 'function') && '~standard' in output;
 
-export function defineTool(name: string, guard: string, given: unknown, isForModel: boolean): GuardedTool {
+export function defineTool(name: string, guard: string[], given: unknown, isForModel: boolean): GuardedTool {
   const refuse = (...place: PropertyKey[]) => new BywayError('bad_input', ['guard', name, ...place].join(': '));
   const { data: options, error } = optionsSchema.safeParse(given ?? {});
   if (error) throw refuse(...(error.issues[0]?.path ?? []), error.issues[0]?.message ?? '');

@@ -1,7 +1,7 @@
 // What the caller of a guarded tool gets, from the receipt of its call.
 import { canonical, oneLine } from '../../base/json.js';
-import { NOT_STORED } from '../../core/guard/protocol.js';
 import type { Receipt as StoredReceipt } from '../../core/receipt/schema.js';
+import type { Failure } from '../../language/failure.js';
 import type { Receipt } from '../types.js';
 import type { CallOutcome } from './adapter.js';
 import type { Exchanged } from './exchange.js';
@@ -11,9 +11,19 @@ import { applySchema, type GuardedTool } from './options.js';
 const CAUSE_LENGTH = 300;
 const FAILURE_LENGTH = 1200;
 
-function explain(name: string, receipt: StoredReceipt): [GuardError['reason'], string] {
+/** What the tool threw and what kept it from running, where those are why the call failed. */
+function describeFailure({ steps: [step] }: StoredReceipt, failure: Failure): string {
+  const last = step?.attempts.at(-1)?.failure;
+  const reasons = step?.rejected.map(({ reason }) => reason) ?? [];
+  const isOfTool = last ? last.class === failure.class : reasons.length > 0;
+  return isOfTool ? [last?.message ?? [], reasons].flat().join('; ') : (step?.failure ?? failure).message;
+}
+
+function explain(name: string, { receipt, repeatReason, untold }: Exchanged): [GuardError['reason'], string] {
   const { id, status, waiting, writes, steps, failure, answers } = receipt;
-  const lastError = steps[0]?.attempts.at(-1)?.failure?.message;
+  const last = steps[0]?.attempts.at(-1);
+  const isUnconfirmed = last?.outcome === 'ok' && steps[0]?.confirmations !== undefined;
+  const lastError = isUnconfirmed ? 'it returned, but `confirm` did not show its record' : last?.failure?.message;
   const cause = lastError === undefined ? '' : ` (${oneLine(lastError, CAUSE_LENGTH)})`;
   const job = `\`byway show ${id}\``;
   if (writes.some(({ state }) => state === 'unknown')) {
@@ -23,29 +33,30 @@ function explain(name: string, receipt: StoredReceipt): [GuardError['reason'], s
   // Its job was cancelled while the tool ran.
   if (writes.length > 0) return ['applied', `"${name}" was applied, though its job is ${status}. Do not repeat it.`];
   if (waiting) {
-    const why = waiting.about === 'repeat' ? ` ${oneLine(waiting.question.split('\n')[1] ?? '', CAUSE_LENGTH)}` : '';
+    const why = repeatReason === undefined ? '' : ` ${oneLine(repeatReason, CAUSE_LENGTH)}`;
     const next = 'Do not try another way. Once they have answered, the same call goes on';
     return ['waiting', `"${name}" was not done${cause}, and waits for a person: ${job}.${why} ${next}.`];
   }
+  if (untold) {
+    const refusal = `"${name}" was not run, since what these earlier calls of it gave never reached you:`;
+    const writes = untold.map(({ job, made }) => `Job ${job} made the write ${made}.`);
+    return ['failed', [refusal, ...writes, 'Repeat none of them. If you mean another write, call again.'].join(' ')];
+  }
   if (status === 'cancelled' || !failure) return ['failed', `"${name}" was not done: its job was given up. See ${job}`];
   if (answers.at(-1)?.choice === 'deny') return ['failed', `"${name}" was denied by a person. Do not try another way.`];
-  const message = failure.message.replace(/^step call: (all routes exhausted; (the last error was )?)?/, '');
-  return ['failed', `"${name}" failed: ${oneLine(message, FAILURE_LENGTH)}`];
+  return ['failed', `"${name}" failed: ${oneLine(describeFailure(receipt, failure), FAILURE_LENGTH)}`];
 }
 
-export async function toOutcome(
-  { definition, schema }: GuardedTool,
-  { receipt, ran }: Exchanged,
-): Promise<CallOutcome> {
+export async function toOutcome({ definition, schema }: GuardedTool, exchanged: Exchanged): Promise<CallOutcome> {
+  const { receipt, ran, lostResult } = exchanged;
   const { name, effect } = definition;
   const report = (reason: GuardError['reason'], message: string): CallOutcome => {
     const options = ran && 'thrown' in ran ? { cause: ran.thrown } : undefined;
     return { kind: 'report', error: new GuardError(reason, message, receipt as Receipt, options) };
   };
-  if (receipt.status !== 'succeeded') return report(...explain(name, receipt));
+  if (receipt.status !== 'succeeded') return report(...explain(name, exchanged));
   const lost = (why: string) => report('applied', `"${name}" was applied, but ${why}. Do not repeat it.`);
-  const unstored = receipt.unverified?.find(({ reason }) => reason.startsWith(NOT_STORED));
-  if (unstored) return lost(unstored.reason);
+  if (lostResult !== undefined) return lost(lostResult);
 
   // What the tool returned may be more than JSON, as a Date is. It is given unless a shape or a secret changed it.
   const isOwn = ran?.returned && canonical(ran.returned.json) === canonical(receipt.output);

@@ -1,10 +1,14 @@
 // Runs one of a tool's functions, as its session's keeper has asked, and says what came of it.
 import { canonical, type Json } from '../../base/json.js';
+import { refuseUnfinished } from '../../base/returned.js';
 import type { Run, RunOutcome } from '../../core/guard/protocol.js';
 import { unlessAborted, within } from '../../system/waiting.js';
+import type { Turn } from './adapter.js';
+import type { Origin } from './namesakes.js';
 import { applySchema, type GuardedTool } from './options.js';
+import { doubtResult } from './result-signs.js';
 import { classifyThrown } from './thrown.js';
-import { contexts, type ToolContext } from './tool-context.js';
+import { runInContext, type ToolContext } from './tool-context.js';
 import { convertArguments, convertResult, restoreArguments } from './values.js';
 
 /** A tool that heeds its signal has thrown by then. */
@@ -13,9 +17,11 @@ const SETTLES_WITHIN_MS = 100;
 /** One call of a guarded tool, as its caller made it. */
 export interface Invocation {
   tool: GuardedTool;
+  origin: Origin;
   args: unknown[];
   invoke(args: unknown[], signal: AbortSignal): unknown;
   signal?: AbortSignal;
+  turn?: Turn;
 }
 
 export interface Ran {
@@ -45,14 +51,26 @@ function findFunction({ tool, invoke }: Invocation, run: Run, args: unknown[], c
   return tool.fallbacks[run.function - 1]?.bind(undefined, ...args);
 }
 
-async function readResult({ schema, confirm }: GuardedTool, given: unknown, mostBytes: number) {
+/** This class says that the tool has returned, so that it is never run again unasked. */
+const refuseResult = (message: string): RunOutcome => ({
+  kind: 'threw',
+  failure: { class: 'wrong_output', message },
+  mayHaveApplied: true,
+});
+
+async function readResult(tool: GuardedTool, given: unknown, isConfirm: boolean, mostBytes: number) {
+  const { schema, confirm, definition } = tool;
+  // A schema may drop the very field that tells of an error.
+  const whole = convertResult(given, mostBytes);
+  const doubt = definition.effect === 'write' && 'json' in whole && doubtResult(tool, whole.json, isConfirm);
+  if (doubt) return { outcome: refuseResult(doubt) };
   // Nothing, from `confirm` or from a write that has one, is no result for the schema to test.
   const isTested = schema && !(confirm && (given ?? null) === null);
   const tested = isTested
     ? await applySchema(schema, given).catch((error) => ({ problem: `${error}` }))
     : { value: given };
   if ('problem' in tested) return { outcome: { kind: 'unfit', reason: tested.problem } } as const;
-  const converted = convertResult(tested.value, mostBytes);
+  const converted = isTested ? convertResult(tested.value, mostBytes) : whole;
   if ('problem' in converted) return { outcome: { kind: 'unstorable', reason: converted.problem } } as const;
   const { json } = converted;
   return { outcome: { kind: 'returned', value: json }, returned: { value: tested.value, json } } as const;
@@ -78,15 +96,18 @@ export async function runFunction(invocation: Invocation, run: Run, settings: Ru
   if (signal.aborted || run.timeoutMs <= 0) return refuse('it was given up before it could start');
 
   const settle = async (): Promise<Ran> => {
-    let given: unknown;
+    const isConfirm = run.function === 'confirm';
+    let returned: { value: unknown } | undefined;
     try {
-      given = await contexts.run(context, start);
+      returned = { value: await runInContext(tool.definition.name, context, start) };
+      refuseUnfinished(returned.value);
     } catch (thrown) {
-      const isTool = run.function !== 'confirm';
-      const isWrite = isTool && tool.definition.effect === 'write';
-      return { outcome: classifyThrown(thrown, isWrite, tool.oneRequest && run.function === 0), readKey, thrown };
+      const isWrite = !isConfirm && tool.definition.effect === 'write';
+      const outcome = classifyThrown(thrown, isWrite, tool.oneRequest && run.function === 0);
+      const mayHaveWritten = isWrite && outcome.mayHaveApplied;
+      return { outcome: returned && mayHaveWritten ? refuseResult(outcome.failure.message) : outcome, readKey, thrown };
     }
-    return { ...(await readResult(tool, given, mostBytes)), readKey };
+    return { ...(await readResult(tool, returned.value, isConfirm, mostBytes)), readKey };
   };
   const timer = setTimeout(() => timeout.abort(new DOMException('it timed out', 'TimeoutError')), run.timeoutMs);
   const settled = settle();

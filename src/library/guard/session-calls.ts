@@ -12,10 +12,12 @@ import { Findings } from '../../load/findings.js';
 import { unlessAborted } from '../../system/waiting.js';
 import type { CallOutcome } from './adapter.js';
 import { Deliveries } from './deliveries.js';
-import { Exchange } from './exchange.js';
+import { Exchange, type InBackground } from './exchange.js';
 import type { SessionHost } from './host.js';
+import { Namesakes } from './namesakes.js';
 import { toOutcome } from './outcome.js';
 import type { Invocation } from './run-function.js';
+import { isWithinTool } from './tool-context.js';
 import { convertArguments } from './values.js';
 
 /** A faulty check or shape would else come to light only after the write, and leave it unknown. */
@@ -47,6 +49,7 @@ async function describeCall({ tool, args }: Invocation, mostBytes: number): Prom
 const showAny = (value: unknown): string => (typeof value === 'string' ? show(value) : String(value));
 
 export class SessionCalls {
+  readonly namesakes = new Namesakes();
   readonly #deliveries = new Deliveries();
   /** By write tool: its last call. A write waits for one of its tool that is in flight, and here it need not poll. */
   readonly #lastWrites = new Map<string, Promise<unknown>>();
@@ -55,8 +58,12 @@ export class SessionCalls {
   #count = 0;
   #telling: NodeJS.Immediate | undefined;
   #closing: Promise<void> | undefined;
+  #isClosed = false;
 
-  constructor(private readonly host: SessionHost) {}
+  constructor(
+    private readonly host: SessionHost,
+    private readonly reopen: () => Promise<SessionHost>,
+  ) {}
 
   /** Has `close` wait for the work, and refuses it once the session is closed. */
   keepOpenFor<T>(start: () => Promise<T>): Promise<T> {
@@ -75,10 +82,21 @@ export class SessionCalls {
     this.#underWay.add(settled);
   };
 
+  /** A tool that was given up may never return, so `close` cannot wait for it. If it does, its write is still settled. */
+  readonly #inBackground: InBackground = (work) => {
+    const workAlone = (host: SessionHost) => work(host).finally(host.close);
+    this.#track(this.#isClosed ? this.reopen().then(workAlone) : work(this.host));
+  };
+
   async #enqueue(invocation: Invocation): Promise<CallOutcome> {
     const { name, effect } = invocation.tool.definition;
     const number = ++this.#count;
     const earlier = effect === 'write' ? this.#lastWrites.get(name) : undefined;
+    if (earlier && isWithinTool(name))
+      throw new BywayError(
+        'bad_input',
+        `"${name}" was not run: it was called from within itself, and would wait for itself`,
+      );
     const made = this.#make(invocation, number, earlier);
     const turn = Promise.allSettled([earlier, made]).then(() => {
       if (this.#lastWrites.get(name) === turn) this.#lastWrites.delete(name);
@@ -88,19 +106,26 @@ export class SessionCalls {
   }
 
   async #make(invocation: Invocation, number: number, earlier: Promise<unknown> | undefined): Promise<CallOutcome> {
-    const { tool, signal } = invocation;
+    const { tool, origin, signal, turn } = invocation;
     const { name } = tool.definition;
     const call = await describeCall(invocation, this.host.mostBytes);
+    if (!this.namesakes.claim(origin, call)) {
+      const cause = 'another function of that name has had an equal call, and the two may be on different accounts';
+      throw new BywayError('bad_input', `"${name}" was not run: ${cause}. In one session they need two names`);
+    }
     if (earlier) await (signal ? unlessAborted(signal, earlier) : earlier);
     signal?.throwIfAborted();
 
-    const exchange = new Exchange(this.host, invocation, this.#track);
-    const known = this.#deliveries.listKnown(this.#isBusy, { tool: name, number });
+    const exchange = new Exchange(this.host, invocation, this.#inBackground);
+    const caller = { tool: name, number, turn };
+    const known = this.#deliveries.listDelivered(this.#isBusy, caller);
+    call.awaiting = this.#deliveries.listAwaited(caller);
     const exchanged = await this.#deliveries.tell(known, (delivered) => exchange.complete({ call, delivered }));
     const outcome = await toOutcome(tool, exchanged);
     if (signal?.aborted) return outcome;
-    const callsBefore = exchanged.receipt.status === 'succeeded' ? undefined : this.#count;
-    this.#deliveries.add({ tool: name, jobs: exchanged.tellsOf, isForModel: tool.isForModel, callsBefore });
+    const { receipt, tellsOf: jobs } = exchanged;
+    const isRefusal = receipt.status !== 'succeeded';
+    this.#deliveries.add({ tool: name, jobs, isForModel: tool.isForModel, isRefusal, callsBefore: this.#count, turn });
     this.#tellSoon();
     return outcome;
   }
@@ -109,7 +134,7 @@ export class SessionCalls {
   #tellSoon(): void {
     this.#telling ??= setImmediate(() => {
       this.#telling = undefined;
-      const known = this.#deliveries.listKnown(this.#isBusy);
+      const known = this.#deliveries.listDelivered(this.#isBusy);
       if (known.length > 0 && !this.#closing && this.#lastWrites.size === 0)
         this.#track(this.#deliveries.tell(known, (delivered) => this.host.call({ delivered })));
     });
@@ -122,7 +147,8 @@ export class SessionCalls {
 
   async #finish(): Promise<void> {
     while (this.#underWay.size > 0) await Promise.all(this.#underWay);
-    const delivered = this.#deliveries.listAll().flatMap(({ jobs }) => jobs);
+    this.#isClosed = true;
+    const delivered = this.#deliveries.listDeliveredAtClose().flatMap(({ jobs }) => jobs);
     // If this is lost, the next caller is told of those writes once more, which does no harm.
     if (delivered.length > 0) await this.host.call({ delivered }).catch(() => undefined);
     await this.host.close();

@@ -3,13 +3,13 @@
 import { messageOf } from '../../base/errors.js';
 import { clip, type Json, mapOf } from '../../base/json.js';
 import type { RunOutcome } from '../../core/guard/protocol.js';
-import { type FailureClass, failureClasses } from '../../language/failure.js';
+import type { FailureClass } from '../../language/failure.js';
 import { classifyStatus } from '../../replies/http-status.js';
-import { RouteError } from '../../replies/route-error.js';
+import { isRouteError } from '../../replies/route-error.js';
 
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 /** Secrets are taken out of a message before it is cut to what is stored. */
-const SENT_LENGTH = 20_000;
+export const SENT_LENGTH = 20_000;
 const DEEPEST_CAUSE = 3;
 
 interface Meaning {
@@ -29,9 +29,12 @@ function readRequestError(error: unknown, isWrite: boolean, depth = 0): Meaning 
   return cause && depth < DEEPEST_CAUSE ? readRequestError(cause, isWrite, depth + 1) : undefined;
 }
 
-export function classifyThrown(error: unknown, isWrite: boolean, oneRequest: boolean): RunOutcome {
-  const isClassified = error instanceof RouteError && failureClasses.includes(error.class);
-  const said = isClassified ? { class: error.class, mayHaveApplied: error.applied !== false } : undefined;
+export function classifyThrown(
+  error: unknown,
+  isWrite: boolean,
+  oneRequest: boolean,
+): Extract<RunOutcome, { kind: 'threw' }> {
+  const said = isRouteError(error) ? { class: error.class, mayHaveApplied: error.applied !== false } : undefined;
   const shown = oneRequest ? readRequestError(error, isWrite) : undefined;
   const meaning = said ?? shown ?? { class: isWrite ? 'ambiguous_completion' : 'transient', mayHaveApplied: true };
   const failure = { class: meaning.class, message: clip(messageOf(error), SENT_LENGTH) || 'it threw' };

@@ -10,7 +10,31 @@ export interface ToolContext {
   readonly signal: AbortSignal;
 }
 
-export const contexts = new AsyncLocalStorage<ToolContext>();
+interface Running {
+  tool: string;
+  context: ToolContext;
+  /** The guarded tool that called this one. */
+  outer?: Running;
+  hasSettled?: boolean;
+}
+
+const runs = new AsyncLocalStorage<Running>();
+
+export async function runInContext(tool: string, context: ToolContext, start: () => unknown): Promise<unknown> {
+  const running: Running = { tool, context, outer: runs.getStore() };
+  try {
+    return await runs.run(running, start);
+  } finally {
+    running.hasSettled = true;
+    running.outer = undefined;
+  }
+}
+
+/** Whether the code that asks was called by a run of that tool which is still under way. */
+export function isWithinTool(tool: string): boolean {
+  for (let run = runs.getStore(); run; run = run.outer) if (run.tool === tool && !run.hasSettled) return true;
+  return false;
+}
 
 /**
  * Gives the idempotency key and the abort signal of the guarded call that is running.
@@ -27,7 +51,7 @@ export const contexts = new AsyncLocalStorage<ToolContext>();
  * ```
  */
 export function toolContext(): ToolContext {
-  const context = contexts.getStore();
+  const context = runs.getStore()?.context;
   if (!context) throw new BywayError('bad_input', 'toolContext() works only inside a tool that `guard` is running');
   return context;
 }

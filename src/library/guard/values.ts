@@ -2,18 +2,18 @@
 import { messageOf } from '../../base/errors.js';
 import { isObject, type Json, type JsonObject, listOf } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
+import { describeLoss, isPlain, refuseLoss } from '../../base/returned.js';
 
 /** Holds the arguments of a call, unless there is only one and it is a map. */
 const ARGUMENTS = '$arguments';
 
-/** `JSON.stringify` would silently drop these or turn them into null or `{}`, and different values would be equal. */
-function refuseLoss(_name: string, value: unknown): unknown {
-  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`it holds ${value}`);
-  if (typeof value === 'function' || typeof value === 'symbol') throw new Error(`it holds a ${typeof value}`);
-  if (!isObject(value)) return value;
-  const isPlain = [null, Object.prototype].includes(Object.getPrototypeOf(value));
-  const hidesContent = value instanceof Map || value instanceof Set || Object.keys(value).length === 0;
-  if (!isPlain && hidesContent) throw new Error(`it holds a ${value.constructor?.name ?? 'stream'}`);
+/** Arguments say which writes are equal, so nothing of them may be hidden, as a class's private fields are. */
+function refuseHidden(key: string, value: unknown): unknown {
+  // A schema may have made a BigInt of what a model wrote.
+  if (typeof value === 'bigint') return String(value);
+  if (ArrayBuffer.isView(value) && !(value instanceof DataView)) return value;
+  refuseLoss(key, value);
+  if (isObject(value) && !isPlain(value)) throw new Error(`${describeLoss(key, value)}, which has no \`toJSON\``);
   return value;
 }
 
@@ -45,10 +45,7 @@ export function convertArguments(
   mostBytes: number,
 ): { input: JsonObject } | { problem: string } {
   const given = args.slice(0, args.findLastIndex((one) => one !== undefined) + 1);
-  // A schema may have made a BigInt of what a model wrote.
-  const converted = convert(given, mostBytes, (name, value) =>
-    typeof value === 'bigint' ? String(value) : refuseLoss(name, value),
-  );
+  const converted = convert(given, mostBytes, refuseHidden);
   if ('problem' in converted) return converted;
   const list = listOf(converted.json);
   const [first = {}] = list;

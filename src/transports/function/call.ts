@@ -2,6 +2,7 @@
 import { messageOf } from '../../base/errors.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
+import { refuseLoss, refuseUnfinished } from '../../base/returned.js';
 import type { FailureClass } from '../../language/failure.js';
 import { isRouteError } from '../../replies/route-error.js';
 import type { RouteContext, RouteFunction } from './definition.js';
@@ -26,18 +27,6 @@ export interface ModuleCall {
   deadline: number;
 }
 
-/** `JSON.stringify` would silently turn these values into null or `{}`. */
-function refuseLoss(key: string, value: unknown): unknown {
-  const place = key === '' ? 'it is' : `its "${key}" holds`;
-  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`${place} ${value}`);
-  if (typeof value === 'bigint') throw new Error(`${place} a BigInt`);
-  if (key === '' && (typeof value === 'function' || typeof value === 'symbol'))
-    throw new Error(`it is a ${typeof value}`);
-  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
-  if (['Map', 'Set', 'Promise', 'Response'].includes(type)) throw new Error(`${place} a ${type}`);
-  return value;
-}
-
 function toEnding(value: unknown): Ending {
   try {
     const text = JSON.stringify(value ?? null, refuseLoss);
@@ -50,7 +39,9 @@ function toEnding(value: unknown): Ending {
 
 export async function callFunction(run: RouteFunction, input: JsonObject, context: RouteContext): Promise<Ending> {
   try {
-    return toEnding(await run(input, context));
+    const result = await run(input, context);
+    refuseUnfinished(result);
+    return toEnding(result);
   } catch (error) {
     const message = messageOf(error);
     if (!isRouteError(error)) return { kind: 'threw', message, mayHaveApplied: true };

@@ -1,4 +1,5 @@
 import { AIMessage, createAgent, fakeModel, tool } from 'langchain';
+import { listCalls } from '../converse.mjs';
 
 for (const name of Object.keys(process.env)) if (/^LANG(CHAIN|SMITH)_/.test(name)) delete process.env[name];
 
@@ -11,7 +12,7 @@ export async function runAgent(tools, { next, signal }) {
     model.respond((messages) => {
       const last = messages.at(-1);
       const call = next(last.type === 'tool' ? JSON.stringify([last.status, last.content]) : undefined);
-      const calls = call ? [{ id: `${process.pid}-${turn}`, name: call[0], args: call[1], type: 'tool_call' }] : [];
+      const calls = listCalls(call).map(([name, args]) => ({ id: crypto.randomUUID(), name, args, type: 'tool_call' }));
       return new AIMessage({ content: call ? '' : 'Done.', tool_calls: calls });
     });
   }

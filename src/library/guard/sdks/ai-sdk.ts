@@ -1,9 +1,11 @@
 // The AI SDK's tools. It parses the arguments before `execute`, and gives a model the message of what that throws.
 import type { AdaptedTool, CallTool } from '../adapter.js';
+import { listenToRuns, type Message, readTurn } from './ai-sdk-turns.js';
 import { copyWith, isAsyncIterable, relay, toValue } from './shared.js';
 
 interface CallOptions {
   toolCallId?: string;
+  messages?: Message[];
   abortSignal?: AbortSignal;
 }
 
@@ -34,6 +36,7 @@ async function runToEnd(returned: unknown, emit?: (part: unknown) => void): Prom
 }
 
 function wrap(tool: AiSdkTool, call: CallTool): AiSdkTool {
+  listenToRuns();
   /** The calls whose output is not what the tool gave, by id. The note stays out of the output, which has a type. */
   const standIns = new Map<string | undefined, { note?: string }>();
 
@@ -42,6 +45,7 @@ function wrap(tool: AiSdkTool, call: CallTool): AiSdkTool {
     const outcome = await call({
       input,
       signal: options.abortSignal,
+      turn: readTurn(options.toolCallId, options.messages),
       async invoke(input, abortSignal) {
         returned = await runToEnd(tool.execute(input, { ...options, abortSignal }), emit);
         return returned;
@@ -89,5 +93,5 @@ function wrap(tool: AiSdkTool, call: CallTool): AiSdkTool {
 export function adaptAiSdkTool(tool: object): AdaptedTool | undefined {
   if (!('inputSchema' in tool)) return undefined;
   if (!('execute' in tool) || typeof tool.execute !== 'function') return { runsElsewhere: true, wrap: () => tool };
-  return { wrap: (call) => wrap(tool as AiSdkTool, call) };
+  return { code: tool.execute, wrap: (call) => wrap(tool as AiSdkTool, call) };
 }

@@ -1,8 +1,17 @@
 // LangChain's tools. `call` parses the arguments and makes the message, so the guard goes around `_call` within it.
-import type { AdaptedTool, CallOutcome, CallTool } from '../adapter.js';
+import type { AdaptedTool, CallOutcome, CallTool, Turn } from '../adapter.js';
 import { callUntilPause, copyWith, drain, hasMethod, isAsyncIterable, refuseTool, toText, toValue } from './shared.js';
 
+interface Message {
+  tool_call_id?: string;
+  tool_calls?: { id?: string }[];
+}
+
 interface Config {
+  /** The state of the graph when the call was made. */
+  state?: Message[] | { messages?: Message[] };
+  /** `__pregel_read` reads the state as it is now. */
+  configurable?: { __pregel_read?(channel: string): unknown };
   signal?: AbortSignal;
   toolCall?: { id?: string };
 }
@@ -14,6 +23,7 @@ interface RunManager {
 interface LangChainTool {
   name: string;
   responseFormat?: string;
+  returnDirect?: boolean;
   invoke(input: unknown, config?: Config): Promise<unknown>;
   _call(input: unknown, manager?: RunManager, config?: Config): unknown;
 }
@@ -41,6 +51,25 @@ function addNote(content: unknown, note: string): unknown {
   if (Array.isArray(content) && content.every(isBlock) && content.length > 0)
     return [{ type: 'text', text: note }, ...content];
   return `${note}\n${toText(content)}`;
+}
+
+function readTurn({ returnDirect }: LangChainTool, { toolCall, state, configurable }: Config): Turn | undefined {
+  const callId = toolCall?.id;
+  const messages = Array.isArray(state) ? state : state?.messages;
+  if (callId === undefined || !Array.isArray(messages)) return undefined;
+  const asks = (message: Message) => message.tool_calls?.some(({ id }) => id === callId) === true;
+  const reply = messages.findLast(asks);
+  if (!reply) return undefined;
+  return {
+    callId,
+    reply,
+    hasResult: (id) => messages.some((message) => message.tool_call_id === id),
+    hasEnded() {
+      const now = returnDirect ? undefined : configurable?.__pregel_read?.('messages');
+      const last: Message | undefined = Array.isArray(now) ? now.at(-1) : undefined;
+      return last && last.tool_call_id === undefined && !asks(last);
+    },
+  };
 }
 
 async function runToEnd(tool: LangChainTool, input: unknown, manager: RunManager | undefined, config: Config) {
@@ -86,7 +115,8 @@ function wrap(tool: LangChainTool, call: CallTool): LangChainTool {
       return hasArtifact ? [said, artifact] : said;
     };
     const isPause = (error: unknown) => hasFlag(error, 'is_bubble_up');
-    const outcome = await callUntilPause(call, { input, invoke, signal: config.signal }, isPause);
+    const turn = readTurn(tool, config);
+    const outcome = await callUntilPause(call, { input, invoke, signal: config.signal, turn }, isPause);
     if (outcome.kind === 'result' && direct) return direct;
     const result = toResult(outcome, config);
     return hasArtifact ? result : result[0];
@@ -110,5 +140,9 @@ function wrap(tool: LangChainTool, call: CallTool): LangChainTool {
 export function adaptLangChainTool(tool: object): AdaptedTool | undefined {
   if (!('lc_namespace' in tool) || !('name' in tool) || !('schema' in tool)) return undefined;
   if (!hasMethod(tool, '_call')) refuseTool(tool.name, 'is a runnable; make a tool of it with `tool()`');
-  return { name: String(tool.name), wrap: (call) => wrap(tool as unknown as LangChainTool, call) };
+  return {
+    name: String(tool.name),
+    code: Reflect.get(tool, 'func'),
+    wrap: (call) => wrap(tool as unknown as LangChainTool, call),
+  };
 }

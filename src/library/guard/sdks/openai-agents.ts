@@ -1,12 +1,12 @@
 // OpenAI Agents' function tools. A throw from `invoke` would end the run, so a report is given as the result.
 import { isObject } from '../../../base/json.js';
-import type { AdaptedTool, CallTool } from '../adapter.js';
+import type { AdaptedTool, CallTool, Turn } from '../adapter.js';
 import {
   type Details,
   type FunctionTool,
   invokeUncaught,
   isMadeBySdk,
-  lacksCallback,
+  isOfUnknownRelease,
   parseArguments,
 } from './openai-invoke.js';
 import { copyWith, hasMethod, refuseTool, toText } from './shared.js';
@@ -27,17 +27,38 @@ function replaceFields(parsed: unknown, input: unknown): void {
   Object.assign(parsed, input);
 }
 
+interface RunContext {
+  usage?: { requests: number };
+}
+
+/** By run: its model's latest reply that called a guarded tool, and the guarded calls that the run has made. */
+const runs = new WeakMap<RunContext, { reply: { number: number }; calls: Set<string> }>();
+
+/** A tool sees none of the conversation, but its run's context counts the model's replies. */
+function readTurn(context: RunContext | undefined, { toolCall }: Details): Turn | undefined {
+  const callId = toolCall?.callId;
+  const number = context?.usage?.requests;
+  if (callId === undefined || !number) return undefined;
+  const run = runs.get(context) ?? { reply: { number }, calls: new Set() };
+  if (run.reply.number !== number) run.reply = { number };
+  runs.set(context, run);
+  run.calls.add(callId);
+  const hasEnded = () => (context.usage?.requests ?? 0) > run.reply.number;
+  return { callId, reply: run.reply, hasResult: (id) => run.calls.has(id), hasEnded };
+}
+
 function wrap(tool: FunctionTool, call: CallTool): FunctionTool {
   const canParse = isMadeBySdk(tool);
 
   async function invoke(context: unknown, args: string, details: Details = {}): Promise<unknown> {
-    if (canParse && lacksCallback(details))
+    if (isOfUnknownRelease(details, canParse))
       refuseTool(tool.name, 'is of a release of OpenAI Agents that Byway cannot guard');
     const parsed = canParse ? await parseArguments(tool, context, args, details) : { input: JSON.parse(args || '{}') };
     if ('refusal' in parsed) return parsed.refusal;
     const outcome = await call({
       input: parsed.input,
       signal: details.signal,
+      turn: readTurn(context as RunContext | undefined, details),
       invoke(input, signal) {
         const isOther = input !== parsed.input;
         const text = isOther && !canParse ? JSON.stringify(input) : args;

@@ -6,6 +6,7 @@ import { copyWith } from './shared.js';
 
 export interface Details {
   signal?: AbortSignal;
+  toolCall?: { callId?: string };
 }
 
 export interface FunctionTool {
@@ -32,8 +33,14 @@ export function isMadeBySdk(tool: FunctionTool): boolean {
   return isOwn && 'customDataExtractor' in tool;
 }
 
-/** The runner gives every call `resumeState`, and in the releases that Byway knows, the callback too. */
-export const lacksCallback = (details: Details): boolean => 'resumeState' in details && !findCallbackKey(details);
+/**
+ * Whether a runner that Byway does not know makes the call. The known one gives every call `resumeState` and the callback.
+ * A realtime session gives neither, which does for an `invoke` that is known to look for the callback.
+ */
+export function isOfUnknownRelease(details: Details, isInvokeKnown: boolean): boolean {
+  const needsCallback = 'resumeState' in details || (!isInvokeKnown && details.toolCall !== undefined);
+  return needsCallback && !findCallbackKey(details);
+}
 
 /** Only the runner has the callback's symbol. Without it, the callback is put in the prototype, which copies keep. */
 function withCallback(details: Details, signal: AbortSignal, onParsed: OnParsed): Details {

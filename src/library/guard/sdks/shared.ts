@@ -65,12 +65,13 @@ export async function* relay<Result>(work: (emit: Emit) => Promise<Result>): Asy
  */
 export async function callUntilPause(
   call: CallTool,
-  { input, invoke, signal }: ToolCall,
+  { input, invoke, signal, turn }: ToolCall,
   isPause: (error: unknown) => boolean,
 ): Promise<CallOutcome> {
   const pause = new AbortController();
   return call({
     input,
+    turn,
     signal: signal ? AbortSignal.any([signal, pause.signal]) : pause.signal,
     async invoke(...args) {
       try {

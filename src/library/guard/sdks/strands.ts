@@ -1,8 +1,9 @@
 // Strands' tools. Their `stream` turns a throw into an error result, so the guard goes beneath it where it can.
-import type { AdaptedTool, CallOutcome, CallTool } from '../adapter.js';
+import type { AdaptedTool, CallOutcome, CallTool, Turn } from '../adapter.js';
 import { callUntilPause, copyWith, drain, hasMethod, isAsyncIterable, refuseTool, relay, toValue } from './shared.js';
 
 interface Context {
+  agent?: { messages?: { role: string; content: { type: string; toolUseId?: string }[] }[] };
   toolUse: { toolUseId: string; input: unknown };
   cancelSignal?: AbortSignal;
 }
@@ -41,6 +42,19 @@ function toBlockData(value: unknown): object[] {
 const toModelValue = (outcome: CallOutcome): unknown =>
   outcome.kind === 'replay' ? [{ text: outcome.note }, ...toBlockData(outcome.value)] : toValue(outcome);
 
+/** Strands adds a reply to the agent's messages only once its tools have run, together with their results. */
+function readTurn({ agent, toolUse }: Context): Turn | undefined {
+  const reply = agent?.messages?.at(-1);
+  if (!agent || !reply) return undefined;
+  const blocks = () => agent.messages?.flatMap(({ content }) => content) ?? [];
+  return {
+    callId: toolUse.toolUseId,
+    reply,
+    hasResult: (id) => blocks().some(({ type, toolUseId }) => type === 'toolResultBlock' && toolUseId === id),
+    hasEnded: () => agent.messages?.at(-1)?.role === 'assistant',
+  };
+}
+
 function wrapCallback(tool: CallbackTool, call: CallTool): CallbackTool {
   const schema = tool._inputSchema;
 
@@ -50,7 +64,8 @@ function wrapCallback(tool: CallbackTool, call: CallTool): CallbackTool {
       const returned = tool._callback(input, context && { ...context, cancelSignal });
       return isAsyncIterable(returned) ? drain(returned, emit) : returned;
     };
-    return callUntilPause(call, { input, invoke, signal: context?.cancelSignal }, isPause);
+    const turn = context && readTurn(context);
+    return callUntilPause(call, { input, invoke, signal: context?.cancelSignal, turn }, isPause);
   }
 
   const _callback = (args: unknown, context: Context) =>
@@ -86,7 +101,8 @@ function wrapStream(tool: StrandsTool, call: CallTool): StrandsTool {
       return own.value;
     };
     const { toolUse, cancelSignal } = context;
-    const outcome = await callUntilPause(call, { input: toolUse.input, invoke, signal: cancelSignal }, isPause);
+    const turn = readTurn(context);
+    const outcome = await callUntilPause(call, { input: toolUse.input, invoke, signal: cancelSignal, turn }, isPause);
     const value = toModelValue(outcome);
     return own && own.value === value ? own.block : makeResultBlock(toolUse.toolUseId, value);
   }
@@ -103,5 +119,5 @@ export function adaptStrandsTool(tool: object): AdaptedTool | undefined {
     const invoke = async () => refuseTool(own.name, 'is guarded only where an agent calls it');
     return { name: own.name, wrap: (call) => copyWith(wrapStream(own, call), { invoke }) };
   }
-  return { name: own.name, wrap: (call) => wrap(own, call) };
+  return { name: own.name, code: own._callback, wrap: (call) => wrap(own, call) };
 }
