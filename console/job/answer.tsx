@@ -6,6 +6,7 @@ import type { Contract } from '../../src/core/ledger/contract.js';
 import type { Choice } from '../../src/core/ledger/events.js';
 import { ApiError, jobPath, post } from '../data/api.js';
 import { objectText, slotsText, slotText } from '../data/form-json.js';
+import { plain } from '../data/format.js';
 import { useAction } from '../data/load.js';
 import { notice } from '../data/notice.js';
 import { SlotField, withFormData } from '../parts/controls.js';
@@ -33,9 +34,11 @@ interface AnswerFormProps {
   waiting: Waiting;
   contract?: Contract;
   isUndoing?: boolean;
+  /** What a `deny` undoes, in words. */
+  undoes?: string;
 }
 
-export function AnswerForm({ job, waiting, contract, isUndoing }: AnswerFormProps) {
+export function AnswerForm({ job, waiting, contract, isUndoing, undoes }: AnswerFormProps) {
   const [choice, setChoice] = useState<Choice>();
   const { run, error, isBusy } = useAction();
   const meaning = (of: Choice) =>
@@ -59,6 +62,7 @@ export function AnswerForm({ job, waiting, contract, isUndoing }: AnswerFormProp
                 {meaning(one).warning && <Tag tone="warn">{meaning(one).warning}</Tag>}
               </span>
               <small>{meaning(one).follows}</small>
+              {one === 'deny' && undoes && <small>This {plain(undoes)}.</small>}
             </span>
           </label>
         ))}

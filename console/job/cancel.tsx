@@ -1,11 +1,14 @@
 // The buttons that end a job and take its writes back.
+import { describeUndo } from '../../src/api/job-status.js';
 import type { Receipt } from '../../src/core/receipt/schema.js';
 import { jobPath, post } from '../data/api.js';
 import { counted, plain } from '../data/format.js';
 import { notice } from '../data/notice.js';
 import { Confirm } from '../parts/controls.js';
 
-export function Cancel({ receipt: { id, writes, undoing }, hasUndo }: { receipt: Receipt; hasUndo?: boolean }) {
+export function Cancel({ receipt }: { receipt: Receipt }) {
+  const { id, writes, undoing } = receipt;
+  const undoes = describeUndo(receipt);
   const unknown = writes.filter(({ state }) => state === 'unknown').length;
   const act = async () => {
     const now = await post<Receipt>(jobPath(id, 'cancel'), JSON.stringify({ undo: !undoing }));
@@ -23,32 +26,41 @@ export function Cancel({ receipt: { id, writes, undoing }, hasUndo }: { receipt:
   }
   return (
     <Confirm label="Cancel job" question="Cancel this job?" verb="Cancel the job" act={act}>
-      {hasUndo ? (
+      {undoes ? (
         <p>
-          Its writes are undone, the last one first, up to one that has no undo. To leave them as they are:{' '}
-          <code>byway cancel {id} --no-undo</code>
+          This {plain(undoes)}. To leave its writes as they are: <code>byway cancel {id} --no-undo</code>
         </p>
       ) : (
-        <p>Nothing new starts. Nothing is undone, and a write in flight may still land.</p>
+        <p>Nothing new starts. None of its writes so far is undone, and a write in flight may still land.</p>
       )}
       {unknown > 0 && <p>It has {counted(unknown, 'unknown write')}, which cancelling does not settle.</p>}
     </Confirm>
   );
 }
 
-export function Undo({ id, stop: { step, mustPass } }: { id: string; stop: NonNullable<Receipt['undoStop']> }) {
+export function Undo({ receipt }: { receipt: Receipt }) {
+  const { id, undoStop } = receipt;
+  if (!undoStop) return null;
+  const { step, mustPass } = undoStop;
+  const undoes = describeUndo(receipt);
   const name = step.replace(/\[\d+\]$/, '');
   const act = async () => {
     await post(jobPath(id, 'undo'), JSON.stringify({ past: mustPass ? [name] : [] }));
     notice.set({ tone: 'good', title: 'The job is undoing its writes' });
   };
   return (
-    <Confirm label="Undo" question="Undo this job’s writes?" verb="Undo the writes" act={act}>
+    <Confirm
+      label={mustPass ? `Undo past ${plain(name)}` : 'Undo'}
+      question="Undo this job’s writes?"
+      verb="Undo the writes"
+      act={act}
+    >
       {mustPass ? (
-        <p>The write of step {plain(name)} cannot be undone, and stays as it is. Those before it are undone.</p>
+        <p>The write of step {plain(name)} cannot be undone, and stays as it is.</p>
       ) : (
         <p>Undo goes on at step {plain(step)}. If a write is unknown, you are first asked whether it was applied.</p>
       )}
+      {undoes && <p>This {plain(undoes)}.</p>}
     </Confirm>
   );
 }

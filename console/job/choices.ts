@@ -91,9 +91,7 @@ export function explainChoice(choice: Choice, contract: Contract | undefined, ki
       return {
         title: 'Deny',
         follows:
-          kind === 'write'
-            ? 'The job fails, and the write stays unknown.'
-            : 'The job fails. Nothing more is sent, unless its writes have an undo.',
+          kind === 'write' ? 'The job fails, and the write stays unknown.' : 'The job fails, and goes no further.',
         verb: 'Fail the job',
         isGrave: true,
       };

@@ -18,7 +18,7 @@ export function Writes({ receipt: { writes, steps } }: { receipt: Receipt }) {
           shown.map(({ step, key, state, stands, earlier }) => (
             <div key={key} class="write-row">
               <strong>{plain(byId.get(step)?.contract?.do ?? step)}</strong>
-              <Status of={state} />
+              <Status of={stands ? 'stands' : state} />
               <small>
                 step {step}
                 {earlier ? ', before the retry' : byId.get(step)?.attempts.at(-1)?.inFlight && ', in flight'}

@@ -1,6 +1,12 @@
 // The panel of a job that waits for a person: the question, what is done, the evidence, and the choices.
 import type { ComponentChildren } from 'preact';
-import { classifyWait, describeNewerVersion, type Waiting, type WaitKind } from '../../src/api/job-status.js';
+import {
+  classifyWait,
+  describeNewerVersion,
+  describeUndo,
+  type Waiting,
+  type WaitKind,
+} from '../../src/api/job-status.js';
 import type { Contract } from '../../src/core/ledger/contract.js';
 import type { Receipt } from '../../src/core/receipt/schema.js';
 import { jobPath, post } from '../data/api.js';
@@ -69,7 +75,13 @@ export function WaitPanel({
       {unknownFields ? (
         <p>{plain(describeNewerVersion(unknownFields))}</p>
       ) : (
-        <AnswerForm isUndoing={receipt.undoing} job={receipt.id} waiting={waiting} contract={contract} />
+        <AnswerForm
+          isUndoing={receipt.undoing}
+          undoes={describeUndo(receipt)}
+          job={receipt.id}
+          waiting={waiting}
+          contract={contract}
+        />
       )}
     </article>
   );

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { describeAwaiting, describeDelay } from '../../src/api/job-status.js';
+import { describeAwaiting, describeDelay, shownStatus } from '../../src/api/job-status.js';
 import type { JobSummary } from '../../src/core/receipt/schema.js';
 import { ago, duration, plain } from '../data/format.js';
 import { Icon, type IconName } from './icon.js';
@@ -12,6 +12,8 @@ export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
 const LOOKS = new Map<string, [Tone, IconName]>([
   ['running', ['busy', 'spin']],
   ['waiting', ['warn', 'pause']],
+  ['awaiting', ['plain', 'pause']],
+  ['stands', ['warn', 'doubt']],
   ['stopped', ['warn', 'pause']],
   ['already done', ['plain', 'check']],
   ['succeeded', ['good', 'check']],
@@ -34,6 +36,12 @@ export function Status({ of }: { of: string }) {
       {of}
     </span>
   );
+}
+
+/** Nothing is at work in a job that is at a `wait`, so it gets no spinner. */
+export function JobStatus({ of }: { of: Pick<JobSummary, 'status' | 'paused' | 'awaiting'> }) {
+  const status = shownStatus(of.status, of);
+  return <Status of={status === 'running' && of.awaiting ? 'awaiting' : status} />;
 }
 
 export function Tag({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }) {

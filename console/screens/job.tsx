@@ -22,7 +22,7 @@ import { Steps } from '../job/steps.js';
 import { WaitPanel } from '../job/wait.js';
 import { Confirm } from '../parts/controls.js';
 import { Data } from '../parts/data.js';
-import { Ago, Awaiting, Delay, Elapsed, Status, Tag } from '../parts/marks.js';
+import { Ago, Awaiting, Delay, Elapsed, JobStatus, Tag } from '../parts/marks.js';
 import { Await, Heading } from '../parts/states.js';
 
 export function JobScreen({ id }: { id: string }) {
@@ -77,7 +77,7 @@ function JobHeading({ timeline }: { timeline: JobTimeline }) {
   const isOpen = !unknownFields && (receipt.status === 'running' || receipt.status === 'waiting');
   const beside = (
     <span class="row" aria-live="polite">
-      <Status of={status} />
+      <JobStatus of={receipt} />
       {status === 'succeeded' && <Tag tone={verified ? 'good' : 'plain'}>{verified ? 'verified' : 'not verified'}</Tag>}
       {receipt.undoing && <Tag>undoing its writes</Tag>}
       {receipt.mends && <Tag>mended</Tag>}
@@ -99,8 +99,8 @@ function JobHeading({ timeline }: { timeline: JobTimeline }) {
     <Heading title={name ?? 'Unnamed job'} beside={beside} below={below}>
       {canRetry(receipt) && <Retry receipt={receipt} />}
       {isOpen && status === 'stopped' && <Resume id={id} />}
-      {receipt.undoStop && !unknownFields && <Undo id={id} stop={receipt.undoStop} />}
-      {isOpen && <Cancel receipt={receipt} hasUndo={timeline.created?.job.steps.some(({ undo }) => undo)} />}
+      {!unknownFields && <Undo receipt={receipt} />}
+      {isOpen && <Cancel receipt={receipt} />}
     </Heading>
   );
 }
@@ -158,6 +158,18 @@ function AwaitedSignal({ receipt: { id, awaiting, signals = [] } }: { receipt: R
         )}
       </div>
     </div>
+  );
+}
+
+function UndoOutcome({ receipt }: { receipt: Receipt }) {
+  const writes = receipt.writes.filter(({ earlier }) => !earlier);
+  const undone = writes.filter(({ state }) => state === 'undone').length;
+  const standing = writes.filter(({ stands }) => stands).length;
+  if (undone + standing === 0) return null;
+  return (
+    <p>
+      Undone: {counted(undone, 'write')}. Still standing: {counted(standing, 'write')}.
+    </p>
   );
 }
 
@@ -221,6 +233,7 @@ function Ending({ receipt }: { receipt: Receipt }) {
               Failed: <code>{failure.class}</code>
             </strong>
             <p class="lines">{plain(failure.message)}</p>
+            <UndoOutcome receipt={receipt} />
             {!unknownFields && (
               <p>
                 To go on with a corrected job: <code>byway retry {id} --job FILE</code>

@@ -1,18 +1,18 @@
 // The screen that lists jobs.
-import { findCurrentDelay, shownStatus } from '../../src/api/job-status.js';
-import type { Status as JobStatus } from '../../src/core/ledger/state.js';
+import { findCurrentDelay } from '../../src/api/job-status.js';
+import type { Status } from '../../src/core/ledger/state.js';
 import type { JobSummary } from '../../src/core/receipt/schema.js';
 import { get, jobPath, listJobs } from '../data/api.js';
 import { counted, plain, usd } from '../data/format.js';
 import { useLoad } from '../data/load.js';
 import { jobLink, withQuery } from '../data/location.js';
 import { Tabs, withFormData } from '../parts/controls.js';
-import { Ago, Awaiting, Delay, Status, Tag } from '../parts/marks.js';
+import { Ago, Awaiting, Delay, JobStatus, Tag } from '../parts/marks.js';
 import { Pager } from '../parts/pager.js';
 import { Await, Empty, Heading } from '../parts/states.js';
 
 const PAGE = 50;
-const FILTERS: [string, JobStatus | null][] = [
+const FILTERS: [string, Status | null][] = [
   ['All', null],
   ['Waiting', 'waiting'],
   ['Running', 'running'],
@@ -90,37 +90,40 @@ function JobTable({ jobs }: { jobs: JobSummary[] }) {
         </tr>
       </thead>
       <tbody>
-        {jobs.map(({ id, name, status, paused, createdAt, costUsd, unknownWrites, waiting, delay, awaiting }) => (
-          <tr key={id}>
-            <td>
-              <a class="whole-row" href={jobLink(id)}>
-                {plain(name ?? 'Unnamed job')}
-              </a>
-              <code class="muted">{id}</code>
-            </td>
-            <td>
-              <div class="row">
-                <Status of={shownStatus(status, { paused })} />
-                {unknownWrites > 0 && <Tag tone="warn">{counted(unknownWrites, 'unknown write')}</Tag>}
-                {unknownWrites === 0 && waiting && <span class="muted">at step {waiting.step}</span>}
-                {awaiting && (
-                  <span class="muted">
-                    <Awaiting of={awaiting} />
-                  </span>
-                )}
-                {delay && findCurrentDelay({ delay }) && (
-                  <span class="muted">
-                    <Delay of={delay} />
-                  </span>
-                )}
-              </div>
-            </td>
-            <td class="muted nowrap">
-              <Ago at={createdAt} />
-            </td>
-            <td class="figure">{usd(costUsd)}</td>
-          </tr>
-        ))}
+        {jobs.map(
+          ({ id, name, status, paused, createdAt, costUsd, unknownWrites, waiting, delay, awaiting, owesUndo }) => (
+            <tr key={id}>
+              <td>
+                <a class="whole-row" href={jobLink(id)}>
+                  {plain(name ?? 'Unnamed job')}
+                </a>
+                <code class="muted">{id}</code>
+              </td>
+              <td>
+                <div class="row">
+                  <JobStatus of={{ status, paused, awaiting }} />
+                  {owesUndo && <Tag tone="warn">undo unfinished</Tag>}
+                  {unknownWrites > 0 && <Tag tone="warn">{counted(unknownWrites, 'unknown write')}</Tag>}
+                  {unknownWrites === 0 && waiting && <span class="muted">at step {waiting.step}</span>}
+                  {awaiting && (
+                    <span class="muted">
+                      <Awaiting of={awaiting} />
+                    </span>
+                  )}
+                  {delay && findCurrentDelay({ delay }) && (
+                    <span class="muted">
+                      <Delay of={delay} />
+                    </span>
+                  )}
+                </div>
+              </td>
+              <td class="muted nowrap">
+                <Ago at={createdAt} />
+              </td>
+              <td class="figure">{usd(costUsd)}</td>
+            </tr>
+          ),
+        )}
       </tbody>
     </table>
   );

@@ -56,6 +56,10 @@ export async function createCheckReport(
     goal: job.goal,
     steps,
     findings,
+    schedule: job.schedule && {
+      ...job.schedule,
+      nextTick: (await import('../load/cron.js')).findNextTick(job.schedule),
+    },
     sources,
   };
 }

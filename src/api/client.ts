@@ -115,7 +115,7 @@ export async function connect(address: string, env = process.env, label = '--url
     },
     call: (body) => read(callReplySchema, 'calls', { body }),
     cancel: (id, by, { undo } = {}) => act(id, 'cancel', { body: { undo }, by }),
-    undo: (id, by, { past } = {}) => act(id, 'undo', { body: { past }, by }),
+    undo: (id, by, { past, byHand, budgetUsd } = {}) => act(id, 'undo', { body: { past, byHand, budgetUsd }, by }),
     async answer(id, { by, ...answer }) {
       const wait = answer.wait ?? (await client.receipt(id)).waiting?.id;
       if (wait === undefined) throw new BywayError('conflict', `Job ${id} is not waiting, so nothing was changed.`);

@@ -154,7 +154,7 @@ export function addActions(add: Add, options: ApiOptions): void {
     },
     async (c) => {
       const asked = parseOrRefuse(undoSchema, await readBody(c.req.raw, {}), 'request');
-      return startAndReply(await service.undo(c.req.param('id'), await identify(c), asked));
+      return startAndReply(await service.undo(c.req.param('id'), await identify(c), { ...asked, isRemote: true }));
     },
   );
 }

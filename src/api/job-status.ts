@@ -64,6 +64,15 @@ export const describeNewerVersion = (fields: string[]): string =>
 /** An undo failed, or a write in doubt kept undo from going on. A write that has no `undo` is neither. */
 export const isUndoUnfinished = ({ undoStop }: Receipt): boolean => undoStop !== undefined && !undoStop.mustPass;
 
+/** As in `undoes charge by "refund charge"`. Whatever offers a way to an undo says this with it. */
+export function describeUndo({ wouldUndo, writes }: Receipt): string | undefined {
+  const named = wouldUndo?.map(
+    ({ step, by, writes: count }) => `${count > 1 ? `${counted(count, 'item')} of ` : ''}${step} by "${by}"`,
+  );
+  const once = writes.some(({ state }) => state === 'unknown') ? ', at most, and only once no write is unknown' : '';
+  return named && `undoes ${named.join(', then ')}${once}`;
+}
+
 /** A `retry` would do steps anew. */
 export const hasUndone = ({ writes }: Receipt): boolean =>
   writes.some(({ state, earlier }) => state === 'undone' && !earlier);

@@ -152,6 +152,7 @@ export const checkReportSchema = z.object({
   goal: z.string().optional(),
   steps: z.array(stepReportSchema.extend({ confirm: stepReportSchema.optional() })),
   findings: z.array(z.string()),
+  schedule: z.object({ cron: z.string(), timezone: z.string(), nextTick: z.string().optional() }).optional(),
   sources: z
     .array(
       z.object({

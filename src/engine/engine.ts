@@ -103,8 +103,13 @@ async function readEvents(ports: Ports, id: string, from: number): Promise<Event
 }
 
 export function createEngine(ports: Ports): Engine {
-  /** The jobs that were submitted last are nearly always the next to be driven, and need not be read back. */
+  /** The jobs that were submitted or signalled last are nearly always the next to be driven, and need not be read back. */
   const submitted = new Map<string, Ledger>();
+  const keepForDrive = (ledger: Ledger): void => {
+    submitted.set(ledger.id, ledger);
+    const [oldest = ''] = submitted.keys();
+    if (submitted.size > SUBMITTED_KEPT) submitted.delete(oldest);
+  };
   const open = async (id: string): Promise<Ledger> => {
     const ledger = submitted.get(id);
     if (!ledger) return Ledger.open(ports, id);
@@ -135,9 +140,7 @@ export function createEngine(ports: Ports): Engine {
       // To submit a job that was paused is to ask for it again.
       const mustResume = ledger.state.paused || isQuestionOverdue(ledger.state, ports.clock.now());
       const first = await (mustResume ? request(ledger.id, resume) : receipt(ports, ledger));
-      if (created) submitted.set(ledger.id, ledger);
-      const [oldest = ''] = submitted.keys();
-      if (submitted.size > SUBMITTED_KEPT) submitted.delete(oldest);
+      if (created) keepForDrive(ledger);
       return { receipt: first, created, ...(edited && { edited }) };
     },
     async drive(id, options = {}) {
@@ -173,13 +176,14 @@ export function createEngine(ports: Ports): Engine {
     },
     async signal(job, signal) {
       const { ledger, ...told } = await (await import('./signal.js')).sendSignal(ports, job, signal);
-      return { ...told, receipt: await receipt(ports, ledger) };
+      const signalled = { ...told, receipt: await receipt(ports, ledger) };
+      if (told.outcome === 'counted') keepForDrive(ledger);
+      return signalled;
     },
     cancel: (id, by, options) => request(id, (state) => cancelEvents(state, by, options)),
     undo: (id, by, options = {}) =>
-      request(
-        id,
-        withCatalog(ports, (state) => undoEvents(state, by, options)),
+      request(id, async (state) =>
+        undoEvents(state, by, options, (await ports.catalog(state.created.catalog)).settings.policy),
       ),
     receipt: async (id) => receipt(ports, await Ledger.open(ports, id, true)),
     state: async (id) => (await Ledger.open(ports, id)).state,

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { Json } from '../base/json.js';
 import { positiveSeconds, seconds, text } from './fields.js';
+import { readByShape } from './shape/from-text.js';
 
 export const waitSchema = z.strictObject({
   signal: z
@@ -22,6 +23,10 @@ export const waitTimes = ['maxSeconds', 'seconds', 'until'] as const;
 const SECONDS = 'expected a number of seconds, from 0 to 1,000,000,000';
 /** A time with no offset would mean one moment on a laptop and another on a server. */
 const TIME = 'expected a time with its offset, such as 2027-03-01T09:00:00Z or 2027-03-01T09:00:00+01:00';
+
+/** A param that has no default is text, and to refuse its digits would fail the job after its earlier writes. */
+export const readWaitTime = (field: (typeof waitTimes)[number], value: Json): Json =>
+  field === 'until' ? value : readByShape(value, 'number', 'csv');
 
 /** For a value as it is written, or as its expression gave it. */
 export function findWaitTimeProblem(field: (typeof waitTimes)[number], value: Json): string | undefined {

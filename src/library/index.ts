@@ -66,6 +66,10 @@ export interface CancelOptions extends Options {
 export interface UndoOptions extends Options {
   /** Steps or items whose writes undo leaves as they are, and goes past. */
   past?: string[];
+  /** Steps or items whose writes you took back yourself. They count as undone. */
+  byHand?: string[];
+  /** The most that the job may spend in all. */
+  budgetUsd?: number;
   /** Who asks, for the ledger. Default: user@host. */
   by?: string;
 }
@@ -291,8 +295,10 @@ export function cancel(id: string, options: CancelOptions = {}): Promise<Receipt
  * ```
  */
 export function undo(id: string, options: UndoOptions = {}): Promise<Receipt> {
-  const { by = currentUser(), past } = options;
-  return continueJob(options, ({ service }) => service.undo(id, by, parseOptions(undoSchema, { past })));
+  const { by = currentUser(), past, byHand, budgetUsd } = options;
+  return continueJob(options, ({ service }) =>
+    service.undo(id, by, parseOptions(undoSchema, { past, byHand, budgetUsd })),
+  );
 }
 
 /**

@@ -34,7 +34,10 @@ function createVisibility(job: Job, earlier: Set<string>, base: string[], found:
     for (const id of ['steps', 'status'].flatMap((name) => [...(variables.get(name)?.members ?? [])])) {
       if (earlier.has(id) || found.isFull) continue;
       const isLater = job.steps.some((step) => step.id === id);
-      found.add(path, `no earlier step "${id}"${isLater ? '; it has not run by then' : nearest(id, earlier)}`);
+      // Only in an undo does every expression see an `$output`.
+      const isOwnWrite = base.includes('output') && job.steps[earlier.size]?.id === id;
+      const later = isOwnWrite ? "; an undo's input reads its write's output as $output" : '; it has not run by then';
+      found.add(path, `no earlier step "${id}"${isLater ? later : nearest(id, earlier)}`);
     }
     for (const name of variables.get('params')?.members ?? []) {
       if (!Object.hasOwn(job.params, name)) found.unknown(path, 'param', name, Object.keys(job.params));

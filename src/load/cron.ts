@@ -40,6 +40,8 @@ export function findCronProblem(cron: string): string | undefined {
   }
 }
 
+export const findNextTick = (schedule: Schedule): string | undefined => openCron(schedule).nextRun()?.toISOString();
+
 /** The latest tick that is later than `after`, and no later than `now`. */
 export function findLatestTick(schedule: Schedule, after: number, now: number): number | undefined {
   const cron = openCron(schedule);

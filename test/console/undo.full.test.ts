@@ -12,6 +12,7 @@ test('a cancel undoes what it can and says why the rest stands, and Undo goes pa
   const { id } = await server.settled((await server.api('/jobs', { steps })).json.id);
   const page = await signedIn(server, `/jobs/${id}`);
   await button(page, 'Cancel job').click();
+  await textOf(page.getByRole('dialog')).toContain('This undoes reserve by "release order". ');
   await button(page, 'Cancel the job').click();
   await statusIs(page, 'cancelled');
   const writes = textOf(page.locator('.write-row'));
@@ -20,7 +21,8 @@ test('a cancel undoes what it can and says why the rest stands, and Undo goes pa
   if (BYWAY_TEST_SHOTS) await page.screenshot({ path: join(BYWAY_TEST_SHOTS, 'undo.png'), fullPage: true });
   expect(await violations(page)).toEqual([]);
 
-  await button(page, 'Undo').click();
+  await button(page, 'Undo past ship').click();
+  await textOf(page.getByRole('dialog')).toContain('This undoes charge by "refund order".');
   await button(page, 'Undo the writes').click();
   await writes.toMatch(/^charge order undone.*had undo go past it/i);
   expect(shop.log().slice(3)).toEqual(['release x', 'refund 1']);

@@ -47,7 +47,7 @@ test('`byway` exports the names that it did', () => {
     ...members('SignalOptions', 'data item signalId by'),
     ...members('SignalResult', 'receipt'),
     ...members('CancelOptions', 'undo'),
-    ...members('UndoOptions', 'past by'),
+    ...members('UndoOptions', 'past byHand budgetUsd by'),
     ...members('AnswerOptions', 'by output wait'),
   ];
   expect([...library.keys()].sort()).toEqual(expected.sort());

@@ -14,6 +14,11 @@ export function define(command: Command, context: Context): void {
       `\nOnly a write with an \`undo\` is undone. The receipt lists those that stand.\n${examples('cancel ID')}`,
     )
     .action((id: string, { undo }: { undo: boolean }) =>
-      followUndo(context, (service) => service.cancel(id, context.user, { undo })),
+      followUndo(context, async (service) => {
+        const receipt = await service.cancel(id, context.user, { undo });
+        if (receipt.status === 'succeeded')
+          process.stderr.write('Nothing was cancelled or undone: the job had already succeeded.\n');
+        return receipt;
+      }),
     );
 }

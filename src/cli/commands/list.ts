@@ -39,6 +39,7 @@ const statusCell = (status: Status | 'stopped', style: Style): string => `${rend
 
 function remarkOn(job: JobSummary): string {
   if (job.unknownWrites > 0) return counted(job.unknownWrites, 'unknown write');
+  if (job.owesUndo) return 'its undo is unfinished';
   if (job.waiting) return `at ${line(job.waiting.step)}`;
   if (job.awaiting) return awaitingLine(job.awaiting);
   const delay = findCurrentDelay(job);

@@ -18,7 +18,7 @@ export function define(command: Command, context: Context): void {
     .description('remove jobs that ended long ago, with their files; their keys stay used')
     .option('--older-than <age>', 'how long ago a job must have ended, in d, h, m or s', '30d')
     .option('--dry-run', 'count them, and remove nothing')
-    .addHelpText('after', '\nA job that runs, waits or has an unknown write is never removed.')
+    .addHelpText('after', '\nA job that runs, waits, or has an unknown write or an unfinished undo is never removed.')
     .addHelpText('after', examples('prune --dry-run', 'prune --older-than 90d'))
     .action(async ({ olderThan, dryRun = false }: { olderThan: string; dryRun?: boolean }) => {
       const before = new Date(Date.now() - ageMs(olderThan));
@@ -36,6 +36,7 @@ export function define(command: Command, context: Context): void {
           ...(pruned.withUnknownWrite > 0
             ? [`Kept ${pruned.withUnknownWrite} with a write whose outcome is unknown.`]
             : []),
+          ...(pruned.owingUndo > 0 ? [`Kept ${pruned.owingUndo} whose undo is unfinished.`] : []),
         ].join('\n'),
       );
     });

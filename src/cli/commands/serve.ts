@@ -11,6 +11,8 @@ import { createApi } from '../../api/handler.js';
 import type { ApiOptions } from '../../api/operations.js';
 import { BywayError, messageOf } from '../../base/errors.js';
 import type { Ports } from '../../engine/ports.js';
+import type { Catalog } from '../../language/catalog.js';
+import { namedJobs, readSchedule } from '../../load/load-job.js';
 import { Scheduler } from '../../runners/local/scheduler.js';
 import type { Context } from '../context.js';
 import { examples, wholeNumber } from '../flags.js';
@@ -102,10 +104,24 @@ function close(server: Server): Promise<unknown> {
   return new Promise((resolve) => server.close(resolve));
 }
 
-async function embeddedBackend(context: Context, { concurrency, callbackPort }: Flags): Promise<Backend> {
+/** Says what the project has that this server was not asked to do. */
+async function logUnserved(catalog: Catalog, { callbackPort, schedules }: Flags): Promise<void> {
+  const { publicUrl } = catalog.settings;
+  if (publicUrl && callbackPort === undefined)
+    log('the catalog has a publicUrl, but this server takes no callbacks without --callback-port');
+  for (const name of schedules ? [] : await namedJobs(catalog)) {
+    // A file that does not load is reported when it is used.
+    if (await readSchedule(name, catalog).catch(() => undefined))
+      log(`${name} has a schedule, which this server does not keep without --schedules`);
+  }
+}
+
+async function embeddedBackend(context: Context, flags: Flags): Promise<Backend> {
   // A catalog that does not load is refused now, not at the first request.
-  const { file } = await context.catalog();
-  if (!file) log('there is no byway.yaml here, so there are no routes');
+  const catalog = await context.catalog();
+  if (!catalog.file) log('there is no byway.yaml here, so there are no routes');
+  await logUnserved(catalog, flags);
+  const { concurrency, callbackPort } = flags;
   const service = await context.embedded();
   const scheduler = new Scheduler({
     concurrency,

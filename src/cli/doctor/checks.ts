@@ -1,7 +1,9 @@
 // What `byway doctor` looks at. A new check is one more entry in `checks`.
 
 import { access, constants } from 'node:fs/promises';
+import { listJobCallbacks } from '../../language/callbacks.js';
 import { traitsOf } from '../../language/route.js';
+import { loadNamedJob, namedJobs } from '../../load/load-job.js';
 import { findProgram } from '../../system/process.js';
 import { browser } from './browser.js';
 import type { CheckContext, Finding } from './finding.js';
@@ -16,6 +18,7 @@ export const checks: Record<string, Check> = {
   secrets,
   commands,
   modules,
+  callbacks,
   browser,
   desktop: async (subject) => (await import('./desktop.js')).examineDesktop(subject),
   models: async (subject) => (await import('./models.js')).examineModels(subject),
@@ -72,4 +75,17 @@ async function modules({ catalog, routes }: CheckContext): Promise<Finding[]> {
     );
   }
   return findings;
+}
+
+async function callbacks({ catalog }: CheckContext): Promise<Finding[]> {
+  const users: string[] = [];
+  for (const name of await namedJobs(catalog)) {
+    // A job that does not load is a finding of its own.
+    const job = await loadNamedJob(name, catalog).catch(() => undefined);
+    if (job && listJobCallbacks(job).length > 0) users.push(name);
+  }
+  if (users.length === 0) return [];
+  const setUp = catalog.settings.publicUrl ? 'lead' : 'give the catalog a';
+  const fix = `Except on AWS, run \`byway serve --callback-port N\`, and ${setUp} publicUrl to that port.`;
+  return [{ name: 'callbacks', status: 'note', message: `$callback is used by ${users.join(', ')}`, fix }];
 }

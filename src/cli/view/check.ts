@@ -8,7 +8,10 @@ import { table } from './table.js';
 
 const HEADINGS = ['  route', 'tier', 'account', 'effect', 'risk', 'quote', 'pages', 'inputs'];
 
-export function renderCheck({ name, goal, steps, findings, sources = [] }: CheckReport, style: Style): string {
+export function renderCheck(
+  { name, goal, steps, findings, schedule, sources = [] }: CheckReport,
+  style: Style,
+): string {
   const sections = steps.flatMap((step) => [
     stepSection(step.id, step, style),
     ...(step.confirm ? [stepSection(`${step.id} confirm`, step.confirm, style)] : []),
@@ -17,10 +20,16 @@ export function renderCheck({ name, goal, steps, findings, sources = [] }: Check
   const problems = findings.map((finding) => `${renderMark('failed', style)} ${line(finding)}`).join('\n');
   return [
     style.bold(line(name ?? goal ?? 'Job')),
+    ...(schedule ? [describeSchedule(schedule)] : []),
     ...sections,
     ...(sources.length > 0 ? [sourceLines(sources, style, 5).join('\n')] : []),
     problems || `${renderMark('ok', style)} The job is valid, ${assurance}. Nothing was run.`,
   ].join('\n\n');
+}
+
+function describeSchedule({ cron, timezone, nextTick }: NonNullable<CheckReport['schedule']>): string {
+  const next = nextTick === undefined ? '' : `, next at ${nextTick.slice(0, 16)}Z`;
+  return `Under \`serve --schedules\` or on AWS it runs at "${line(cron)}" in ${line(timezone)}${next}.`;
 }
 
 function stepSection(title: string, step: StepReport, style: Style): string {

@@ -4,6 +4,7 @@ import {
   classifyWait,
   countSteps,
   describeNewerVersion,
+  describeUndo,
   hasUndone,
   listIgnoredFailures,
   type Waiting,
@@ -12,6 +13,7 @@ import {
 import { takesOutput } from '../../api/wording.js';
 import type { Choice } from '../../core/ledger/events.js';
 import type { Receipt } from '../../core/receipt/schema.js';
+import { toUndoId } from '../../language/undo.js';
 import { line, type Style } from './style.js';
 
 /** Formats a command as the user must type it, with the flags that lead to this job. */
@@ -63,15 +65,35 @@ function suggestCommands(receipt: Receipt): Suggestion[] {
   if (awaiting?.signal !== undefined && !paused)
     return [['To send the signal yourself', 'signal', id, awaiting.signal, '--data', 'JSON']];
   if (status === 'running') return [[paused ? 'To go on' : 'To follow it, or go on if it was stopped', 'resume', id]];
-  return [...suggestUndo(receipt), ...suggestRetries(receipt)];
+  const [undo, retries] = [suggestUndo(receipt), suggestRetries(receipt)];
+  // To go past a write that stands, such as a shipment, is seldom what is wanted.
+  return receipt.undoStop?.mustPass ? [...retries, ...undo] : [...undo, ...retries];
 }
 
-function suggestUndo({ id, undoStop }: Receipt): Suggestion[] {
+/** Follows the meaning of a command that leads to an undo. */
+function warnOfUndo(receipt: Receipt): string {
+  const undoes = describeUndo(receipt);
+  return undoes === undefined ? '' : ` (this ${line(undoes, 1000)})`;
+}
+
+function suggestUndo(receipt: Receipt): Suggestion[] {
+  const { id, undoStop, steps, writes } = receipt;
   if (!undoStop) return [];
   const step = line(undoStop.step.replace(/\[\d+\]$/, ''));
+  const tried = steps.find((one) => one.id === toUndoId(undoStop.step));
+  const more = tried?.failure?.class === 'budget' ? ['--budget-usd', 'USD'] : [];
+  const stop = line(undoStop.step);
+  const byHand: Suggestion = [
+    `If you took ${stop} back yourself, to record that, and undo only the others named above`,
+    'undo',
+    id,
+    '--by-hand',
+    stop,
+  ];
+  const mayBeByHand = tried !== undefined && writes.every(({ state }) => state !== 'unknown');
   return undoStop.mustPass
-    ? [[`To leave ${step} as it is, and undo the writes before it`, 'undo', id, '--past', step]]
-    : [['To undo the writes that stand', 'undo', id]];
+    ? [[`To undo the writes before ${step}, although ${step} stands${warnOfUndo(receipt)}`, 'undo', id, '--past', step]]
+    : [[`To undo the writes that stand${warnOfUndo(receipt)}`, 'undo', id, ...more], ...(mayBeByHand ? [byHand] : [])];
 }
 
 function suggestRetries(receipt: Receipt): Suggestion[] {
@@ -94,10 +116,12 @@ function suggestRetries(receipt: Receipt): Suggestion[] {
   ];
 }
 
-function suggestAnswers(waiting: Waiting, { id, steps, undoing }: Receipt): Suggestion[] {
+function suggestAnswers(waiting: Waiting, receipt: Receipt): Suggestion[] {
+  const { id, steps, undoing } = receipt;
   const step = steps.find((one) => one.id === waiting.step);
   const meanings = { ...MEANING, resume: 'To look for it again', ...MEANING_BY_KIND[classifyWait(waiting)] };
   if (undoing) Object.assign(meanings, MEANING_IN_UNDO);
+  meanings.deny += warnOfUndo(receipt);
   // `--wait` keeps a command that is pasted late from answering a later question.
   const answers = waiting.choices.map((choice): Suggestion => {
     const output = takesOutput(choice, step?.contract) ? ['--output', 'JSON'] : [];

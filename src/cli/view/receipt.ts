@@ -106,8 +106,9 @@ function artifactLines({ artifacts }: Receipt, style: Style): string[] {
 function writeLines({ writes }: Receipt, style: Style): string[] {
   const groups = new Map<string, { label: string; why: string; steps: string[] }>();
   for (const { step, state, stands, earlier } of writes.filter((write) => write.state !== 'unknown')) {
-    const label = state === 'undone' ? 'undone ' : stands ? style.yellow('stands ') : 'applied';
-    const why = `${earlier ? ' (before the retry)' : ''}${stands ? `: ${line(stands, 400)}` : ''}`;
+    const fate = state === 'undone' ? 'undone ' : stands ? style.yellow('stands ') : 'applied';
+    const label = earlier ? `${fate}  before the retry:` : fate;
+    const why = stands ? `: ${line(stands, 400)}` : '';
     const group = groups.get(label + why) ?? { label, why, steps: [] };
     group.steps.push(step);
     groups.set(label + why, group);

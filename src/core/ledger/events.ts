@@ -361,7 +361,13 @@ export const eventSchema = z.discriminatedUnion('type', [
     noUndo: z.literal(true).optional(),
   }),
   /** With `by`, a person asked for it after the job had ended, and `past` has the writes that they left standing. */
-  event('undo.began', { end: endingSchema, by: z.string().optional(), past: z.array(step).optional() }),
+  event('undo.began', {
+    end: endingSchema,
+    by: z.string().optional(),
+    past: z.array(step).optional(),
+    byHand: z.array(step).optional(),
+    budgetUsd: z.number().optional(),
+  }),
   /** It comes before a `job.retried`. `anew` has the first declared step with a write that is undone, and all after it. */
   event('undo.cleared', { anew: z.array(z.string()) }),
   event('job.retried', {

@@ -19,7 +19,10 @@ function renewTime(state: JobState, now: number): void {
   state.timeUpAt = now + Math.max(state.created.budget.seconds, DEFAULT_BUDGET.seconds) * 1000;
 }
 
-export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'undo.began'>): void {
+export function beginUndo(state: JobState, event: EventOf<'undo.began'>): void {
+  const { end, by, past = [], byHand = [], budgetUsd: usd, at } = event;
+  if (usd !== undefined) state.created = { ...state.created, budget: { ...state.created.budget, usd } };
+  for (const id of byHand) getStep(state, id).undoneBy = by;
   const writes = listWriteSteps(state);
   const passed = new Set(past);
   for (const step of writes) if (passed.has(step.id)) step.passedBy = by;
@@ -31,7 +34,7 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
     for (const step of reached.filter((one) => writeState(one) === 'unknown')) reopen(state, step);
     parked.unshift(...state.fatal.filter((id) => getStep(state, id).status === 'running'));
     state.fatal = state.fatal.filter((id) => !parked.includes(id));
-    for (const undo of state.steps.filter((step) => isOwed(state, step))) reopen(state, undo);
+    for (const undo of state.steps.filter((step) => isOwed(state, step))) reopenUndo(state, undo);
     state.retriedAt = at;
   }
   // A write with a `key` that was not sent here may have been sent by another job.
@@ -55,6 +58,13 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
   renewTime(state, at);
 }
 
+/** One that has sent nothing is frozen anew if the job was corrected since its last try. */
+function reopenUndo(state: JobState, undo: StepState): void {
+  const isCorrected = (state.mends.at(-1)?.at ?? -1) >= (undo.attempts.at(-1)?.startedAt ?? 0);
+  if (isCorrected && undo.attempts.every(({ verdict }) => verdict?.outcome === 'failed')) undo.contract = undefined;
+  reopen(state, undo);
+}
+
 /** The step is an undo that has not succeeded, of a write that undo is not to go past. */
 function isOwed(state: JobState, { id, status }: StepState): boolean {
   const write = findUndoneWrite(state, id);
@@ -65,6 +75,8 @@ function isOwed(state: JobState, { id, status }: StepState): boolean {
 export function trackUndoProgress(state: JobState, step: StepState, event: { type: string; at: number }): void {
   const { undo } = state;
   if (!undo) return;
+  if (step.status === 'succeeded' && findUndoneWrite(state, step.id)?.undoneBy !== undefined)
+    step.applied ??= { output: null, by: 'person' };
   // A lost driver's late reply can show a write that undo has gone past.
   if (!isUndoId(step.id)) undo.left = undo.writes.length;
   else if (event.type === 'step.frozen') {

@@ -17,6 +17,17 @@ export const findDeclared = ({ created }: JobState, id: string) => indexSteps(cr
 export const declaresUndo = ({ created }: JobState): boolean =>
   created.job.steps.some(({ undo }) => undo !== undefined);
 
+/** The undo was kept back because another job rests on its write. Unlike a denial, that is not marked as fatal. */
+const wasKeptBack = (undo: StepState | undefined): boolean =>
+  undo?.failure?.class === 'state_conflict' && hasMetOtherWrite(undo) && !undo.fatal;
+
+/** The step has made a write of its own, and no rule keeps its `undo` from being tried. */
+export const canUndo = (state: JobState, step: StepState): boolean =>
+  typeof findDeclared(state, step.id)?.undo === 'object' &&
+  writeState(step) !== undefined &&
+  !step.isFinal &&
+  !wasKeptBack(findUndo(state, step));
+
 function explainFailedUndo(undo: StepState): string {
   if (writeState(undo) === 'unknown') return 'its undo may or may not have been applied';
   return `its undo failed: ${undo.failure?.message}`;
@@ -70,12 +81,10 @@ export function findUndoStop(state: JobState, passed = new Set<StepState>()) {
   if (!hasStopped(state)) return undefined;
   const unknown = findUnknownToRedo(state);
   if (unknown) return { step: unknown.id, mustPass: false };
-  const canUndo = (step: StepState): boolean =>
-    typeof findDeclared(state, step.id)?.undo === 'object' && writeState(step) !== undefined && !step.isFinal;
   const left = listWriteSteps(state).filter(
     (step) => !passed.has(step) && chooseTreatment(state, step).action !== 'pass',
   );
   const last = left.at(-1);
-  if (!last || !left.some(canUndo)) return undefined;
-  return { step: last.id, mustPass: !canUndo(last) && state.unknownWrites === 0 };
+  if (!last || !left.some((step) => canUndo(state, step))) return undefined;
+  return { step: last.id, mustPass: !canUndo(state, last) && state.unknownWrites === 0 };
 }

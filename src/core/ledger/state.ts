@@ -127,6 +127,8 @@ export interface StepState extends AttemptHistory {
   setAside?: Micros;
   /** The person who had undo go past its write. */
   passedBy?: string;
+  /** The person who took its write back by hand. */
+  undoneBy?: string;
   /** The job has succeeded with its write applied. */
   isFinal?: true;
   /** How many attempts the job had begun when it was frozen. */

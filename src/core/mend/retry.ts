@@ -10,8 +10,10 @@ import { apply } from '../ledger/fold.js';
 import { hasWritten, mayHaveWritten } from '../ledger/results.js';
 import { getStep, hasFailedSteps, type JobState, openAttempt } from '../ledger/state.js';
 import { hashDefinition } from '../ledger/stored-job.js';
+import { owesUndo } from '../undo/outlook.js';
 import { planRedo } from '../undo/requests.js';
 import type { Reader } from '../world.js';
+import { refuseIfFailureWasActedOn } from './failure-branches.js';
 import { type Mend, planRewind } from './plan.js';
 
 export interface Retry {
@@ -93,6 +95,14 @@ function previewRedo(state: JobState, redo: NewEvent): JobState {
   return preview;
 }
 
+function differsOnlyInUndo({ created }: JobState, job: Job): boolean {
+  const hashWithoutUndo = (one: Job): string => {
+    const steps = one.steps.map((step) => (typeof step.undo === 'object' ? { ...step, undo: undefined } : step));
+    return hashDefinition({ ...created, job: { ...one, steps } });
+  };
+  return hashWithoutUndo(job) === hashWithoutUndo(created.job);
+}
+
 export async function retryEvents(state: JobState, reader: Reader, retry: Retry): Promise<NewEvent[]> {
   const { created, status } = state;
   const { by, policy } = retry;
@@ -107,9 +117,13 @@ export async function retryEvents(state: JobState, reader: Reader, retry: Retry)
 
   const retried = { type: 'job.retried', by, budget: hasNewBudget ? budget : undefined } as const;
   const mended: NewEvent[] = isMended ? [{ type: 'job.mended', by, job, params, accounts: policy?.accounts }] : [];
+  // Whoever corrects only an undo that is owed may want it sent, or the job to go on, so the job stays where it is.
+  if (isMended && !hasNewParams && !hasNewBudget && owesUndo(state) && differsOnlyInUndo(state, job)) return mended;
   const cleared = redo ? [redo] : [];
   if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length)) {
-    const rewind = await planRewind(redo ? previewRedo(state, redo) : state, reader, mend);
+    const kept = redo ? previewRedo(state, redo) : state;
+    const rewind = await planRewind(kept, reader, mend);
+    await refuseIfFailureWasActedOn(kept, reader, mend);
     return [...endOpenReads(state), ...cleared, ...mended, { ...retried, rewind }];
   }
   const write = state.steps.find(mayHaveWritten);

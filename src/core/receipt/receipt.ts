@@ -13,6 +13,7 @@ import { joinTakeovers } from '../ledger/takeovers.js';
 import { inDeclaredOrder } from '../ledger/undone.js';
 import { whyUnverified } from '../ledger/unverified.js';
 import { membersRead } from '../steps/scope.js';
+import { owesUndo, previewUndo } from '../undo/outlook.js';
 import type { AttemptReceipt, JobSummary, Receipt, StepReceipt } from './schema.js';
 import { listSignals } from './signals.js';
 
@@ -34,6 +35,7 @@ export function summarizeJob(state: JobState): JobSummary {
     unknownWrites: state.unknownWrites,
     ...(state.paused && { paused: true }),
     ...(state.undo && { undoing: true }),
+    ...(owesUndo(state) && { owesUndo: true }),
     ...(delay && { delay: { step: delay.step, reason: delay.reason, until: isoTime(delay.until) } }),
     ...(awaiting && {
       awaiting: dropUndefined({ step: awaiting.step, signal: awaiting.signal, ...formatUntil(awaiting) }),
@@ -98,6 +100,7 @@ export function buildReceipt(
     steps,
     writes: listWrites(state),
     undoStop: findUndoStop(state),
+    wouldUndo: unlessEmpty(previewUndo(state)),
     earlierSteps: state.undoneSteps?.map(({ step }) => ({
       ...stepReceipt(state, step, end),
       status: step.status === 'running' ? 'cancelled' : step.status,

@@ -130,6 +130,10 @@ export const receiptSchema = z.object({
     })
     .optional()
     .describe('The job has ended, and writes that have an `undo` still stand'),
+  wouldUndo: z
+    .array(z.object({ step: z.string(), by: z.string().describe("Its undo's `do`"), writes: z.number() }))
+    .optional()
+    .describe('What a `deny` or a `cancel` would undo, in that order; once the job has ended, what `undo` would'),
   earlierSteps: z.array(stepSchema).optional().describe('Undos, and the steps that a `retry` then did anew'),
   alreadyDone: z
     .array(alreadyDoneSchema.extend({ step: z.string() }))
@@ -179,6 +183,7 @@ export const summarySchema = z.object({
   unknownWrites: z.number(),
   paused: z.literal(true).optional(),
   undoing,
+  owesUndo: z.literal(true).optional().describe('It has ended, and an undo failed or was held up'),
   waiting: waitingSchema.optional(),
   delay: delaySchema.optional(),
   awaiting: awaitingSchema.optional(),

@@ -1,11 +1,12 @@
 // Which waiting step or item a signal counts for.
+import { rounded, stringifyJson } from '../../base/exact-json.js';
 import { canonical, clip } from '../../base/json.js';
 import { findDueTime } from '../ledger/awaiting.js';
 import type { NewEventOf } from '../ledger/events.js';
 import { findSender } from '../ledger/senders.js';
 import { findStep, isFrozen, type JobState, type KeptSignal, type StepState, splitId } from '../ledger/state.js';
 import { judgeOutput } from '../steps/judge.js';
-import { createStoredScope, show } from '../steps/scope.js';
+import { createStoredScope } from '../steps/scope.js';
 import type { FileReader } from '../world.js';
 
 export type Offered = Pick<KeptSignal, 'number' | 'at' | 'data' | 'item' | 'from'>;
@@ -46,7 +47,7 @@ export async function judgeSignal(
       const output = canonical(judged.output) === canonical(signal.data) ? undefined : judged.output;
       return { type: 'signal.taken', signal: signal.number, step: step.id, output };
     }
-    problem ??= `${clip(judged.problems.join('; '), 1000)} (its data is ${show(signal.data)})`;
+    problem ??= `${clip(judged.problems.join('; '), 1000)} (its data is ${clip(stringifyJson(rounded(signal.data)), 200)})`;
   }
   problem ??= `step ${name} was not waiting for it`;
   return { type: 'signal.ignored', signal: signal.number, step: name, problem };

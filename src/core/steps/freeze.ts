@@ -10,7 +10,7 @@ import { phraseKey } from '../../language/phrase.js';
 import type { Route } from '../../language/route.js';
 import { fieldShape, isList } from '../../language/shape/shape.js';
 import { expressionsIn, fill } from '../../language/template.js';
-import { findWaitTimeProblem, waitTimes } from '../../language/wait.js';
+import { findWaitTimeProblem, readWaitTime, waitTimes } from '../../language/wait.js';
 import type { Contract } from '../ledger/contract.js';
 import type { NewEventOf, WriteIdentity } from '../ledger/events.js';
 import { type FrozenStep, findStep, type JobState, recordKey } from '../ledger/state.js';
@@ -145,8 +145,11 @@ async function evaluateWait(wait: NonNullable<Step['wait']>, scope: Scope): Prom
   const evaluated = (await fillTemplate(wait as JsonObject, scope)) as JsonObject;
   for (const field of waitTimes) {
     const value = evaluated[field];
-    const problem = value === undefined ? undefined : findWaitTimeProblem(field, value);
+    if (value === undefined) continue;
+    const time = readWaitTime(field, value);
+    const problem = findWaitTimeProblem(field, time);
     if (problem) throw new ExpressionError(`wait.${field}: ${problem}, and it gave ${show(value)}`);
+    evaluated[field] = time;
   }
   return evaluated;
 }

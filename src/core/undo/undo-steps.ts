@@ -10,6 +10,7 @@ import { listAccounts, listRoutes } from '../routing/accounts.js';
 import type { StepSource } from '../step-source.js';
 import { beginStep } from '../steps/begin-step.js';
 import { decideStep } from '../steps/decide-step.js';
+import { contractFrom, freezeContract } from '../steps/freeze.js';
 import type { Reader, World } from '../world.js';
 import { endAfterUndo } from './ending.js';
 import { narrowToProvider } from './routes.js';
@@ -46,6 +47,11 @@ export async function resolveUndo(state: JobState, world: Reader, write: StepSta
 
 async function beginUndoOf(state: JobState, world: World, write: StepState): Promise<NewEvent> {
   const [step, id] = [await resolveUndo(state, world, write), toUndoId(write.id)];
+  if (write.undoneBy !== undefined) {
+    // Nothing is sent, so nothing is evaluated: a fault in the input may be why a person had to do it.
+    const blank = { input: {}, files: [], approve: false, account: write.contract?.account ?? undefined };
+    return freezeContract(state, world, id, contractFrom(step, blank));
+  }
   if (step.only?.length !== 0) return beginStep(state, world, step, id);
   const message = `not sent: no route does "${step.do}" at the provider that the write went to`;
   return {
@@ -66,6 +72,9 @@ export const undoSteps: StepSource = {
   async advance(state, world, step) {
     if (!isUndoId(step.id)) return isFrozen(step) ? settleWrite(state, world, step) : undefined;
     if (!isFrozen(step)) return record(await beginUndoOf(state, world, getStep(state, toWriteId(step.id))));
-    return decideStep(state, world, step);
+    const isByHand = getStep(state, toWriteId(step.id)).undoneBy !== undefined;
+    return isByHand
+      ? record({ type: 'step.ended', step: step.id, status: 'succeeded' })
+      : decideStep(state, world, step);
   },
 };

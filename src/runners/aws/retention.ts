@@ -6,8 +6,8 @@ import type { Run } from './runs.js';
 import { jobKey, type Table } from './table.js';
 
 async function pruneJob(table: Table, bucket: Bucket, { job, seq, summary }: Run, cutoff: string): Promise<void> {
-  // The ledger is the only evidence of an unknown write, so such a job is kept.
-  if (summary.updatedAt >= cutoff || summary.unknownWrites > 0) return;
+  // The ledger is the only evidence of an unknown write, and the only way to finish an undo, so such a job is kept.
+  if (summary.updatedAt >= cutoff || summary.unknownWrites > 0 || summary.owesUndo) return;
   const key = jobKey(job, 'head');
   // From here on nothing can be appended. A `retry` that got in first has changed `seq`.
   const condition = '#seq = :seq AND attribute_not_exists(#unsettled)';

@@ -10,12 +10,15 @@ export interface Pruned {
   /** Old jobs that were kept: those that run or wait, and those with a write whose outcome is unknown. */
   unfinished: number;
   withUnknownWrite: number;
+  /** Those whose undo failed. Only their ledger can finish it. */
+  owingUndo: number;
 }
 
 const OLD = "summary ->> 'updatedAt' < ?";
 const ENDED = "status IN ('succeeded', 'failed', 'cancelled')";
 const UNKNOWN = "summary ->> 'unknownWrites' > 0";
-const REMOVABLE = `${OLD} AND ${ENDED} AND NOT (${UNKNOWN})`;
+const OWING = "summary ->> 'owesUndo' IS NOT NULL";
+const REMOVABLE = `${OLD} AND ${ENDED} AND NOT (${UNKNOWN} OR ${OWING})`;
 
 /** Each batch is chosen and removed in one transaction, so a job that is retried meanwhile stays whole. */
 function removeBatch(db: Sqlite, cutoff: string, after: number): Promise<number | undefined> {
@@ -41,6 +44,7 @@ export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boo
     removed: count(REMOVABLE),
     unfinished: count(`${OLD} AND NOT ${ENDED}`),
     withUnknownWrite: count(`${OLD} AND ${ENDED} AND ${UNKNOWN}`),
+    owingUndo: count(`${OLD} AND ${OWING} AND NOT (${UNKNOWN})`),
   };
   if (dryRun) return result;
   // Otherwise what the jobs held would stay readable in the file's free pages.
