@@ -52,9 +52,9 @@ export const needsPlanner = (job: Job): boolean =>
   job.goal !== undefined || job.steps.some((step) => step.recover === 'model');
 const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some(({ effect }) => effect === 'write');
 
-/** The accounts that both the policy and a program's `allow` leave, where either names any. */
-function limitAccounts(policy: string[] | undefined, allowed: string[] = []): string[] | undefined {
-  return allowed.length === 0 ? policy : allowed.filter((account) => policy?.includes(account) ?? true);
+/** The accounts that both the policy and a program's `allow` leave, where either is given. */
+function limitAccounts(policy: string[] | undefined, allowed: string[] | undefined): string[] | undefined {
+  return allowed?.filter((account) => policy?.includes(account) ?? true) ?? policy;
 }
 
 async function buildCreation(ports: Ports, catalog: Catalog, submission: Submission): Promise<Created> {

@@ -61,3 +61,9 @@ test('a hosted tool stays as it is, and one that would run unguarded is refused'
   );
   expect(() => work.guard([new Agent({ name: 'a' }).asTool({ toolName: 'inner' })])).toThrow('"inner" is an agent');
 });
+
+test('the model reads what an `errorFunction` says of a throw, and not what it hides', async () => {
+  const own = tool({ ...base, execute: breaking().execute, errorFunction: () => 'It broke.' });
+  const [report] = await converse(driver, (await openSession()).guard([own]), [send]);
+  expect(report).toContain('may or may not have been applied (It broke.)');
+});

@@ -8,7 +8,8 @@ test('a receipt says that the program must call again, and advises only what a g
   const home = folder();
   const tools = (await open({ home })).guard({ refund: payments().refund }, { refund: { approve: true } });
   async function answer(order: string, choice: string) {
-    const { receipt } = await reportOf(tools.refund({ order }));
+    const { receipt, message } = await reportOf(tools.refund({ order }));
+    expect(message).toContain(`byway show ${receipt.id} --home '${home}'`);
     return (await byway(['answer', receipt.id, choice, '--home', home], { cwd: home })).stdout;
   }
   expect((await answer('A', 'deny')).match(/byway retry .*/g)).toEqual([expect.not.stringContaining('--job')]);

@@ -81,16 +81,65 @@ test('a stored result that lacks what a later `output` asks for is not given as 
   expect([later.failure?.class, sent().length]).toEqual(['wrong_output', 1]);
 });
 
+test.for(['embedded', 'url'] as const)("a schema's defaults, transforms and refinements work (%s)", async (where) => {
+  const { open, sent } = await setUp(where);
+  const work = await open();
+  const order = z.object({
+    id: z.coerce.string(),
+    cents: z.number().default(1),
+    secret: z.string().transform((s) => s.length),
+  });
+  const read = await work.step({ do: 'list orders', output: z.array(order) });
+  expect(read.status === 'succeeded' && read.output.map(({ cents }) => cents + 1)).toEqual([2]);
+  expect(read.output).toEqual([{ id: '1', cents: 1, secret: 3 }]);
+
+  const output = z.object({ id: z.number().refine((id) => id > 100, 'it is too small') });
+  const input = { text: undefined, more: new Date(0) };
+  const failure = { class: 'wrong_output', message: expect.stringContaining('id: it is too small') };
+  for (const _ of [1, 2])
+    expect(await work.step({ ...note, input, output })).toMatchObject({ status: 'failed', failure });
+  expect(sent()).toEqual([{ more: '1970-01-01T00:00:00.000Z' }]);
+  await expect(work.step({ do: 'feed cats' })).rejects.toThrow(/^step: do: /);
+});
+
 test.for([
   [{ ...note, key: undefined }, 'needs a `key`'],
   [{ ...note, effect: 'Write', key: undefined }, 'needs a `key`'],
   [{ ...note, key: ' ' }, 'needs a `key`'],
   [{ ...note, each: [1, 2] }, 'only a step of a job has `each`'],
-  [{ ...note, do: 'feed cats' }, 'no route does "feed cats"'],
-  [{ ...note, input: { at: new Date() } }, 'input.at: not a JSON value'],
+  [{ ...note, do: 'feed cats' }, /^step: do: no route does "feed cats"/],
+  [{ ...note, input: { at: new Map() } }, 'step: input: it is not JSON: its "at" holds a Map'],
   [undefined, 'expected a step'],
 ] as const)('a bad step is refused: %$', async ([step, message]) => {
   const { open, sent } = await setUp();
   await expect((await open()).step(step as never)).rejects.toThrow(message);
   expect(sent()).toEqual([]);
+});
+
+test.for([
+  ['a result that is not JSON', () => ({ id: 1n }), 'failed'],
+  ['an Error', () => new Error('declined'), 'waiting'],
+  ['a refusal', () => new Response('', { status: 422 }), 'waiting'],
+] as const)('a write that returns %s never passes as succeeded', async ([, result, status]) => {
+  const run = vi.fn<() => unknown>(result);
+  const catalog = { routes: [{ id: 'note', does: 'add note', effect: 'write', priceUsd: 0, run }] } as const;
+  const home = folder();
+  for (const key of ['one', 'one', 'two']) {
+    const work = await session({ key, catalog, home });
+    expect((await work.step(note).finally(work.close)).status).toBe(status);
+  }
+  expect(run).toHaveBeenCalledOnce();
+});
+
+test('an empty list of accounts in `allow` allows none', async () => {
+  const routes = [{ id: 'one', does: 'count', effect: 'read', priceUsd: 0, account: 'shop', run: () => 1 }] as const;
+  async function countWith(accounts?: string[]) {
+    const work = await session({ home: folder(), catalog: { accounts: { shop: {} }, routes }, allow: { accounts } });
+    return (await work.step({ do: 'count' }).finally(work.close)).status;
+  }
+  expect([await countWith(), await countWith(['shop']), await countWith([])]).toEqual([
+    'succeeded',
+    'succeeded',
+    'failed',
+  ]);
 });

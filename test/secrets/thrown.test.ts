@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { hideLikelyCredentials } from '../../src/base/credentials-in-text.js';
 import { run } from '../../src/library/index.js';
+import { open, reportOf } from '../guard/support.js';
 import { folder } from '../support/folder.js';
 
 test.for([
@@ -28,5 +29,12 @@ test("a function route's throw is stored without them", async () => {
   const catalog = { routes: [{ id: 'pay', does: 'pay', effect: 'write', priceUsd: 0, run: pay }] } as const;
   const receipt = await run({ steps: [{ id: 'pay', do: 'pay', effect: 'write' }] }, { catalog, home: folder() });
   expect(JSON.stringify(receipt)).toContain(HIDDEN);
+  expect(JSON.stringify(receipt)).not.toMatch(/hunter2|token-of/);
+});
+
+test("a guarded tool's throw is stored and reported without them", async () => {
+  useToken();
+  const { message, receipt } = await reportOf((await open({ home: folder() })).guard({ pay }).pay());
+  expect(message).toContain(HIDDEN);
   expect(JSON.stringify(receipt)).not.toMatch(/hunter2|token-of/);
 });

@@ -1,4 +1,5 @@
 // What it means for a guarded call that one of the program's functions returned, threw, or is still running.
+import { hideLikelyCredentials } from '../../base/credentials-in-text.js';
 import { clip, isObject, type Json } from '../../base/json.js';
 import type { Redactor } from '../../base/redact.js';
 import type { Failure } from '../../language/failure.js';
@@ -47,7 +48,7 @@ async function judgeOutcome(
   const confirms = !step.attempts.includes(attempt);
   const describe = (kind: Failure['class'], text: string): Failure => ({
     class: kind,
-    message: clip(redactor.text(text), MESSAGE_LENGTH),
+    message: clip(hideLikelyCredentials(redactor.text(text)), MESSAGE_LENGTH),
   });
   const refuse = (reason: string): Verdict =>
     confirms

@@ -14,7 +14,8 @@ const name = text.max(200);
 export const sessionTermsSchema = z.strictObject({
   budget: z.strictObject({ usd: usd.optional() }).optional().describe('The most that the whole session may spend'),
   allow: allowSchema
-    .pick({ accounts: true, writes: true })
+    .pick({ writes: true })
+    .extend({ accounts: z.array(text).optional().describe('The accounts that its steps may use. Default: all') })
     .optional()
     .describe('With it, only so many of each write need no approval'),
 });

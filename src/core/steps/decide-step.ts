@@ -3,6 +3,7 @@
 import type { Verdict } from '../ledger/events.js';
 import { isWriteDone, lastSuccess, writeState } from '../ledger/results.js';
 import { type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
+import { hasLostResult, whyUnverified } from '../ledger/unverified.js';
 import { fail, type Move, record } from '../move.js';
 import { beforeSending } from '../once/before-sending.js';
 import { isWriteStep } from '../once/sent-write.js';
@@ -19,11 +20,11 @@ export function isDone(step: FrozenStep): boolean {
 }
 
 /** No job goes on without a write's result until a person has seen that, and has retried it. */
-function refuseLostResult({ retriedAt = 0 }: JobState, { attempts, contract }: FrozenStep): Move | undefined {
-  const { verdict, startedAt = 0 } = attempts.at(-1) ?? {};
+function refuseLostResult({ retriedAt = 0 }: JobState, step: FrozenStep): Move | undefined {
+  const madeAt = step.alreadyDone?.at ?? step.attempts.at(-1)?.startedAt ?? 0;
   // A guarded call has no later step, and its caller is told.
-  if (!verdict?.lostResult || contract.guarded || retriedAt > startedAt) return undefined;
-  return fail('wrong_output', `the write was applied, but ${verdict.unverified}. A retry goes on with null for it`);
+  if (!hasLostResult(step) || step.contract.guarded || retriedAt > madeAt) return undefined;
+  return fail('wrong_output', `the write was applied, but ${whyUnverified(step)}. A retry goes on with null for it`);
 }
 
 /** The caller has no attempt of this step in flight, so one that is open belongs to a person or to a lost driver. */

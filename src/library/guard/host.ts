@@ -1,5 +1,6 @@
 // Where a session's record is kept: in a store on this machine, or by a server.
 
+import { resolve } from 'node:path';
 import type { JsonObject } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { CallReply, ParsedCallRequest } from '../../core/guard/protocol.js';
@@ -19,6 +20,8 @@ export interface SessionHost {
   run(request: { job: JobDefinition; params?: JsonObject; key?: string }): Promise<Receipt>;
   /** The largest input or result that can be stored. */
   mostBytes: number;
+  /** What a command needs after its job's id to find the record. */
+  flags: string;
   close(): Promise<void>;
 }
 
@@ -39,6 +42,7 @@ export async function openHost(place: Place, session: ParsedCallRequest['session
         return follow(remote, (await remote.request(request, currentUser())).receipt);
       },
       mostBytes: MOST_REMOTE_BYTES,
+      flags: ` --url ${place.url}`,
       close: async () => {},
     };
   }
@@ -53,6 +57,7 @@ export async function openHost(place: Place, session: ParsedCallRequest['session
       return follow(service, (await service.submit(submission)).receipt);
     },
     mostBytes: LIMITS.responseBytes,
+    flags: home === resolve('.byway') ? '' : ` --home '${home.replaceAll("'", "'\\''")}'`,
     close: service.close,
   };
 }

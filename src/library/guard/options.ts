@@ -87,7 +87,7 @@ export interface GuardedTool
   isForModel: boolean;
 }
 
-const isSchema = (output: unknown): output is StandardSchema =>
+export const isSchema = (output: unknown): output is StandardSchema =>
   (isObject(output) || typeof output === 'function') && '~standard' in output;
 
 export function defineTool(name: string, guard: string[], given: unknown, isForModel: boolean): GuardedTool {

@@ -19,13 +19,17 @@ function describeFailure({ steps: [step] }: StoredReceipt, failure: Failure): st
   return isOfTool ? [last?.message ?? [], reasons].flat().join('; ') : (step?.failure ?? failure).message;
 }
 
-function explain(name: string, { receipt, repeatReason, untold }: Exchanged): [GuardError['reason'], string] {
+function explain(
+  name: string,
+  { receipt, repeatReason, untold }: Exchanged,
+  flags: string,
+): [GuardError['reason'], string] {
   const { id, status, waiting, writes, steps, failure, answers } = receipt;
   const last = steps[0]?.attempts.at(-1);
   const isUnconfirmed = last?.outcome === 'ok' && steps[0]?.confirmations !== undefined;
   const lastError = isUnconfirmed ? 'it returned, but `confirm` did not show its record' : last?.failure?.message;
   const cause = lastError === undefined ? '' : ` (${oneLine(lastError, CAUSE_LENGTH)})`;
-  const job = `\`byway show ${id}\``;
+  const job = `\`byway show ${id}${flags}\``;
   if (writes.some(({ state }) => state === 'unknown')) {
     const next = waiting ? `A person has been asked: ${job}` : `A person can settle it: ${job}`;
     return ['unknown', `"${name}" may or may not have been applied${cause}. Do not repeat it in any form. ${next}`];
@@ -47,14 +51,18 @@ function explain(name: string, { receipt, repeatReason, untold }: Exchanged): [G
   return ['failed', `"${name}" failed: ${oneLine(describeFailure(receipt, failure), FAILURE_LENGTH)}`];
 }
 
-export async function toOutcome({ definition, schema }: GuardedTool, exchanged: Exchanged): Promise<CallOutcome> {
+export async function toOutcome(
+  { definition, schema }: GuardedTool,
+  exchanged: Exchanged,
+  flags: string,
+): Promise<CallOutcome> {
   const { receipt, ran, lostResult } = exchanged;
   const { name, effect } = definition;
   const report = (reason: GuardError['reason'], message: string): CallOutcome => {
     const options = ran && 'thrown' in ran ? { cause: ran.thrown } : undefined;
     return { kind: 'report', error: new GuardError(reason, message, receipt as Receipt, options) };
   };
-  if (receipt.status !== 'succeeded') return report(...explain(name, exchanged));
+  if (receipt.status !== 'succeeded') return report(...explain(name, exchanged, flags));
   const lost = (why: string) => report('applied', `"${name}" was applied, but ${why}. Do not repeat it.`);
   if (lostResult !== undefined) return lost(lostResult);
 

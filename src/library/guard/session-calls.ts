@@ -121,7 +121,7 @@ export class SessionCalls {
     const known = this.#deliveries.listDelivered(this.#isBusy, caller);
     call.awaiting = this.#deliveries.listAwaited(caller);
     const exchanged = await this.#deliveries.tell(known, (delivered) => exchange.complete({ call, delivered }));
-    const outcome = await toOutcome(tool, exchanged);
+    const outcome = await toOutcome(tool, exchanged, this.host.flags);
     if (signal?.aborted) return outcome;
     const { receipt, tellsOf: jobs } = exchanged;
     const isRefusal = receipt.status !== 'succeeded';

@@ -1,8 +1,9 @@
 // A session: what a program, or the agent in it, has spent and written, kept across crashes and processes.
 import type { Place } from '../place.js';
-import type { Receipt, ValueOf } from '../types.js';
+import type { Receipt } from '../types.js';
 import type { GuardOptions } from './options.js';
 import type { SessionStep } from './step.js';
+import type { ParsedOutput } from './step-output.js';
 
 /** What {@link session} takes. */
 export interface SessionOptions extends Place {
@@ -42,7 +43,7 @@ export interface Session {
    * await work.close();
    * ```
    */
-  step<const Step extends SessionStep>(step: Step): Promise<Receipt<ValueOf<Step>>>;
+  step<const Step extends SessionStep>(step: Step): Promise<Receipt<ParsedOutput<Step>>>;
   /** Waits for the calls that are under way, and notes that their results have reached the caller. */
   close(): Promise<void>;
 }

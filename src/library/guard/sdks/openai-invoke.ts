@@ -2,7 +2,8 @@
 // turns whatever that throws into a text, which could not be told from a result. Its one opening is a callback in
 // `details`, which it calls with the parsed arguments just before the function.
 import { promiseHooks } from 'node:v8';
-import { copyWith } from './shared.js';
+import { isRouteError, RouteError } from '../../../replies/route-error.js';
+import { copyWith, toText } from './shared.js';
 
 export interface Details {
   signal?: AbortSignal;
@@ -77,6 +78,15 @@ export async function parseArguments(
 /** What the SDK gives in place of a throw, unless the tool has an `errorFunction`. */
 const DEFAULT_ERROR = 'An error occurred while running the tool.';
 
+/** An `errorFunction` may be there to hide a throw's text from the model, so its own text stands for that. */
+function reword(thrown: unknown, text: string): unknown {
+  if (text.startsWith(DEFAULT_ERROR)) return thrown;
+  const error = isRouteError(thrown)
+    ? new RouteError(thrown.class, text, { applied: thrown.applied })
+    : new Error(text);
+  return Object.assign(error, { cause: thrown });
+}
+
 /**
  * Runs the tool, and rejects with what its function throws. The callback is called by an async function that has
  * awaited nothing yet, so the newest promise is that function's own, and it ends as the user's function does.
@@ -103,7 +113,9 @@ export async function invokeUncaught(
   const call = async () => tool.invoke(context, args, withCallback(details, signal, notePromise));
   const [caught] = await Promise.allSettled([call()]);
   stopWatching();
-  await uncaught;
+  await uncaught?.catch((thrown: unknown) => {
+    throw caught.status === 'fulfilled' ? reword(thrown, toText(caught.value)) : thrown;
+  });
   if (caught.status === 'rejected') throw caught.reason;
   if (typeof caught.value === 'string' && caught.value.startsWith(DEFAULT_ERROR)) throw new Error('the tool threw');
   return caught.value;
