@@ -18,7 +18,9 @@ function fieldsOf(schema, path = '') {
 }
 
 test('the stored job has every field that a user can write, so none is lost, and the same defaults, so none is stored', () => {
-  expect(Object.fromEntries(fieldsOf(storedJobSchema))).toEqual(Object.fromEntries(fieldsOf(jobSchema)));
+  // A schedule says when a job is started, and is no part of the job that then runs.
+  const written = [...fieldsOf(jobSchema)].filter(([path]) => !path.startsWith('.schedule.'));
+  expect(Object.fromEntries(fieldsOf(storedJobSchema))).toEqual(Object.fromEntries(written));
 });
 
 test('a job is stored as it was written, and comes back whole', () => {
