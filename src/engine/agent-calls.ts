@@ -7,7 +7,7 @@ import { mayHaveWritten } from '../core/ledger/results.js';
 import { hasEnded, isComplete, type JobState } from '../core/ledger/state.js';
 import { hashDefinition } from '../core/ledger/stored-job.js';
 import type { Entries, EntryId } from '../core/once/entries.js';
-import { limitProgram } from '../core/once/program-sessions.js';
+import { limitSession } from '../core/once/program-sessions.js';
 import { accountKey, hasUnknownWrite, identifySession, isForgotten, readSession } from '../core/once/sessions.js';
 import { listAccounts } from '../core/routing/accounts.js';
 import type { Catalog, Policy } from '../language/catalog.js';
@@ -27,7 +27,9 @@ export async function openSession(
   policy: Policy,
 ): Promise<Session> {
   const session = identifySession(named);
-  if (named.program) session.program = limitProgram(named.program, policy, named.caller);
+  // An agent's session with no key is itself the one of all that its caller does.
+  if (named.program || named.key !== undefined)
+    Object.assign(session, limitSession(named.program, policy, named.caller));
   const { awaiting } = session;
   if (!awaiting) return session;
   const { open } = await readSession(new EntryTransaction(ports), session, ports.clock.now());

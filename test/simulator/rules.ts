@@ -147,6 +147,14 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['undo stops at a step whose write another job has made, or may have', /although another job/],
     ['what is set aside for undo is spent on nothing else', /no money for/],
   ],
+  guard: [
+    ['a run is given only to the request that claimed it', twice],
+    ['absence proves nothing while the tool may still be running', twice],
+    ['absence under a key that the tool never read proves nothing', twice],
+    ['only its own session goes on with a guarded call', /another's session/],
+    ["all the sessions of a caller share the policy's budget", /spend past/],
+    ["all the sessions of a caller share the policy's allowance of writes", /writes past/],
+  ],
   discovery: [
     ['a found route serves a step only if it is proven or approved', falselyDone],
     ['a route is proven only by a result that equals an earlier one', /issues gave other/],

@@ -53,6 +53,13 @@ test('no invariant breaks in 100 seeds of discovery, in which routes are proven 
     expect(output).toMatch(new RegExp(`that was ${how}: [1-9]`));
 });
 
+test('no invariant breaks in 60 seeds of guarded calls', async () => {
+  const { output } = await simulate(['--family', 'guard', '--seeds', '60']);
+  expect(output).toContain('60 seeds; 0 broke an invariant');
+  for (const what of ['refunds', 'kills', 'replies that were lost', 'answers of "not-applied"', 'ended as succeeded'])
+    expect(output).toMatch(new RegExp(`${what}: [1-9]`));
+});
+
 test('no signal is lost in 39 seeds, some of them with a crash at every append', async () => {
   const { output } = await simulate(['--family', 'signals', '--seeds', '39']);
   expect(output).toContain('39 seeds; 0 broke an invariant');

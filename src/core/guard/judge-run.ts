@@ -105,7 +105,9 @@ async function judgeRecord({ step, scope, redactor }: Judging, value: Json, read
 /** Why finding nothing does not show that the write is absent for good. */
 function findDoubt(step: FrozenStep, readKey: boolean): string | undefined {
   const sends = listPossibleSends(step);
+  // Rule: absence proves nothing while the tool may still be running.
   if (sends.some(isUnsettled)) return 'the tool may still be running';
+  // Rule: absence under a key that the tool never read proves nothing.
   if (readKey && !sends.every((send) => send.readKey)) return 'confirm looked by a key that the tool never read';
   return undefined;
 }

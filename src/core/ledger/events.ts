@@ -254,14 +254,9 @@ const sessionSchema = z.object({
   /** The other jobs' writes whose results had not reached the caller when it submitted this one. */
   undeliveredWrites: z.array(z.object({ job: z.string(), do: z.string(), phrases: z.array(z.string()) })).optional(),
   /** A program's own code names its writes, so they need no person unless `writes` is given. */
-  program: z
-    .object({
-      usd: z.number(),
-      writes: z.record(z.string(), z.number()).optional(),
-      /** On a server: the session of all that its caller does, with the policy's ceilings. */
-      caller: z.object({ id: z.string(), usd: z.number(), writes: z.record(z.string(), z.number()) }).optional(),
-    })
-    .optional(),
+  program: z.object({ usd: z.number(), writes: z.record(z.string(), z.number()).optional() }).optional(),
+  /** On a server: the session of all that its caller does, with the policy's ceilings. */
+  caller: z.object({ id: z.string(), usd: z.number(), writes: z.record(z.string(), z.number()) }).optional(),
 });
 export type Session = z.infer<typeof sessionSchema>;
 

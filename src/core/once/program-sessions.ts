@@ -1,5 +1,5 @@
-// The session of a program's own code. It has its own ceilings, and on a server the policy's too, which hold for all the
-// sessions of its caller together.
+// The ceilings that a session brings with it: those of a program's own code, and on a server the policy's, which hold for
+// all the sessions of its caller together.
 import type { Policy } from '../../language/catalog.js';
 import { DEFAULT_BUDGET } from '../../language/job.js';
 import { refuseBudgetPast } from '../admission.js';
@@ -10,15 +10,19 @@ import type { EntryReader } from './entries.js';
 import { findCappingSession, identifySession, readSession, writesIn } from './sessions.js';
 
 /** `caller` is who a server found the caller to be. The owner of an embedded store is bound by no policy. */
-export function limitProgram(terms: SessionTerms, policy: Policy, caller: string | undefined): Session['program'] {
+export function limitSession(
+  terms: SessionTerms | undefined,
+  policy: Policy,
+  caller: string | undefined,
+): Pick<Session, 'program' | 'caller'> {
   const cap = policy.budget.usd ?? DEFAULT_BUDGET.usd;
-  const own = { usd: terms.budget?.usd ?? cap, writes: terms.allow && (terms.allow.writes ?? {}) };
-  if (caller === undefined) return own;
-  refuseBudgetPast(terms.budget ?? {}, policy, true);
-  return { ...own, caller: { id: identifySession({ caller }).id, usd: cap, writes: policy.allow.writes } };
+  const program = terms && { usd: terms.budget?.usd ?? cap, writes: terms.allow && (terms.allow.writes ?? {}) };
+  if (caller === undefined) return { program };
+  refuseBudgetPast(terms?.budget ?? {}, policy, true);
+  return { program, caller: { id: identifySession({ caller }).id, usd: cap, writes: policy.allow.writes } };
 }
 
-/** Whether one more such write is past the session's `allow`, or past a number that the policy gives for it. */
+/** Whether one more such write is past a program's `allow`, or past the policy's number for all of the caller's. */
 export async function isPastProgramAllowance(
   entries: EntryReader,
   session: Session,
@@ -26,8 +30,9 @@ export async function isPastProgramAllowance(
   now: number,
 ): Promise<boolean> {
   const countIn = async (one: Session) => writesIn(await readSession(entries, one, now), phrase);
-  const { writes, caller } = session.program ?? {};
+  const { writes } = session.program ?? {};
   if (writes && !isAllowed(writes, phrase, await countIn(session))) return true;
+  // Rule: all the sessions of a caller share the policy's allowance of writes.
   const capping = findCappingSession(session, phrase);
-  return capping !== undefined && !isAllowed(caller?.writes ?? {}, phrase, await countIn(capping));
+  return capping !== undefined && !isAllowed(session.caller?.writes ?? {}, phrase, await countIn(capping));
 }

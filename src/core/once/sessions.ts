@@ -91,9 +91,9 @@ export function isLastWrite(record: SessionRecord, state: JobState, contract: Co
   return !tool || !hasOtherToolWritten(record.tools, tool.guard, contract.do, unknown);
 }
 
-/** The session of all that a program's caller does on a server, unless that is this one. */
-export function findCallerSession({ id, program }: Session): Session | undefined {
-  return program?.caller && program.caller.id !== id ? { id: program.caller.id, seconds: DAY_SECONDS } : undefined;
+/** The session of all that a caller does on a server, unless that is this one. */
+export function findCallerSession({ id, caller }: Session): Session | undefined {
+  return caller && caller.id !== id ? { id: caller.id, seconds: DAY_SECONDS } : undefined;
 }
 
 export function hasUnknownWrite({ open }: SessionRecord, account: Contract['account']): boolean {
@@ -143,7 +143,7 @@ async function trackUsage(entries: Entries, session: Session, what: string, amou
 
 /** The caller's session, if the policy caps such writes. Otherwise all of a caller's writes would race for its entry. */
 export function findCappingSession(session: Session, phrase: string): Session | undefined {
-  const capped = Object.keys(session.program?.caller?.writes ?? {}).map(phraseKey);
+  const capped = Object.keys(session.caller?.writes ?? {}).map(phraseKey);
   return capped.includes(phraseKey(phrase)) ? (findCallerSession(session) ?? session) : undefined;
 }
 

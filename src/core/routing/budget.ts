@@ -42,11 +42,11 @@ async function sessionMoneyLeft(state: JobState, world: World): Promise<Micros |
   return moneyLeftIn(state, session, usd, world);
 }
 
-/** What the policy leaves to all the sessions of a program's caller together. */
+// Rule: all the sessions of a caller share the policy's budget.
 async function callerMoneyLeft(state: JobState, world: World): Promise<Micros | undefined> {
   const { session } = state.created;
-  if (!session?.program?.caller) return undefined;
-  return moneyLeftIn(state, findCallerSession(session) ?? session, session.program.caller.usd, world);
+  if (!session?.caller) return undefined;
+  return moneyLeftIn(state, findCallerSession(session) ?? session, session.caller.usd, world);
 }
 
 /** What this job has set aside counts as left, as it does in the job's own budget. */

@@ -6,7 +6,7 @@ import type { Call, Claim, ParsedCallRequest } from '../../core/guard/protocol.j
 import type { Created, Session } from '../../core/ledger/events.js';
 import { findStep, hasEnded, type JobState } from '../../core/ledger/state.js';
 import type { EntryId } from '../../core/once/entries.js';
-import { limitProgram } from '../../core/once/program-sessions.js';
+import { limitSession } from '../../core/once/program-sessions.js';
 import { isForgotten, readSession } from '../../core/once/sessions.js';
 import type { EntryTransaction } from '../entries.js';
 import { refuseSecretsIn } from '../known-secrets.js';
@@ -71,7 +71,7 @@ export async function draftCall(admission: Admission, call: Call): Promise<Ledge
   await refuseSecretsIn(ports, catalog, { params, key: call.key });
 
   const now = ports.clock.now();
-  const program = limitProgram(terms, policy, caller);
+  const limits = limitSession(terms, policy, caller);
   const { awaiting = [] } = call;
   const { open } = await readSession(entries, session, now);
   const undelivered = open.filter((one) => one.do === call.tool.name && !awaiting.includes(one.job));
@@ -83,8 +83,8 @@ export async function draftCall(admission: Admission, call: Call): Promise<Ledge
     job,
     params,
     catalog: admission.catalog,
-    budget: { ...resolveBudget(job), usd: program?.usd ?? 0 },
-    session: { ...session, program, awaiting, ...(undelivered.length > 0 && { undeliveredWrites }) },
+    budget: { ...resolveBudget(job), usd: limits.program?.usd ?? 0 },
+    session: { ...session, ...limits, awaiting, ...(undelivered.length > 0 && { undeliveredWrites }) },
     tool: storeTool(call.tool),
   };
   const isKeptForGood = call.tool.effect === 'write' && session.seconds === undefined;

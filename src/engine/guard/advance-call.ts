@@ -66,8 +66,10 @@ function checkRuns(state: JobState, { claim, gone = {} }: Mover, now: number): P
   const step = findStep(state, CALL_STEP);
   if (!step || state.status !== 'running') return undefined;
   const open = openAttempt(step);
+  // Rule: a run is given only to the request that claimed it.
+  const isAnothers = open?.claim?.id !== claim?.id;
   // The reply that told the program to run it was lost.
-  if (open && claim && open.claim?.id === claim.id) return describeRun(state, open, now);
+  if (open && claim && !isAnothers) return describeRun(state, open, now);
 
   const process = open?.claim?.process;
   if (open && !gone[process ?? '']) {

@@ -40,6 +40,7 @@ async function openOwn({ ports, session, running, request }: Exchange, id: strin
   const kept = running.get(id);
   const ledger = kept ?? (await Ledger.open(ports, id));
   const { created } = ledger.state;
+  // Rule: only its own session goes on with a guarded call.
   if (!created.tool || created.session?.id !== session.id) throw noSuchJob(id);
   running.delete(id);
   // A report is appended, and so finds out by itself whether the ledger has moved on.

@@ -7,6 +7,7 @@ import { sweep } from '../sweep.js';
 import { playConfirms } from './confirms.js';
 import { playDiscovery } from './discovery.js';
 import { playGateways } from './gateways.js';
+import { playGuard } from './guard.js';
 import { playJobKeys } from './job-keys.js';
 import { playOperator } from './operator.js';
 import { playParts } from './parts.js';
@@ -101,4 +102,5 @@ export const families = new Map<string, Family>([
       firsts: ['answer', 'cancel', 'undo', 'retry'].map((request) => `requests to ${request}`),
     }),
   ],
+  ['guard', staged(playGuard)],
 ]);
