@@ -347,7 +347,13 @@ describe('with a catalog of your own', () => {
       readdirSync(join(dir, 'out'))
         .map((name) => join(dir, 'out', name))
         .find((path) => existsSync(join(path, 'Dockerfile'))) ?? '';
-    expect(readdirSync(join(context, 'catalog')).sort()).toEqual(['.deployment.json', 'bin', 'byway.yaml', 'tools.sh']);
+    expect(readdirSync(join(context, 'catalog')).sort()).toEqual([
+      '.deployment.json',
+      'bin',
+      'byway.yaml',
+      'jobs',
+      'tools.sh',
+    ]);
     expect(readFileSync(join(context, 'tools.sh'), 'utf8')).toBe('true\n');
   });
 });

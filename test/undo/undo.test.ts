@@ -207,9 +207,11 @@ test('a write that one job took from another is undone by neither', async () => 
   const job = { steps: [charge({ key: 'order-A' }), held] };
   const [maker, taker] = [await run(job), await run(job)];
   expect((await answer(taker.id, 'deny')).alreadyDone).toHaveLength(1);
-  expect(listStates(await answer(maker.id, 'deny'))).toEqual([
-    `charge applied: its undo failed: not sent: job ${taker.id} has taken the write for its own`,
+  const ended = await answer(maker.id, 'deny');
+  expect(listStates(ended)).toEqual([
+    `charge applied: its undo was not sent: job ${taker.id} has taken the write for its own`,
   ]);
+  expect(ended.undoStop).toBeUndefined();
   expect(shop.log()).toEqual(['charge A']);
 });
 

@@ -55,3 +55,13 @@ test('an undo that has used up its money gets more, within the policy, and the j
   expect((await byway(['undo', id, '--budget-usd', '4'], { cwd })).code).toBe(0);
   expect(shop.log()).toEqual(['charge A', 'refund 1']);
 });
+
+test('a receipt marks all the items that a retry did anew, and a cancel after success says that it did nothing', async () => {
+  const shop = await startShop({ ship: [refuse] });
+  const cwd = folder({ 'byway.yaml': shop.catalog, 'job.yaml': { steps: [reserve(['x', 'y']), write('ship')] } });
+  const { id } = (await byway(['run', 'job.yaml', '--json'], { cwd })).json;
+  expect((await byway(['retry', id], { cwd })).stdout).toMatch(
+    /undone +before the retry: +reserve\[0\], reserve\[1\]\n/,
+  );
+  expect((await byway(['cancel', id], { cwd })).stderr).toContain('Nothing was cancelled or undone');
+});

@@ -29,6 +29,7 @@ export const canUndo = (state: JobState, step: StepState): boolean =>
   !wasKeptBack(findUndo(state, step));
 
 function explainFailedUndo(undo: StepState): string {
+  if (wasKeptBack(undo)) return `its undo was ${undo.failure?.message}`;
   if (writeState(undo) === 'unknown') return 'its undo may or may not have been applied';
   return `its undo failed: ${undo.failure?.message}`;
 }
