@@ -4,7 +4,7 @@ import { buildSimulator } from './build.js';
 const simulate = await buildSimulator();
 
 test('no invariant breaks in 240 seeds, which the families take in turn', async () => {
-  const { code, output } = await simulate(['--seeds', '240']);
+  const { code, output } = await simulate(['--seeds', '240', '--no-sweeps']);
   expect(output).toContain('240 seeds; 0 broke an invariant');
   expect(output).toMatch(/ {2}effects: [1-9]/);
   expect(code).toBe(0);

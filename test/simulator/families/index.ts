@@ -29,7 +29,7 @@ const SWEEP_EVERY = 50;
 const SHORT_EDGES = 120;
 
 export interface Family {
-  play(seed: number, isAlone: boolean, edge: number | undefined, maySweep?: boolean): Promise<string[]>;
+  play(seed: number, isAlone: boolean, edge: number | undefined, maySweep: boolean): Promise<string[]>;
   report(): void;
 }
 
@@ -58,7 +58,7 @@ function staged(play: (random: Random, killAt?: number) => Promise<Stage>, sweep
   }
 
   return {
-    async play(seed, isAlone, edge, maySweep = edge === undefined) {
+    async play(seed, isAlone, edge, maySweep) {
       const stage = await play(new Random(seed), edge);
       if (isAlone) console.log(stage.transcript());
       count([...stage.seen, ...stage.office.effects.filter(({ job }) => job !== undefined).map(() => 'effects')]);
