@@ -54,6 +54,8 @@ export interface World {
   hasSecret(reference: string): Promise<boolean>;
   readFile(artifact: FileRequest): Promise<{ content: JsonObject; unread?: string } | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
+  /** Whether another job was left by a process that is known to have ended. */
+  hasDeadDriver?(job: string): Promise<boolean>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;
   learned?(slot: string): Promise<Learned | undefined>;

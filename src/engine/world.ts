@@ -38,6 +38,7 @@ export function createWorld(
     catalog,
     entries,
     planner: ports.planner,
+    hasDeadDriver: ports.store.hasDeadDriver,
     async hasSecret(reference) {
       if (!present.has(reference) && (await ports.secrets.resolve(reference, catalog.dir)) !== undefined)
         present.add(reference);

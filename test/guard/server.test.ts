@@ -108,3 +108,23 @@ test('when a program on another machine is lost, the server asks a person, and a
   expect(receipt.waiting?.question).toContain('the tool may still be running');
   expect(await settled(plain.job)).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
 });
+
+test("the policy caps a model's sessions together too, whatever their keys", async () => {
+  const shop = await serve(() => ({ id: 1 }));
+  const route = { account: 'shop', http: { method: 'POST', url: shop.url } };
+  const { api, settled } = await start({
+    accounts: { shop: { hosts: [new URL(shop.url).host] } },
+    policy: { budget: { usd: 1 }, allow: { accounts: ['shop'], writes: { pay: 1 } } },
+    routes: [
+      { ...route, id: 'find', does: 'find', effect: 'read', priceUsd: 0.6 },
+      { ...route, id: 'pay', does: 'pay', effect: 'write', priceUsd: 0 },
+    ],
+  });
+  const statuses: string[] = [];
+  for (const [index, effect] of ['read', 'read', 'write', 'write'].entries()) {
+    const job = { steps: [{ id: 'call', do: effect === 'read' ? 'find' : 'pay', effect }] };
+    const { json } = await api('/jobs', { job, sentBy: 'model', session: { key: `key ${index}` } });
+    statuses.push((await settled(json.id)).status);
+  }
+  expect([statuses, shop.requests.length]).toEqual([['succeeded', 'failed', 'succeeded', 'waiting'], 2]);
+});

@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process';
+import { resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { answer, type SessionOptions, session } from '../../src/library/index.js';
@@ -142,4 +144,17 @@ test('an empty list of accounts in `allow` allows none', async () => {
     'succeeded',
     'failed',
   ]);
+});
+
+test('a step does not wait out the timeout of a write whose process has died', async () => {
+  const home = folder();
+  const route = { id: 'note', does: 'add note', effect: 'write', priceUsd: 0, timeoutSeconds: 600 } as const;
+  const program = `const { session } = await import(${JSON.stringify(resolve('dist/index.js'))});
+    const routes = [{ ...${JSON.stringify(route)}, run: () => process.kill(process.pid, 'SIGKILL') }];
+    await (await session({ home: '.', catalog: { routes } })).step(${JSON.stringify(note)});`;
+  expect(spawnSync(process.execPath, ['--input-type=module', '-e', program], { cwd: home }).signal).toBe('SIGKILL');
+  const work = await session({ home, catalog: { routes: [{ ...route, run: () => 1 }] } });
+  onTestFinished(() => work.close());
+  expect((await work.step({ ...note, key: 'other' })).failure?.message).toContain('whether it was applied is unknown');
+  expect(await work.step(note)).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
 });

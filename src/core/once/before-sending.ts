@@ -24,7 +24,7 @@ import { createScope } from '../steps/scope.js';
 import type { World } from '../world.js';
 import { readClaim } from './claims.js';
 import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-keys.js';
-import { isPastProgramAllowance } from './program-sessions.js';
+import { isPastAllowance } from './program-sessions.js';
 import { getInputHash, type WriteStep } from './sent-write.js';
 import {
   findOtherTry,
@@ -108,6 +108,12 @@ async function reuseResult({ state, world, step }: Unsent, done: AlreadyDone): P
   return { ...fail('wrong_output', message), relatedJob: done.job };
 }
 
+/** Whether another job may yet settle its write. A server takes up a job whose driver has died, and a program does not. */
+async function isBusy({ state, world }: Unsent, other: { job: string; busyUntil: number }): Promise<boolean> {
+  const { program, caller } = state.created.session ?? {};
+  return world.now < other.busyUntil && !(program && !caller && (await world.hasDeadDriver?.(other.job)));
+}
+
 const waitForJob = (job: string, now: number): Move => sleep(now + LOOK_EVERY_MS, `the write of job ${job}`);
 
 // Rule: a write with a `key` is made once in the store, whatever job asks for it.
@@ -125,7 +131,7 @@ async function checkOwnKey(unsent: Unsent): Promise<Move | undefined> {
   const named = `the key ${JSON.stringify(contract.key)}`;
 
   const holder = holding('same');
-  if (holder && !holder.done && world.now < holder.busyUntil) return waitForJob(holder.job, world.now);
+  if (holder && !holder.done && (await isBusy(unsent, holder))) return waitForJob(holder.job, world.now);
   // Rule: a key whose write is unknown is not free.
   if (holder && !holder.done) return askAboutOtherJob(step, holder.job);
   // Rule: other input under the same key is a conflict, not "already done".
@@ -168,7 +174,7 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
 
   // Rule: no write of a session runs beside an unknown one, however it is worded.
   const unknown = alike.find((one) => one.unknown > 0);
-  if (unknown && world.now < unknown.busyUntil) return waitForJob(unknown.job, world.now);
+  if (unknown && (await isBusy(unsent, unknown))) return waitForJob(unknown.job, world.now);
   if (unknown) {
     const doubt = `job ${unknown.job} sent "${unknown.do}", and whether it was applied is unknown`;
     const remedy = `No such write runs in this session until a person settles it: \`byway show ${unknown.job}\``;
@@ -196,10 +202,9 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
     return askAboutRepeat(unsent, `${made}, so the two may be one in other words.`);
   }
   if (step.approved) return undefined;
-  if (session.program) {
-    const isPast = await isPastProgramAllowance(world.entries, session, step.contract.do, world.now);
-    return isPast ? askForApproval(unsent) : undefined;
-  }
+  const isBound = byModel || session.program;
+  if (isBound && (await isPastAllowance(world.entries, session, step.contract.do, world.now)))
+    return askForApproval(unsent);
   const { writes } = world.catalog.settings.policy.allow;
   // Rule: the jobs of a session share one allowance of writes.
   const needsPerson = byModel && !isAllowed(writes, step.contract.do, writesIn(known, step.contract.do));

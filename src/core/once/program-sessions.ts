@@ -23,7 +23,7 @@ export function limitSession(
 }
 
 /** Whether one more such write is past a program's `allow`, or past the policy's number for all of the caller's. */
-export async function isPastProgramAllowance(
+export async function isPastAllowance(
   entries: EntryReader,
   session: Session,
   phrase: string,

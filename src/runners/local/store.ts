@@ -112,6 +112,11 @@ export function sqliteStore(db: Sqlite): Store {
         return true;
       }, false),
 
+    hasDeadDriver: async (id) =>
+      db
+        .rows<[number]>('SELECT pid FROM leases WHERE job = ? AND machine = ?', id, here)
+        .some(([pid]) => !isAlive(pid)),
+
     release: (id, holder) =>
       db.write(() => void db.run('DELETE FROM leases WHERE job = ? AND holder = ?', id, holder), false),
   };
