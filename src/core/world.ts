@@ -67,6 +67,8 @@ export interface World {
   /** The outputs that these files hold, by hash. */
   readValues(blobs: Blob[]): Promise<{ values: Map<string, Json> } | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
+  /** Whether another job was left by a process that is known to have ended. */
+  hasDeadDriver?(job: string): Promise<boolean>;
   planner(): Promise<Planner>;
   guard?: RedactionGuard;
   /** Called now and then in a long decision, so that the driver keeps its lease and other jobs get their turn. */

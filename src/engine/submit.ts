@@ -57,9 +57,9 @@ const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some
 const isSaidToBeNew = ({ job, key, isDeliveryKey, run }: Submission): boolean =>
   run?.again === true || job.key !== undefined || (key !== undefined && !isDeliveryKey);
 
-/** The accounts that both the policy and a program's `allow` leave, where either names any. */
-function limitAccounts(policy: string[] | undefined, allowed: string[] = []): string[] | undefined {
-  return allowed.length === 0 ? policy : allowed.filter((account) => policy?.includes(account) ?? true);
+/** The accounts that both the policy and a program's `allow` leave, where either is given. */
+function limitAccounts(policy: string[] | undefined, allowed: string[] | undefined): string[] | undefined {
+  return allowed?.filter((account) => policy?.includes(account) ?? true) ?? policy;
 }
 
 async function buildCreation(ports: Ports, catalog: Catalog, submission: Submission): Promise<Created> {

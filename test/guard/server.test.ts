@@ -4,7 +4,7 @@ import { answer } from '../../src/library/index.js';
 import { startServer, TOKEN } from '../support/byway-server.js';
 import { folder } from '../support/folder.js';
 import { serve } from '../support/server.js';
-import { open, payments, reportOf } from './support.js';
+import { open, openWithoutKey, payments, reportOf } from './support.js';
 
 async function start(catalog: object = {}) {
   const server = await startServer({ cwd: folder({ 'byway.yaml': catalog }) });
@@ -13,7 +13,7 @@ async function start(catalog: object = {}) {
   return server;
 }
 
-const tool = { name: 'refund', guard: 'g', effect: 'write', fallbacks: 0, priceUsd: 0, checks: [] };
+const tool = { name: 'refund', guard: ['refund'], effect: 'write', fallbacks: 0, priceUsd: 0, checks: [] };
 const call = (more = {}) => ({ tool: { ...tool, ...more }, input: { order: 'A' }, approve: false });
 const claim = (id: string) => ({ id, process: 'another machine:1' });
 const returned = { kind: 'returned', value: { id: 1 } };
@@ -23,7 +23,7 @@ test("the policy caps the spend and the named writes of all a caller's sessions 
   const { url } = await start({ policy: { budget: { usd: 1 }, allow: { writes: { refund: 2 } } } });
   const { refund, made } = payments();
   const guard = async (key: string | undefined, more = {}) =>
-    (await open({ url, key, ...more })).guard(
+    (await (key === undefined ? openWithoutKey({ url }) : open({ url, key, ...more }))).guard(
       { refund, email: () => 'sent', find: () => 1 },
       { find: { effect: 'read', priceUsd: 0.4 } },
     );
@@ -107,4 +107,24 @@ test('when a program on another machine is lost, the server asks a person, and a
   expect([receipt.id, made]).toEqual([look.job, []]);
   expect(receipt.waiting?.question).toContain('the tool may still be running');
   expect(await settled(plain.job)).toMatchObject({ status: 'waiting', writes: [{ state: 'unknown' }] });
+});
+
+test("the policy caps a model's sessions together too, whatever their keys", async () => {
+  const shop = await serve(() => ({ id: 1 }));
+  const route = { account: 'shop', http: { method: 'POST', url: shop.url } };
+  const { api, settled } = await start({
+    accounts: { shop: { hosts: [new URL(shop.url).host] } },
+    policy: { budget: { usd: 1 }, allow: { accounts: ['shop'], writes: { pay: 1 } } },
+    routes: [
+      { ...route, id: 'find', does: 'find', effect: 'read', priceUsd: 0.6 },
+      { ...route, id: 'pay', does: 'pay', effect: 'write', priceUsd: 0 },
+    ],
+  });
+  const statuses: string[] = [];
+  for (const [index, effect] of ['read', 'read', 'write', 'write'].entries()) {
+    const job = { steps: [{ id: 'call', do: effect === 'read' ? 'find' : 'pay', effect }] };
+    const { json } = await api('/jobs', { job, sentBy: 'model', session: { key: `key ${index}` } });
+    statuses.push((await settled(json.id)).status);
+  }
+  expect([statuses, shop.requests.length]).toEqual([['succeeded', 'failed', 'succeeded', 'waiting'], 2]);
 });

@@ -151,7 +151,17 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a job never undoes a write that it took from another job', falselyAlreadyDone],
     ['a job never undoes a write that another has taken from it', falselyAlreadyDone],
     ['no job takes a write that is being undone', falselyAlreadyDone],
+    ['a write with which its job has succeeded is never undone', /after its job had succeeded/],
+    ['undo stops at a step whose write another job has made, or may have', /although another job/],
     ['what is set aside for undo is spent on nothing else', /no money for/],
+  ],
+  guard: [
+    ['a run is given only to the request that claimed it', twice],
+    ['absence proves nothing while the tool may still be running', twice],
+    ['absence under a key that the tool never read proves nothing', twice],
+    ['only its own session goes on with a guarded call', /another's session/],
+    ["all the sessions of a caller share the policy's budget", /spend past/],
+    ["all the sessions of a caller share the policy's allowance of writes", /writes past/],
   ],
   discovery: [
     ['a found route serves a step only if it is proven or approved', falselyDone],

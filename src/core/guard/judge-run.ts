@@ -1,4 +1,5 @@
 // What it means for a guarded call that one of the program's functions returned, threw, or is still running.
+import { hideLikelyCredentials } from '../../base/credentials-in-text.js';
 import { clip, isObject, type Json } from '../../base/json.js';
 import type { Redactor } from '../../base/redact.js';
 import type { Failure } from '../../language/failure.js';
@@ -8,7 +9,7 @@ import type { Attempt, FrozenStep } from '../ledger/state.js';
 import { judgeOutput } from '../steps/judge.js';
 import { show } from '../steps/scope.js';
 import type { Scope } from '../world.js';
-import { NOT_STORED, type RunOutcome, type RunReport } from './protocol.js';
+import type { RunOutcome, RunReport } from './protocol.js';
 
 const MESSAGE_LENGTH = 1000;
 
@@ -47,7 +48,7 @@ async function judgeOutcome(
   const confirms = !step.attempts.includes(attempt);
   const describe = (kind: Failure['class'], text: string): Failure => ({
     class: kind,
-    message: clip(redactor.text(text), MESSAGE_LENGTH),
+    message: clip(hideLikelyCredentials(redactor.text(text)), MESSAGE_LENGTH),
   });
   const refuse = (reason: string): Verdict =>
     confirms
@@ -72,8 +73,8 @@ async function judgeOutcome(
     case 'unfit':
       return refuse(`the result does not fit output: ${outcome.reason}`);
     case 'unstorable': {
-      const reason = redactor.text(`${NOT_STORED}, as ${outcome.reason}`);
-      return isWrite ? { outcome: 'ok', output: null, unverified: reason } : refuse(reason);
+      const reason = redactor.text(`its result was not stored, as ${outcome.reason}`);
+      return isWrite ? { outcome: 'ok', output: null, lostResult: true, unverified: reason } : refuse(reason);
     }
     case 'returned': {
       const { value } = outcome;
@@ -104,7 +105,9 @@ async function judgeRecord({ step, scope, redactor }: Judging, value: Json, read
 /** Why finding nothing does not show that the write is absent for good. */
 function findDoubt(step: FrozenStep, readKey: boolean): string | undefined {
   const sends = listPossibleSends(step);
+  // Rule: absence proves nothing while the tool may still be running.
   if (sends.some(isUnsettled)) return 'the tool may still be running';
+  // Rule: absence under a key that the tool never read proves nothing.
   if (readKey && !sends.every((send) => send.readKey)) return 'confirm looked by a key that the tool never read';
   return undefined;
 }

@@ -66,6 +66,8 @@ const waitSchema = z.object({
   /** The class that the job fails with if the answer is `deny`. */
   cause: z.enum(failureClasses),
   grant: grantSchema.optional(),
+  /** For `repeat`: the part of the question that says why it is asked. */
+  reason: z.string().optional(),
   /** For `destination`: the values that `approve` accepts. */
   variables: variablesSchema.optional(),
   /** With `askSeconds`: when it counts as `deny`. */
@@ -240,6 +242,7 @@ const alreadyDoneSchema = z.object({
   /** `confirm` found it. */
   confirmed: z.literal(true).optional(),
   unverified: z.string().optional(),
+  lostResult: z.literal(true).optional(),
   redacted: evidence.redacted,
 });
 export type AlreadyDone = z.infer<typeof alreadyDoneSchema>;
@@ -253,14 +256,9 @@ const sessionSchema = z.object({
   /** The other jobs' writes whose results had not reached the caller when it submitted this one. */
   undeliveredWrites: z.array(z.object({ job: z.string(), do: z.string(), phrases: z.array(z.string()) })).optional(),
   /** A program's own code names its writes, so they need no person unless `writes` is given. */
-  program: z
-    .object({
-      usd: z.number(),
-      writes: z.record(z.string(), z.number()).optional(),
-      /** On a server: the session of all that its caller does, with the policy's ceilings. */
-      caller: z.object({ id: z.string(), usd: z.number(), writes: z.record(z.string(), z.number()) }).optional(),
-    })
-    .optional(),
+  program: z.object({ usd: z.number(), writes: z.record(z.string(), z.number()).optional() }).optional(),
+  /** On a server: the session of all that its caller does, with the policy's ceilings. */
+  caller: z.object({ id: z.string(), usd: z.number(), writes: z.record(z.string(), z.number()) }).optional(),
 });
 export type Session = z.infer<typeof sessionSchema>;
 
@@ -325,10 +323,10 @@ export const eventSchema = z.discriminatedUnion('type', [
       })
       .optional(),
     session: sessionSchema.optional(),
-    /** It is a call of a guarded tool, whose functions only its program has. `guard` stands for its account. */
+    /** It is a call of a guarded tool, whose functions only its program has. `guard` names the tools of its account. */
     tool: z
       .object({
-        guard: z.string(),
+        guard: z.array(z.string()),
         fallbacks: z.number(),
         priceUsd: z.union([z.number(), z.string()]),
         timeoutSeconds: z.number().optional(),
@@ -369,7 +367,13 @@ export const eventSchema = z.discriminatedUnion('type', [
     noUndo: z.literal(true).optional(),
   }),
   /** With `by`, a person asked for it after the job had ended, and `past` has the writes that they left standing. */
-  event('undo.began', { end: endingSchema, by: z.string().optional(), past: z.array(step).optional() }),
+  event('undo.began', {
+    end: endingSchema,
+    by: z.string().optional(),
+    past: z.array(step).optional(),
+    byHand: z.array(step).optional(),
+    budgetUsd: z.number().optional(),
+  }),
   /** It comes before a `job.retried`. `anew` has the first declared step with a write that is undone, and all after it. */
   event('undo.cleared', { anew: z.array(z.string()) }),
   event('job.retried', {

@@ -8,9 +8,9 @@ import { releaseItems } from './fold-held.js';
 import { dropSteps, outdateConfirmations, reopen } from './fold-steps.js';
 import { forgetSignals } from './fold-waits.js';
 import { mayHaveWritten, wasDeclaredNotApplied, writeState } from './results.js';
-import { explainStanding } from './standing.js';
+import { explainStanding, findDeclared } from './standing.js';
 import { getStep, type JobState, recordKey, type StepState, splitId } from './state.js';
-import { findUndoneWrite, isUndone, listStepsToRedo, listWriteSteps } from './undone.js';
+import { findUndoneWrite, isUndone, listStepsToRedo, listWriteSteps, mayStand } from './undone.js';
 
 /** What is kept back for the undo of the step's write. */
 export const countSetAside = (step: StepState): Micros => (step.setAside && mayHaveWritten(step) ? step.setAside : 0);
@@ -20,7 +20,10 @@ function renewTime(state: JobState, now: number): void {
   state.timeUpAt = now + Math.max(state.created.budget.seconds, DEFAULT_BUDGET.seconds) * 1000;
 }
 
-export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'undo.began'>): void {
+export function beginUndo(state: JobState, event: EventOf<'undo.began'>): void {
+  const { end, by, past = [], byHand = [], budgetUsd: usd, at } = event;
+  if (usd !== undefined) state.created = { ...state.created, budget: { ...state.created.budget, usd } };
+  for (const id of byHand) getStep(state, id).undoneBy = by;
   const writes = listWriteSteps(state);
   const passed = new Set(past);
   for (const step of writes) if (passed.has(step.id)) step.passedBy = by;
@@ -33,11 +36,14 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
     for (const step of reached.filter((one) => writeState(one) === 'unknown')) reopen(state, step);
     parked.unshift(...state.fatal.filter((id) => getStep(state, id).status === 'running'));
     state.fatal = state.fatal.filter((id) => !parked.includes(id));
-    for (const undo of state.steps.filter((step) => isOwed(state, step))) reopen(state, undo);
+    for (const undo of state.steps.filter((step) => isOwed(state, step))) reopenUndo(state, undo);
     state.retriedAt = at;
   }
+  // A write with a `key` that was not sent here may have been sent by another job.
   const unsettled = reached.filter(
-    (step) => step.status === 'running' && (mayHaveWritten(step) || wasDeclaredNotApplied(step)),
+    (step) =>
+      step.status === 'running' &&
+      (mayHaveWritten(step) || wasDeclaredNotApplied(step) || step.contract?.key !== undefined),
   );
   for (const step of unsettled) {
     step.delay = undefined;
@@ -54,6 +60,13 @@ export function beginUndo(state: JobState, { end, by, past = [], at }: EventOf<'
   renewTime(state, at);
 }
 
+/** One that has sent nothing is frozen anew if the job was corrected since its last try. */
+function reopenUndo(state: JobState, undo: StepState): void {
+  const isCorrected = (state.mends.at(-1)?.at ?? -1) >= (undo.attempts.at(-1)?.startedAt ?? 0);
+  if (isCorrected && undo.attempts.every(({ verdict }) => verdict?.outcome === 'failed')) undo.contract = undefined;
+  reopen(state, undo);
+}
+
 /** The step is an undo that has not succeeded, of a write that undo is not to go past. */
 function isOwed(state: JobState, { id, status }: StepState): boolean {
   const write = findUndoneWrite(state, id);
@@ -64,6 +77,8 @@ function isOwed(state: JobState, { id, status }: StepState): boolean {
 export function trackUndoProgress(state: JobState, step: StepState, event: { type: string; at: number }): void {
   const { undo } = state;
   if (!undo) return;
+  if (step.status === 'succeeded' && findUndoneWrite(state, step.id)?.undoneBy !== undefined)
+    step.applied ??= { output: null, by: 'person' };
   // A lost driver's late reply can show a write that undo has gone past.
   if (!isUndoId(step.id)) undo.left = undo.writes.length;
   else if (event.type === 'step.frozen') {
@@ -72,9 +87,12 @@ export function trackUndoProgress(state: JobState, step: StepState, event: { typ
   }
 }
 
-/** The steps that were under way when undo began are those that a `retry` goes on with. */
+/** Call it when the job has ended. */
 export function endUndo(state: JobState): void {
+  if (state.status === 'succeeded')
+    for (const step of state.steps) if (writeState(step) === 'applied') step.isFinal = true;
   if (!state.undo) return;
+  // The steps that were under way when undo began are those that a `retry` goes on with.
   state.active = state.undo.parked.filter((id) => getStep(state, id).status === 'running');
   state.undo = undefined;
 }
@@ -91,17 +109,18 @@ export function clearUndo(state: JobState, { anew }: EventOf<'undo.cleared'>): v
     state.costs[name] = (state.costs[name] ?? 0) - step.cost;
     state.setAside -= countSetAside(step);
   }
-  for (const { id, passedBy } of redone)
-    if (passedBy !== undefined) state.passedWrites = { ...state.passedWrites, [recordKey(splitId(id).name)]: true };
+  // A lost driver's late reply can show a write behind an undone one, which no person has had undo go past.
+  const isLeft = (step: StepState): boolean => mayStand(state, step) && findDeclared(state, step.id)?.undo !== 'none';
+  for (const { id } of redone.filter((step) => step.passedBy !== undefined || isLeft(step)))
+    state.passedWrites = { ...state.passedWrites, [recordKey(splitId(id).name)]: true };
   dropSteps(state, new Set(cleared));
   forgetSignals(state, anew);
   for (const step of state.steps) step.passedBy = undefined;
   if (anew.length === 0) return;
 
   state.outdatedSteps = state.outdatedSteps?.filter(({ step }) => !anew.includes(step));
-  const redos = (state.redos ?? 0) + 1;
-  state.redos = redos;
-  state.redoneAt = { ...state.redoneAt, ...Object.fromEntries(anew.map((name) => [recordKey(name), redos])) };
-  // The first of them may have items that stand, and reads only steps that are kept.
-  for (const name of anew.slice(1)) delete state.lists[recordKey(name)];
+  state.redone = { ...state.redone, ...Object.fromEntries(anew.map((name) => [recordKey(name), true as const])) };
+  // Items that stand are known by their list. The first of the steps reads only steps that are kept.
+  const standing = new Set(state.steps.map(({ id }) => splitId(id).name));
+  for (const name of anew.slice(1)) if (!standing.has(name)) delete state.lists[recordKey(name)];
 }

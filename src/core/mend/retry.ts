@@ -12,8 +12,10 @@ import { findChangedInputs, type InputFile } from '../ledger/input-files.js';
 import { hasWritten, mayHaveWritten } from '../ledger/results.js';
 import { getStep, hasEnded, hasFailedSteps, hasResult, type JobState, openAttempt, splitId } from '../ledger/state.js';
 import { hashDefinition } from '../ledger/stored-job.js';
+import { owesUndo } from '../undo/outlook.js';
 import { planRedo } from '../undo/requests.js';
 import type { Reader } from '../world.js';
+import { refuseIfFailureWasActedOn } from './failure-branches.js';
 import { type Mend, planRewind } from './plan.js';
 
 export interface Retry {
@@ -107,6 +109,14 @@ function hasPassedItems(state: JobState): boolean {
   });
 }
 
+function differsOnlyInUndo({ created }: JobState, job: Job): boolean {
+  const hashWithoutUndo = (one: Job): string => {
+    const steps = one.steps.map((step) => (typeof step.undo === 'object' ? { ...step, undo: undefined } : step));
+    return hashDefinition({ ...created, job: { ...one, steps } });
+  };
+  return hashWithoutUndo(job) === hashWithoutUndo(created.job);
+}
+
 export async function retryEvents(state: JobState, reader: Reader, retry: Retry): Promise<NewEvent[]> {
   const { created, status } = state;
   const { by, policy } = retry;
@@ -124,9 +134,14 @@ export async function retryEvents(state: JobState, reader: Reader, retry: Retry)
   const mended: NewEvent[] = isMended
     ? [{ type: 'job.mended', by, job, params, inputs, accounts: policy?.accounts }]
     : [];
+  // Whoever corrects only an undo that is owed may want it sent, or the job to go on, so the job stays where it is.
+  const isSameWork = !hasNewParams && !hasNewBudget && !hasNewFiles;
+  if (isMended && isSameWork && owesUndo(state) && differsOnlyInUndo(state, job)) return mended;
   const cleared = redo ? [redo] : [];
   if (job.goal === undefined && (isMended || status === 'succeeded' || redo?.anew.length || hasPassedItems(state))) {
-    const rewind = await planRewind(redo ? previewRedo(state, redo) : state, reader, mend);
+    const kept = redo ? previewRedo(state, redo) : state;
+    const rewind = await planRewind(kept, reader, mend);
+    await refuseIfFailureWasActedOn(kept, reader, mend);
     return [...endOpenReads(state), ...cleared, ...mended, { ...retried, rewind }];
   }
   const write = state.steps.find(mayHaveWritten);

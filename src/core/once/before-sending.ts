@@ -25,15 +25,14 @@ import type { World } from '../world.js';
 import { findBatchRepeat } from './batch-repeats.js';
 import { readClaim } from './claims.js';
 import { compareHosts, nextGeneration, type OwnKey, readOwnKey } from './own-keys.js';
-import { isPastProgramAllowance } from './program-sessions.js';
+import { isPastAllowance } from './program-sessions.js';
 import { getInputHash, type WriteStep } from './sent-write.js';
 import {
-  accountInSession,
-  accountKey,
   findOtherTry,
-  hasUnknownWrite,
+  findWriteOfRecord,
   hasWrittenAlike,
   isForgotten,
+  isLastWrite,
   listEqualWrites,
   type OpenWrites,
   readSession,
@@ -111,6 +110,12 @@ async function reuseResult({ state, world, step }: Unsent, done: AlreadyDone): P
   return { ...fail('wrong_output', message), relatedJob: done.job };
 }
 
+/** Whether another job may yet settle its write. A server takes up a job whose driver has died, and a program does not. */
+async function isBusy({ state, world }: Unsent, other: { job: string; busyUntil: number }): Promise<boolean> {
+  const { program, caller } = state.created.session ?? {};
+  return world.now < other.busyUntil && !(program && !caller && (await world.hasDeadDriver?.(other.job)));
+}
+
 const waitForJob = (job: string, now: number): Move => sleep(now + LOOK_EVERY_MS, `the write of job ${job}`);
 
 // Rule: a write with a `key` is made once in the store, whatever job asks for it.
@@ -119,12 +124,16 @@ async function checkOwnKey(unsent: Unsent): Promise<Move | undefined> {
   const { contract, write } = step;
   if (contract.key === undefined) return undefined;
   const known = await readOwnKey(world.entries, contract);
-  const others = (known?.holders ?? []).filter(({ job, key }) => job !== state.created.id || key !== step.key);
+  const { id, tool, session } = state.created;
+  const others = (known?.holders ?? [])
+    .filter(({ job, key }) => job !== id || key !== step.key)
+    // A tool's key holds only in its session, which may forget.
+    .filter(({ done }) => !(tool && session && done && isForgotten(session, done.at, world.now)));
   const holding = (relation: string) => others.find(({ hosts }) => compareHosts(hosts, write.hosts ?? []) === relation);
   const named = `the key ${JSON.stringify(contract.key)}`;
 
   const holder = holding('same');
-  if (holder && !holder.done && world.now < holder.busyUntil) return waitForJob(holder.job, world.now);
+  if (holder && !holder.done && (await isBusy(unsent, holder))) return waitForJob(holder.job, world.now);
   // Rule: a key whose write is unknown is not free.
   if (holder && !holder.done) return askAboutOtherJob(step, holder.job);
   // Rule: other input under the same key is a conflict, not "already done".
@@ -167,7 +176,7 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
 
   // Rule: no write of a session runs beside an unknown one, however it is worded.
   const unknown = alike.find((one) => one.unknown > 0);
-  if (unknown && world.now < unknown.busyUntil) return waitForJob(unknown.job, world.now);
+  if (unknown && (await isBusy(unsent, unknown))) return waitForJob(unknown.job, world.now);
   if (unknown) {
     const doubt = `job ${unknown.job} sent "${unknown.do}", and whether it was applied is unknown`;
     const remedy = `No such write runs in this session until a person settles it: \`byway show ${unknown.job}\``;
@@ -189,11 +198,15 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
     const made = `Since this job began, its caller's job ${otherTry} has made such a write`;
     return askAboutRepeat(unsent, `${made}. The caller had given one of them up, so they may be one in other words.`);
   }
-  if (step.approved) return undefined;
-  if (session.program) {
-    const isPast = await isPastProgramAllowance(world.entries, session, step.contract.do, world.now);
-    return isPast ? askForApproval(unsent) : undefined;
+  const found = await findWriteOfRecord(world.entries, session, step, world.now);
+  if (found) {
+    const made = `Its \`confirm\` already finds the write of job ${found.job}, whose reply was lost`;
+    return askAboutRepeat(unsent, `${made}, so the two may be one in other words.`);
   }
+  if (step.approved) return undefined;
+  const isBound = byModel || session.program;
+  if (isBound && (await isPastAllowance(world.entries, session, step.contract.do, world.now)))
+    return askForApproval(unsent);
   const { writes } = world.catalog.settings.policy.allow;
   // Rule: the jobs of a session share one allowance of writes.
   const needsPerson = byModel && !isAllowed(writes, step.contract.do, writesIn(known, step.contract.do));
@@ -245,10 +258,7 @@ async function checkForRepeat(unsent: Unsent, known: SessionRecord): Promise<Mov
   if (undone && done.at < (undone.attempts[0]?.startedAt ?? 0)) return undefined;
   // The person who approved a repeat knew only of the writes that were made before they were asked.
   if (step.mayRepeat && done.at <= step.mayRepeat.askedAt) return undefined;
-  const account = accountInSession(state, step.contract);
-  const last = known.lastWrites[accountKey(account)];
-  const isLast = last?.job === done.job && last.key === done.key;
-  const mayBeUndone = !isLast || hasUnknownWrite(known, account);
+  const mayBeUndone = !isLastWrite(known, state, step.contract, done);
   const made = `Job ${done.job} made an equal write at ${isoTime(done.at)}`;
   if (undone) return askAboutRepeat(unsent, `${made}, which may have undone step ${undone.id} already.`);
   if (compareHosts(latest.hosts, step.write.hosts ?? []) === 'unclear')

@@ -10,7 +10,7 @@ import { phraseKey } from '../../language/phrase.js';
 import type { Route } from '../../language/route.js';
 import { fieldShape, isList } from '../../language/shape/shape.js';
 import { expressionsIn, fill } from '../../language/template.js';
-import { findWaitTimeProblem, waitTimes } from '../../language/wait.js';
+import { findWaitTimeProblem, readWaitTime, waitTimes } from '../../language/wait.js';
 import type { Contract } from '../ledger/contract.js';
 import type { NewEventOf, WriteIdentity } from '../ledger/events.js';
 import { type FrozenStep, findStep, type JobState, recordKey } from '../ledger/state.js';
@@ -19,6 +19,7 @@ import { nextGeneration, readOwnKey } from '../once/own-keys.js';
 import { listAccounts, listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';
 import { hashAsSent } from '../routing/route-input.js';
+import { findUndoProblem } from '../undo/routes.js';
 import { quoteUndo } from '../undo/set-aside.js';
 import type { Reader, Scope, World } from '../world.js';
 import { isPastAllowance } from './allowance.js';
@@ -146,8 +147,11 @@ async function evaluateWait(wait: NonNullable<Step['wait']>, scope: Scope): Prom
   const evaluated = (await fillTemplate(wait as JsonObject, scope)) as JsonObject;
   for (const field of waitTimes) {
     const value = evaluated[field];
-    const problem = value === undefined ? undefined : findWaitTimeProblem(field, value);
+    if (value === undefined) continue;
+    const time = readWaitTime(field, value);
+    const problem = findWaitTimeProblem(field, time);
     if (problem) throw new ExpressionError(`wait.${field}: ${problem}, and it gave ${show(value)}`);
+    evaluated[field] = time;
   }
   return evaluated;
 }
@@ -221,6 +225,8 @@ export async function freezeStep(state: JobState, world: World, step: Step, id: 
     wait: step.wait && (await evaluateWait(step.wait, scope)),
   });
   if (callbacks) contract.callbacks = callbacks;
+  const undoProblem = await findUndoProblem(state, world, step);
+  if (undoProblem) throw new ExpressionError(`nothing was sent, because its undo could not run: ${undoProblem}`);
   const setAside = await quoteUndo(state, world.catalog, step);
   return { type: 'step.frozen', step: id, contract, hash: hashOf(contract), key, write, ...(setAside && { setAside }) };
 }

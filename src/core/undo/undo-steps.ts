@@ -10,8 +10,10 @@ import { listAccounts, listRoutes } from '../routing/accounts.js';
 import type { StepSource } from '../step-source.js';
 import { beginStep } from '../steps/begin-step.js';
 import { decideStep } from '../steps/decide-step.js';
+import { contractFrom, freezeContract } from '../steps/freeze.js';
 import type { Reader, World } from '../world.js';
 import { endAfterUndo } from './ending.js';
+import { narrowToProvider } from './routes.js';
 import { settleWrite } from './settle.js';
 
 /** The write that is to be undone next, unless undo has come to its end. */
@@ -36,13 +38,29 @@ export async function resolveUndo(state: JobState, world: Reader, write: StepSta
   if (step?.do === undefined) throw new Error(`step ${write.id} has no undo`);
   // Where several accounts could do it, a write is taken back on the one that it went to.
   const used = listPossibleSends(write).at(-1)?.account ?? write.contract?.account;
-  const accounts = listAccounts(await listRoutes(state, { do: step.do, only: step.only }, world.catalog));
+  const wanted = { do: step.do, only: step.only };
+  const only = step.account === undefined ? await narrowToProvider(state, world.catalog, write, wanted) : step.only;
+  const accounts = listAccounts(await listRoutes(state, { ...wanted, only }, world.catalog));
   const account = step.account ?? accounts.find((name) => accounts.length > 1 && name === used);
-  return { ...step, account };
+  return { ...step, only, account };
 }
 
 async function beginUndoOf(state: JobState, world: World, write: StepState): Promise<NewEvent> {
-  return beginStep(state, world, await resolveUndo(state, world, write), toUndoId(write.id));
+  const [step, id] = [await resolveUndo(state, world, write), toUndoId(write.id)];
+  if (write.undoneBy !== undefined) {
+    // Nothing is sent, so nothing is evaluated: a fault in the input may be why a person had to do it.
+    const blank = { input: {}, files: [], approve: false, account: write.contract?.account ?? undefined };
+    return freezeContract(state, world, id, contractFrom(step, blank));
+  }
+  if (step.only?.length !== 0) return beginStep(state, world, step, id);
+  const message = `not sent: no route does "${step.do}" at the provider that the write went to`;
+  return {
+    type: 'step.ended',
+    step: id,
+    status: 'failed',
+    failure: { class: 'route_unavailable', message },
+    fatal: true,
+  };
 }
 
 export const undoSteps: StepSource = {
@@ -54,6 +72,9 @@ export const undoSteps: StepSource = {
   async advance(state, world, step) {
     if (!isUndoId(step.id)) return isFrozen(step) ? settleWrite(state, world, step) : undefined;
     if (!isFrozen(step)) return record(await beginUndoOf(state, world, getStep(state, toWriteId(step.id))));
-    return decideStep(state, world, step);
+    const isByHand = getStep(state, toWriteId(step.id)).undoneBy !== undefined;
+    return isByHand
+      ? record({ type: 'step.ended', step: step.id, status: 'succeeded' })
+      : decideStep(state, world, step);
   },
 };
