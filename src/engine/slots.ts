@@ -99,14 +99,16 @@ export class Slots {
   }
 
   #claim(step: StepState, { route, intent }: PlannedAttempt, hadSlot: boolean): Claim {
-    const isFollowUp = Boolean(intent.lookedBefore ?? intent.takesOver) || listPossibleSends(step).length > 0;
+    const isWrite = step.contract?.effect === 'write';
+    const isFollowUp =
+      isWrite && (Boolean(intent.lookedBefore ?? intent.takesOver) || listPossibleSends(step).length > 0);
     const rate = findAccount(this.catalog, route.account)?.rate;
     return {
       id: rate?.concurrent === undefined ? '' : this.ports.randomId().slice(0, 10),
       route: { id: route.id, hash: shortHash(route) },
       rate,
       timeoutMs: timeoutMs(route),
-      isFollowUp: isFollowUp && step.contract?.effect === 'write',
+      isFollowUp,
       // One that had a slot has been taken off the count of those that wait.
       queuedAt: hadSlot ? undefined : step.queuedAt,
     };
