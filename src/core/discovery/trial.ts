@@ -2,6 +2,7 @@
 import type { Mapping } from '../ledger/match.js';
 import { type Attempt, type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
 import type { Move } from '../move.js';
+import { skipOldPolls } from '../routing/polls.js';
 import { decideStep, isDone } from '../steps/decide-step.js';
 import type { World } from '../world.js';
 
@@ -13,8 +14,10 @@ export const listCurrentAttempts = (step: FrozenStep): Attempt[] => step.attempt
 /** What the step's own routes need next, as if there had been no trial. */
 export function decideWithoutTrials(state: JobState, world: World, step: FrozenStep): Promise<Move> {
   const isOwn = ({ trial }: Attempt): boolean => !trial;
-  if (step.attempts.every(isOwn) || openAttempt(step) || isDone(step)) return decideStep(state, world, step);
-  const firstAttemptSinceRetry = step.attempts.slice(0, step.firstAttemptSinceRetry).filter(isOwn).length;
+  const earlier = step.attempts.slice(0, step.firstAttemptSinceRetry);
+  const hasNoTrial = earlier.every(isOwn) && skipOldPolls(step).every(isOwn);
+  if (hasNoTrial || openAttempt(step) || isDone(step)) return decideStep(state, world, step);
+  const firstAttemptSinceRetry = earlier.filter(isOwn).length;
   return decideStep(state, world, { ...step, attempts: step.attempts.filter(isOwn), firstAttemptSinceRetry });
 }
 

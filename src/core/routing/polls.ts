@@ -18,8 +18,8 @@ const isPoll = ({ verdict }: Attempt): boolean => verdict?.pending === true;
 function dropMiddlePoll(kept: Attempt[], latest: Attempt): void {
   const middle = kept.findLastIndex(isPoll);
   const first = kept.slice(0, Math.max(0, middle)).findLastIndex(isPoll);
-  const isAlike = ({ route, learned, retryAllowed }: Attempt): boolean =>
-    route === latest.route && learned === latest.learned && !retryAllowed;
+  const isAlike = ({ route, learned, trial, retryAllowed }: Attempt): boolean =>
+    route === latest.route && learned === latest.learned && trial === latest.trial && !retryAllowed;
   if (first < 0 || !kept.slice(first).every(isAlike)) return;
   // A takeover is counted together with the attempts that it goes on from.
   const startOf = (end: number): number => kept.findLastIndex(({ takesOver }, index) => index <= end && !takesOver);
