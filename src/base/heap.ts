@@ -10,6 +10,7 @@ const ALWAYS_FITS_BYTES = 2 * MB;
 const SHARE_FOR_READING = 0.8;
 const SHARE_FOR_RUNNING = 0.9;
 const SHARE_FOR_LEDGER = 0.4;
+const LARGE_LEDGER_BYTES = 32 * MB;
 
 const v8 = lazily(() => process.getBuiltinModule('node:v8'));
 
@@ -24,6 +25,16 @@ const collector = lazily((): (() => void) => {
   v8().setFlagsFromString('--expose-gc');
   return runInNewContext('gc');
 });
+
+const collectSooner = lazily(() => {
+  v8().setFlagsFromString('--heap-growing-percent=20');
+  return true;
+});
+
+/** V8 lets garbage pile up in proportion to what is alive, which beside a large job is hundreds of megabytes. */
+export function noteLedgerSize(bytes: number): void {
+  if (bytes > LARGE_LEDGER_BYTES) collectSooner();
+}
 
 const isWithin = (share: number, bytes: number): boolean =>
   v8().getHeapStatistics().used_heap_size + bytes <= share * heapLimit();

@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { BywayError } from '../base/errors.js';
-import { hasRoomFor, refuseWithoutRoom } from '../base/heap.js';
+import { hasRoomFor, noteLedgerSize, refuseWithoutRoom } from '../base/heap.js';
 import { hashOf } from '../base/json.js';
 import { lazily } from '../base/lazily.js';
 import { isoTime } from '../base/time.js';
@@ -75,6 +75,7 @@ async function foldCommits(
   let bytes = from?.bytes ?? 0;
   for await (const commit of readCommits(ports.store, id, tip.seq + 1)) {
     bytes += measureCommit(commit);
+    noteLedgerSize(bytes);
     // A driver that catches up holds the state already, and fails the job itself if that is too large.
     if (!from) refuseWithoutRoom(`job ${id}`, Math.min(bytes, SPARE_BYTES) + measureCommit(commit));
     const unknown = [...(state?.unknownFields ?? [])];
@@ -312,6 +313,7 @@ export class Ledger {
     const isStored = await this.#ports.store.append(this.id, commit, summary, entries, events.every(isSignalEvent));
     if (isStored) this.#tip = { seq: commit.seq, hash: commit.hash };
     if (isStored) this.bytes += measureCommit(commit);
+    noteLedgerSize(this.bytes);
     this.#pending = [];
     this.#writes = [];
     this.#trackedWrites = 0;
