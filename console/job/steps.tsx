@@ -1,6 +1,6 @@
 // A job's steps, each with its timeline.
 import { useState } from 'preact/hooks';
-import { shownStatus } from '../../src/api/job-status.js';
+import { nameStep, shownStatus } from '../../src/api/job-status.js';
 import type { Contract } from '../../src/core/ledger/contract.js';
 import type { StepReceipt } from '../../src/core/receipt/schema.js';
 import { counted, number, plain, usd } from '../data/format.js';
@@ -65,7 +65,7 @@ function Step({ step, timeline }: { step: StepReceipt; timeline: JobTimeline }) 
     <div class="step">
       <div class="step-head">
         <h3>{plain(contract?.do ?? id)}</h3>
-        {contract && <code class="muted">{id}</code>}
+        {contract && <code class="muted">{plain(nameStep(id, step))}</code>}
         {contract?.effect === 'write' && <Effect of="write" />}
         {isRecovery && <Tag>the planner’s recovery</Tag>}
         <span class="push">

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from 'preact';
 import {
   classifyWait,
+  describeItem,
   describeNewerVersion,
   describeUndo,
   type Waiting,
@@ -61,6 +62,7 @@ export function WaitPanel({
         {reason && <p>{reason}</p>}
         <Facts
           of={[
+            ['Item', step && plain(describeItem(step))],
             ...facts,
             ['Done so far', summarizeProgress(receipt)],
             ['Also waiting', waiting.more !== undefined && counted(waiting.more, 'other item')],

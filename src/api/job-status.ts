@@ -31,6 +31,18 @@ export function listIgnoredFailures({ status, goal, steps }: Receipt): StepRecei
   return status === 'succeeded' && goal === undefined ? steps.filter((step) => step.status === 'failed') : [];
 }
 
+/** As in `row 3, key "A-2"`. Empty for a step that is no item, or has neither. */
+export function describeItem({ id, row, contract }: StepReceipt): string {
+  const key = id.endsWith(']') ? contract?.key : undefined;
+  return [row && `row ${row}`, key !== undefined && `key ${JSON.stringify(key)}`].filter(Boolean).join(', ');
+}
+
+/** A step's id, with what tells a person which item it is. */
+export function nameStep(id: string, step: StepReceipt | undefined): string {
+  const item = step && describeItem(step);
+  return item ? `${id} (${item})` : id;
+}
+
 /** As in "1 step and 2 items". */
 export function countSteps(steps: StepReceipt[]): string {
   const items = steps.filter(({ id }) => id.endsWith(']')).length;

@@ -8,7 +8,7 @@ import type { Receipt } from '../core/receipt/schema.js';
 import { copyArtifacts, prepareFolder } from './artifacts.js';
 import type { Context } from './context.js';
 import { streamReceipt } from './receipt-json.js';
-import { prepareReport, type ReportFlag, refuseIfInput, writeReport } from './report.js';
+import { prepareReport, type ReportFlag, removeEarlierReport, writeReport } from './report.js';
 import { catchInterruption } from './signals.js';
 import { startProgress } from './view/progress.js';
 import { renderReceipt } from './view/receipt.js';
@@ -33,8 +33,10 @@ export async function follow(
   const interruption = catchInterruption({ pauses: true });
   // A server drives a job whether or not anyone follows it, and even if its reply was lost.
   const isRemote = context.flags.url !== undefined;
-  let receipt = await begin(service).catch((error) => {
+  const putReportBack = report && (await removeEarlierReport(report));
+  let receipt = await begin(service).catch(async (error) => {
     context.hasRun ||= isRemote && error instanceof BywayError && error.code === 'storage';
+    if (!context.hasRun) await putReportBack?.();
     throw error;
   });
   // Whatever was asked for is stored now, so a later error must not say that nothing ran.
@@ -42,10 +44,7 @@ export async function follow(
   if (receipt.status === 'running' && !receipt.guarded)
     receipt = await watch(context, service, receipt, interruption.signal);
   await printReceipt(context, receipt);
-  if (report) {
-    await refuseIfInput(report, receipt);
-    await writeReport(service, receipt.id, report);
-  }
+  if (report) await writeReport(service, receipt.id, report);
   if (receipt.awaiting?.signal !== undefined && !receipt.paused) {
     context.status = EXIT_STATUS.waiting;
     return;

@@ -9,7 +9,7 @@ import type { Ports, StoredEntry } from './ports.js';
 /** A larger value goes to the blob store, which keeps a commit with all its entries within DynamoDB's 4 MB. */
 const INLINE_LENGTH = 8 * 1024;
 /** Where such values are kept. No job has this id, so nothing prunes them. */
-const BLOB_OWNER = 'entries';
+export const BLOB_OWNER = 'entries';
 
 export type EntryPorts = Pick<Ports, 'store' | 'blobs'>;
 

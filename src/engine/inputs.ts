@@ -78,8 +78,9 @@ export async function admitInputs(ports: Ports, catalog: Catalog, request: Reque
     const redactor = await readLocalSecrets(ports, catalog);
     const found = await catchExpressionError(() => examine(reader, job, file));
     if ('problem' in found) {
-      const source = input.from === undefined || input.from === input.name ? '' : `${input.from}, given as `;
-      throw new BywayError('bad_input', redactor.text(`nothing ran, because ${source}${found.problem}`));
+      const { name, from = name } = input;
+      const problem = from === name ? found.problem : found.problem.replace(name, () => `${from} (given as ${name})`);
+      throw new BywayError('bad_input', redactor.text(`nothing ran, because ${problem}`));
     }
     files.push({ ...input, ...redactor.value(found.value) });
   }

@@ -14,7 +14,7 @@ import type { Catalog } from '../language/catalog.js';
 import type { Failure } from '../language/failure.js';
 import type { Effect } from '../language/fields.js';
 import type { Route, TransportKind } from '../language/route.js';
-import type { Table } from '../language/table.js';
+import type { Table, TableOptions } from '../language/table.js';
 import type { EntryStore, StoredEntry } from './entry-store.js';
 import type { HeldSecret, Secrets } from './secrets.js';
 import type { Meter, Transport } from './transport.js';
@@ -136,9 +136,10 @@ export interface Files {
     file: FileRequest,
     data?: Uint8Array,
   ): Promise<(FileContent & { isTooLarge?: true }) | { problem: string }>;
-  /** The records of an input, with its headings and cells as the file has them. */
+  /** The records of an input, with its headings and cells as a report has them. */
   readTable(job: string, file: FileRequest): Promise<Table>;
-  encodeTable(format: 'csv' | 'xlsx', rows: Table['cells']): Promise<Uint8Array>;
+  /** So that an input with these options reads it back. */
+  encodeTable(format: 'csv' | 'xlsx', rows: Table['cells'], options?: TableOptions): Promise<Uint8Array>;
 }
 
 export interface ModelCall {

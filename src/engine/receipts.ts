@@ -6,8 +6,10 @@ import type { JobState } from '../core/ledger/state.js';
 import { fillIn, listStored } from '../core/ledger/stored-values.js';
 import { buildReceipt } from '../core/receipt/receipt.js';
 import type { Receipt, StepReceipt } from '../core/receipt/schema.js';
+import { locateTrouble } from '../core/receipt/trouble-rows.js';
 import type { Ports } from './ports.js';
 import { readValues, sumBytes } from './stored-values.js';
+import { createFileReader } from './world.js';
 
 /** About what a step or an attempt takes on a receipt. */
 const ENTRY_BYTES = 300;
@@ -24,12 +26,20 @@ const listSteps = ({ steps, earlierSteps = [] }: Receipt): StepReceipt[] => [...
 const listStoredOutputs = (state: JobState, receipt: Receipt): Blob[] =>
   listStored(state, [receipt.output, ...listSteps(receipt).map(({ output }) => output)]);
 
+/** It reads the input, so it is not done for a running job, whose receipt is polled. A lost file only costs the rows. */
+async function addRows(ports: Ports, state: JobState, { id, inputs, status, paused, steps }: Receipt): Promise<void> {
+  if (!inputs || (status === 'running' && !paused)) return;
+  const rows = await locateTrouble(state, createFileReader(ports, id)).catch(() => undefined);
+  for (const step of steps) if (rows?.has(step.id)) step.row = rows.get(step.id);
+}
+
 /** If the outputs are too large together, it lists their files and holds only references. */
 export async function readReceipt(ports: Ports, { state }: { state: JobState }): Promise<Receipt> {
   const { id } = state.created;
   const places: Places = new Map();
   for (const artifact of state.artifacts) places.set(artifact, await ports.blobs.locate(id, artifact));
   const receipt = buildIfItFits(ports, state, places);
+  await addRows(ports, state, receipt);
   if (!state.storedBytes) return receipt;
   const storedOutputs = listStoredOutputs(state, receipt);
   // Equal outputs are stored once, and each is written out.

@@ -7,6 +7,8 @@ import { createFileReader } from './world.js';
 
 export async function createReport(ports: Ports, state: JobState, format: ReportFormat): Promise<Uint8Array> {
   const { id } = state.created;
-  const rows = await listReportRows(state, createFileReader(ports, id), (file) => ports.files.readTable(id, file));
-  return ports.files.encodeTable(format, rows);
+  const { rows, options } = await listReportRows(state, createFileReader(ports, id), (file) =>
+    ports.files.readTable(id, file),
+  );
+  return ports.files.encodeTable(format, rows, options);
 }

@@ -19,9 +19,9 @@ async function* toChunks(bytes: Buffer): AsyncIterable<Buffer> {
 }
 
 /** Whether `writeCsv` could have written a cell in this way. Other programs do not both quote an apostrophe before a formula and leave plain text bare. */
-function isWrittenByByway(cell: string, written: string, isFirst: boolean): boolean {
+function isWrittenByByway(cell: string, written: string, isFirst: boolean, separator?: string): boolean {
   if (isFormula(cell)) return cell.startsWith("'") && written === formatCell(cell);
-  return written === cell || written === formatCell(cell) || (isFirst && /\d$/.test(cell));
+  return written === cell || written === formatCell(cell, separator) || (isFirst && /\d$/.test(cell));
 }
 
 /** Refuses a row that is wider or narrower than the first, as one is that was cut short. */
@@ -66,14 +66,18 @@ export async function parseCsv(text: string, { isEven, isStrict, ...given }: Csv
   const grid = new Grid<Cell>('');
   const widths: number[] = [];
   // In another program's file, an apostrophe is data.
-  let hasOwnGuards = !declared && separators.includes(',') && text.endsWith('\n') && text.includes(`"'`);
+  let hasOwnGuards =
+    !declared &&
+    (given.separators !== undefined || separators.includes(',')) &&
+    text.endsWith('\n') &&
+    text.includes(`"'`);
   let isFirst = true;
   const checkWidth = isEven ? createWidthCheck() : undefined;
   try {
     for await (const { record, raw } of Readable.from(toChunks(Buffer.from(text.slice(declaration.length)))).pipe(
       parser,
     )) {
-      hasOwnGuards &&= !raw.endsWith('\r') && isWrittenByByway(record[0], raw.slice(0, -1), isFirst);
+      hasOwnGuards &&= !raw.endsWith('\r') && isWrittenByByway(record[0], raw.slice(0, -1), isFirst, separators.at(-1));
       isFirst &&= raw === '\n';
       if (isStrict && hasSwallowedRows(record[0], raw)) {
         const place = cellName(grid.nextRow, grid.nextColumn);
@@ -101,26 +105,29 @@ export async function parseCsv(text: string, { isEven, isStrict, ...given }: Csv
 }
 
 /** Quotes are CSV's only hint that a cell is text. They also keep a value from passing for a separator or a web page. */
-function formatCell(cell: Cell): string {
+function formatCell(cell: Cell, separator = ','): string {
   const text = String(cell ?? '');
   const mayBeMisread = typeof cell === 'string' && (wouldBeReinterpreted(cell) || (cell[0] === "'" && isFormula(cell)));
-  const quoted = mayBeMisread || /[",;|\t\r\n]|^(\s|sep=|<)|\s$/.test(text);
+  const quoted = mayBeMisread || text.includes(separator) || /[",;|\t\r\n]|^(\s|sep=|<)|\s$/.test(text);
   return quoted ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 /** Every value as it is, for a program that is known to run no formula. */
-export function writeExactCsv(rows: Cell[][]): string {
-  const lines = rows.map((cells) => cells.map(formatCell).join(','));
+export function writeExactCsv(rows: Cell[][], separator = ','): string {
+  const lines = rows.map((cells) => cells.map((cell) => formatCell(cell, separator)).join(separator));
   // Under a lone title, the cells 12 and 50 could not be told from one column that holds 12,50.
   const first = lines.findIndex((line) => line !== '');
-  if (rows[first]?.length === 1 && rows.some((cells) => cells.length > 1)) lines[first] += ',';
+  if (rows[first]?.length === 1 && rows.some((cells) => cells.length > 1)) lines[first] += separator;
   return lines.map((line) => `${line}\n`).join('');
 }
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. `readCsv` takes it off again. */
-export function writeCsv(rows: Cell[][]): string {
+export function writeCsv(rows: Cell[][], separator = ','): string {
   const addGuard = (cell: Cell): Cell => (typeof cell === 'string' && isFormula(cell) ? `'${cell}` : cell);
-  const text = writeExactCsv(rows.map((cells) => cells.map(addGuard)));
+  const text = writeExactCsv(
+    rows.map((cells) => cells.map(addGuard)),
+    separator,
+  );
   // Quotes around the first cell show that 12,50 is two cells, and change no value for any reader.
-  return mayBeOneColumn(text) ? text.replace(/[^,\n]+/, '"$&"') : text;
+  return separator === ',' && mayBeOneColumn(text) ? text.replace(/[^,\n]+/, '"$&"') : text;
 }

@@ -1,4 +1,5 @@
 import type { Blobs, Files } from '../engine/ports.js';
+import { dropReportColumns } from '../language/report-columns.js';
 import { CONTENT_LIMITS, detectFormat, FileProblem, UnclearContent } from './formats.js';
 import { AttemptFolder } from './workspace.js';
 
@@ -20,8 +21,9 @@ export function createFiles(blobs: Blobs): Files {
       try {
         if (asRecords) {
           const { readRecords } = await import('./records/records.js');
-          const { records, rowNumbers, leftOut } = await readRecords(data, table);
-          return { content: { records, ...always }, rowNumbers, leftOut };
+          const read = await readRecords(data, table);
+          const records = table && table.records === undefined ? dropReportColumns(read) : read.records;
+          return { content: { records, ...always }, rowNumbers: read.rowNumbers, leftOut: read.leftOut };
         }
         const { readContent } = await import('./content.js');
         return { content: { ...(await readContent(name, data, table)), ...always } };
@@ -32,14 +34,11 @@ export function createFiles(blobs: Blobs): Files {
       }
     },
 
-    readTable: async (job, file) =>
-      (await import('./records/records.js')).readRecords(await blobs.get(job, file), file.table),
-
-    async encodeTable(format, rows) {
-      if (format === 'xlsx') return (await import('./xlsx.js')).writeXlsx(rows);
-      const text = (await import('./csv.js')).writeCsv(rows);
-      // Excel takes a CSV for UTF-8 only if it has a byte order mark.
-      return Buffer.from(/\P{ASCII}/u.test(text) ? `\ufeff${text}` : text);
+    async readTable(job, file) {
+      const table = await (await import('./records/records.js')).readRecords(await blobs.get(job, file), file.table);
+      return (await import('./records/report.js')).spellOutCells(table, file.table ?? {});
     },
+
+    encodeTable: async (...asked) => (await import('./records/report.js')).encodeReport(...asked),
   };
 }

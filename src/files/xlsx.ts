@@ -251,7 +251,7 @@ const STYLES = `<styleSheet xmlns="${MAIN}">
 <cellStyleXfs count="1"><xf numFmtId="0"/></cellStyleXfs>
 <cellXfs count="2"><xf numFmtId="0" xfId="0"/><xf numFmtId="164" xfId="0" applyNumberFormat="1"/></cellXfs></styleSheet>`;
 
-export function writeXlsx(rows: Cell[][]): Uint8Array {
+export function writeXlsx(rows: Cell[][], sheet = 'Sheet1'): Uint8Array {
   const body = rows.map(
     (cells, row) =>
       `<row r="${row + 1}">${cells.map((cell, column) => cellXml(cell, cellName(row, column))).join('')}</row>`,
@@ -266,7 +266,7 @@ export function writeXlsx(rows: Cell[][]): Uint8Array {
     '_rels/.rels': relationshipsXml({ officeDocument: 'xl/workbook.xml' }),
     'xl/_rels/workbook.xml.rels': relationshipsXml({ worksheet: 'worksheets/sheet1.xml', styles: 'styles.xml' }),
     'xl/styles.xml': STYLES,
-    'xl/workbook.xml': `<workbook xmlns="${MAIN}" xmlns:r="${RELATIONS}"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`,
+    'xl/workbook.xml': `<workbook xmlns="${MAIN}" xmlns:r="${RELATIONS}"><sheets><sheet name="${escapeXml(sheet)}" sheetId="1" r:id="rId1"/></sheets></workbook>`,
     'xl/worksheets/sheet1.xml': `<worksheet xmlns="${MAIN}"><sheetData>${body.join('')}</sheetData></worksheet>`,
   });
 }

@@ -20,9 +20,9 @@ test('the command takes a workbook under the name of a CSV, and the receipt says
 });
 
 test.each([
-  [['--input', 'refunds.csv=march.csv'], /march\.csv, given as refunds\.csv .*row 3.*"seven"/s],
+  [['--input', 'refunds.csv=march.csv'], /march\.csv \(given as refunds\.csv\) has .*row 3.*"seven"/s],
   [[], /needs a file for its input refunds\.csv/],
-  [['--input', 'march.csv'], /expected NAME=PATH/],
+  [['--input', 'march.csv'], /expected NAME=PATH.*: refunds\.csv/],
   [['--input', 'refund.csv=march.csv'], /no input "refund\.csv"; it takes refunds\.csv/],
   [['--input', 'refunds.csv=april.csv'], /cannot read april\.csv/],
   [['--input', 'refunds.csv=s3://drop/march.csv'], /only a deployment on AWS/],

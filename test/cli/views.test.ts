@@ -57,7 +57,7 @@ test('the last line counts what failed under `continue`, and its command sends o
   const job = payEach(['a', 'b', 'c'], { onFailure: 'continue' });
   const { command, bank } = await bankWith({ 'job.yaml': job }, status(400), (apply) => apply(), status(400));
   const { stdout, lastLine, id } = await command('run', 'job.yaml');
-  expect(stdout).toContain('Succeeded · not verified · 2 items failed');
+  expect(stdout).toContain('! Ended with failures · not verified · 2 items failed');
   expect(lastLine).toBe(`2 items failed. To try them again: byway retry ${id}`);
   const again = await command('retry', id);
   expect(again.stderr).toContain('pay[1]: kept as it was');

@@ -14,7 +14,7 @@ test('the start form sends a file, and says what is wrong with a bad one', async
     await button(page, 'Start the job').click();
   };
   await start(csv('A,5', 'B,seven'));
-  await textOf(page.getByRole('alert')).toMatch(/März\.csv, given as refunds\.csv .*row 3/);
+  await textOf(page.getByRole('alert')).toMatch(/März\.csv \(given as refunds\.csv\) .*row 3/);
   expect(await violations(page)).toEqual([]);
   await start(csv('A,5', 'B,7', 'Total,12'));
   await statusIs(page, 'succeeded');

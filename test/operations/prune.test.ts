@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { byway } from '../support/command.js';
 import { folder } from '../support/folder.js';
@@ -40,4 +41,13 @@ test("a step's key outlives its job, with the output that it gave", async () => 
   expect((await command('prune', '--older-than', '0s')).removed).toBe(1);
   expect(await command('run', 'job.yaml')).toMatchObject({ output: first.output, alreadyDone: [{ job: first.id }] });
   expect(bank.posts()).toHaveLength(1);
+});
+
+test('prune removes an old copy of an input that has no job, and no other folder', async () => {
+  const copy = `${'a'.repeat(64)}/march.csv`;
+  const files = [`old/${copy}`, `new/${copy}`, `entries/${copy}`, 'drafts/refunds.yaml'];
+  const cwd = folder(Object.fromEntries(files.map((path) => [`home/jobs/${path}`, 'order,amount'])));
+  for (const name of ['old', 'entries', 'drafts']) utimesSync(join(cwd, 'home/jobs', name), 1, 1);
+  expect((await byway(['prune', '--older-than', '0s', '--home', 'home'], { cwd })).code).toBe(0);
+  expect(readdirSync(join(cwd, 'home/jobs')).sort()).toEqual(['drafts', 'entries', 'new']);
 });

@@ -33,7 +33,7 @@ async function check(context: Context, argument: string, flags: Flags): Promise<
   const { submission, catalog } = await prepareLocalJob(context, argument, pairs);
   return createCheckReport(
     (await context.embedded()).engine.check,
-    { ...submission, inputs: await readInputs(flags) },
+    { ...submission, inputs: await readInputs(flags, submission.job) },
     catalog,
   );
 }

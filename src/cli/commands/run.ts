@@ -54,7 +54,7 @@ async function run(context: Context, argument: string | undefined, flags: Flags)
     );
   }
   const { submission } = await prepareLocalJob(context, source, param);
-  const inputs = await readInputs(flags);
+  const inputs = await readInputs(flags, submission.job);
   if (key !== undefined && submission.job.key !== undefined) {
     process.stderr.write('The job has a key of its own, which is used in place of --key.\n');
   }

@@ -4,7 +4,7 @@ import { copyArtifacts, prepareFolder } from '../artifacts.js';
 import type { Context } from '../context.js';
 import { examples, outOption } from '../flags.js';
 import { type OutFlag, printReceipt } from '../follow.js';
-import { prepareReport, refuseIfInput, reportOption, writeReport } from '../report.js';
+import { prepareReport, reportOption, writeReport } from '../report.js';
 
 export function define(command: Command, context: Context): void {
   command
@@ -18,10 +18,7 @@ export function define(command: Command, context: Context): void {
       const service = await context.service();
       const receipt = await service.receipt(id);
       const report = await prepareReport(flags);
-      if (report) {
-        await refuseIfInput(report, receipt);
-        await writeReport(service, id, report);
-      }
+      if (report) await writeReport(service, id, report);
       if (out !== undefined) {
         await prepareFolder(out);
         await copyArtifacts(service, receipt, out);

@@ -56,9 +56,10 @@ export function nextLines(receipt: Receipt, style: Style, formatCommand: FormatC
   ];
   if (failed.length > 0) {
     const meaning = `To try ${failed.length === 1 ? 'it' : 'them'} again:`;
+    // The last line is often all that is read of a log.
     return [
-      `${style.red(`${countSteps(failed)} failed.`)} ${meaning} ${style.cyan(formatCommand('retry', receipt.id))}`,
       ...suggestMendedFile(receipt).flatMap(toLines),
+      `${style.red(`${countSteps(failed)} failed.`)} ${meaning} ${style.cyan(formatCommand('retry', receipt.id))}`,
     ];
   }
   return suggestCommands(receipt).flatMap(toLines);

@@ -5,6 +5,7 @@ import {
   describeDelay,
   describeOutdated,
   listIgnoredFailures,
+  nameStep,
   shownStatus,
 } from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
@@ -20,11 +21,12 @@ import { table } from './table.js';
 
 const MOST_NAMED = 5;
 
-const VERDICT: Record<Status | 'stopped', string> = {
+const VERDICT: Record<Status | 'stopped' | 'partial', string> = {
   running: 'Running',
   stopped: 'Stopped',
   waiting: 'Waiting for a person',
   succeeded: 'Succeeded',
+  partial: 'Ended with failures',
   failed: 'Failed',
   cancelled: 'Cancelled',
 };
@@ -135,7 +137,7 @@ function artifactLines({ artifacts }: Receipt, style: Style): string[] {
 }
 
 /** Every unknown write is named, however many there are. */
-function writeLines({ writes }: Receipt, style: Style): string[] {
+function writeLines({ writes, steps }: Receipt, style: Style): string[] {
   const groups = new Map<string, { label: string; why: string; steps: string[] }>();
   for (const { step, state, stands, earlier } of writes.filter((write) => write.state !== 'unknown')) {
     const fate = state === 'undone' ? 'undone ' : stands ? style.yellow('stands ') : 'applied';
@@ -149,11 +151,14 @@ function writeLines({ writes }: Receipt, style: Style): string[] {
     const count = steps.length > MOST_NAMED ? ` (${steps.length} in all)` : '';
     return `  ${label}  ${line(steps.join(', '), 80)}${count}${why}`;
   });
+  const byId = new Map(steps.map((step) => [step.id, step]));
   const unknown = writes
     .filter(({ state }) => state === 'unknown')
-    .map(
-      ({ step, key }) => `  ${style.yellow('UNKNOWN')}  ${line(step)} may or may not have happened (key ${line(key)})`,
-    );
+    .map(({ step, key, earlier }) => {
+      const name = nameStep(step, earlier ? undefined : byId.get(step));
+      const sentWith = `${name === step ? 'key' : '$key'} ${line(key)}`;
+      return `  ${style.yellow('UNKNOWN')}  ${line(name)} may or may not have happened (${sentWith})`;
+    });
   return [...known, ...unknown];
 }
 
@@ -181,14 +186,24 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
   const { failure, waiting, alreadyDone, delay, awaiting } = receipt;
   const status = shownStatus(receipt.status, receipt);
   const failed = listIgnoredFailures(receipt);
+  const shown = failed.length > 0 ? 'partial' : status;
+  const asking =
+    waiting &&
+    nameStep(
+      waiting.step,
+      receipt.steps.find(({ id }) => id === waiting.step),
+    );
   const verified = receipt.verified ? 'verified' : style.yellow('not verified');
   const facts = [
     ...(status === 'succeeded' ? [verified] : []),
     ...(failed.length > 0 ? [style.red(`${countSteps(failed)} failed`)] : []),
+    ...(receipt.inputs ?? []).flatMap(({ name, records }) =>
+      records === 0 ? style.yellow(`${line(name)} has no records`) : [],
+    ),
     ...(receipt.undoing ? ['undoing its writes'] : []),
     ...(failure ? [failure.class] : []),
-    ...(waiting
-      ? [`at ${line(waiting.step)}${waiting.more ? ` and ${counted(waiting.more, 'other item')}` : ''}`]
+    ...(waiting && asking
+      ? [`at ${line(asking)}${waiting.more ? ` and ${counted(waiting.more, 'other item')}` : ''}`]
       : []),
     ...(alreadyDone ? [`${number(alreadyDone.length)} already done`] : []),
     // A stopped job's duration runs on with the clock.
@@ -198,9 +213,9 @@ function verdictLines(receipt: Receipt, style: Style): string[] {
   const held = delay && `${describeDelay(delay)} ${formatTime(delay.until)}`;
   const limit = waiting?.until && `With no answer by ${formatTime(waiting.until)}, it counts as "deny".`;
   const why = waiting?.question ?? failure?.message ?? held ?? (awaiting && awaitingLine(awaiting));
-  const verdict = status === 'running' && awaiting?.signal !== undefined ? 'Waiting for a signal' : VERDICT[status];
+  const verdict = status === 'running' && awaiting?.signal !== undefined ? 'Waiting for a signal' : VERDICT[shown];
   return [
-    `${renderMark(status, style)} ${style.bold(verdict)} · ${facts.join(' · ')}`,
+    `${renderMark(shown, style)} ${style.bold(verdict)} · ${facts.join(' · ')}`,
     ...(why ? [block(why, '  ')] : []),
     ...(limit ? [`  ${limit}`] : []),
   ];

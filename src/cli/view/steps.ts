@@ -1,6 +1,6 @@
 // A receipt's steps: what failed and why, what was rejected and why, and what worked.
 
-import { shownStatus } from '../../api/job-status.js';
+import { nameStep, shownStatus } from '../../api/job-status.js';
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import { describeMatch } from '../../core/discovery/describe.js';
@@ -20,6 +20,7 @@ const MARKS = {
   looked: ['·', 'dim'],
   skipped: ['-', 'dim'],
   rejected: ['-', 'yellow'],
+  partial: ['!', 'red'],
 } as const satisfies Record<string, readonly [string, Colour]>;
 
 /** Past this many steps, only those that need a look are shown. */
@@ -54,7 +55,7 @@ function renderStep(step: StepReceipt, receipt: Receipt, style: Style): string[]
   const { contract, failure, alreadyDone, waiting, skippedBy } = step;
   const state = describeStatus(step, receipt);
   const labels = [contract?.effect === 'write' && 'write', state !== 'succeeded' && state].filter(Boolean);
-  const title = [style.bold(line(step.id)), line(contract?.do ?? ''), style.dim(labels.join(', '))];
+  const title = [style.bold(line(nameStep(step.id, step))), line(contract?.do ?? ''), style.dim(labels.join(', '))];
   const made = [
     ...step.attempts.map((attempt) => ({ attempt, confirms: false })),
     ...(step.confirmations ?? []).map((attempt) => ({ attempt, confirms: true })),
@@ -70,8 +71,12 @@ function renderStep(step: StepReceipt, receipt: Receipt, style: Style): string[]
     entries.map(({ cells }) => cells),
     '    ',
   );
+  // A list of faulty rows follows the job's verdict, line by line.
+  const isListedBelow = failure?.message.includes('\n') && receipt.failure?.message.includes(failure.message);
   const isFailureUnshown =
-    failure && !made.some(({ attempt }) => attempt.failure && failure.message.includes(attempt.failure.message));
+    failure &&
+    !isListedBelow &&
+    !made.some(({ attempt }) => attempt.failure && failure.message.includes(attempt.failure.message));
   return [
     `${renderMark(shownStatus(step.status, receipt), style)} ${title.filter(Boolean).join('  ')}`,
     ...entries.flatMap(({ details }, index) => [rows[index] ?? '', ...details.map((text) => `        ${text}`)]),

@@ -45,6 +45,10 @@ const questionSchema = z.object({
 
 const stepSchema = z.object({
   id: z.string(),
+  row: z
+    .number()
+    .optional()
+    .describe("Of an item that has failed, waits or is unknown, once the job has stopped: its row in the job's input"),
   status: z.enum([...statuses, 'skipped']),
   contract: contractSchema.nullable().describe('null if it was skipped, or failed before it was frozen'),
   contractHash: z.string().nullable(),

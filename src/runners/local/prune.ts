@@ -1,11 +1,15 @@
 // Removes old jobs. A row of each stays for good, so that its key is refused instead of running again.
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BLOB_OWNER } from '../../engine/entries.js';
 import type { Sqlite } from './database.js';
 
 /** A transaction is journalled before it frees anything, so each must fit in the store's reserve. */
 const BATCH = 50;
 const BATCH_BYTES = 256 * 1024;
+/** A job's input files are stored just before the job is. */
+const SUBMISSION_MS = 3_600_000;
+const BLOB_OR_DRAFT = /^([\da-f]{64}|\.[\da-f-]{36})$/;
 
 export interface Pruned {
   removed: number;
@@ -64,6 +68,16 @@ async function removeRows(db: Sqlite, table: string, key: string, where: string,
   }
 }
 
+/** The folder of a submission that was refused or killed after its input files were stored. */
+async function isOrphan(db: Sqlite, blobs: string, id: string, before: Date): Promise<boolean> {
+  if (id === BLOB_OWNER || db.rows('SELECT 1 FROM jobs WHERE id = ?', id).length > 0) return false;
+  const folder = await stat(join(blobs, id)).catch(() => undefined);
+  if (!folder?.isDirectory() || folder.mtimeMs >= Math.min(before.getTime(), Date.now() - SUBMISSION_MS)) return false;
+  // With the project's folder as the home, `jobs` also holds what the user keeps there.
+  const names = await readdir(join(blobs, id));
+  return names.length > 0 && names.every((name) => BLOB_OR_DRAFT.test(name));
+}
+
 export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boolean): Promise<Pruned> {
   const cutoff = before.toISOString();
   const count = (where: string): number =>
@@ -80,7 +94,7 @@ export async function prune(db: Sqlite, blobs: string, before: Date, dryRun: boo
   for (let after: number | undefined = 0; after !== undefined; ) after = await removeBatch(db, cutoff, after);
   // Going by the folders and the commits, not by this run's jobs, finishes what an interrupted run left.
   for (const id of await readdir(blobs).catch(() => [])) {
-    if (db.rows('SELECT 1 FROM pruned WHERE id = ?', id).length > 0)
+    if (db.rows('SELECT 1 FROM pruned WHERE id = ?', id).length > 0 || (await isOrphan(db, blobs, id, before)))
       await rm(join(blobs, id), { recursive: true, force: true });
   }
   for (let from: string | undefined = ''; from !== undefined; ) from = await removeCommits(db, from);
