@@ -1,14 +1,25 @@
 import { isPastExact } from '../base/exact-json.js';
 import { type Cell, CONTENT_LIMITS, cellName, FileProblem, UnclearContent } from './formats.js';
 
-/** A number cell that is more than its value where it serves as an id. */
-export interface IdNumber {
+/** A number cell that is more than its value. */
+export interface NumberCell {
   value: Cell;
-  /** As its format spells it, such as `007`. Undefined if it is too long for a spreadsheet to have kept every digit. */
-  shown: string | undefined;
+  /** As its format spells it where it serves as an id, such as `007`. */
+  shown?: string | undefined;
+  /** It is too long for a spreadsheet to have kept every digit. */
+  isRounded?: boolean;
+  /** The currency or `%` that its format shows. */
+  unit?: string | undefined;
+  /** Its format shows fewer decimals than it has. */
+  hidesDigits?: boolean;
+  /** Its formula sums its own column. */
+  isSum?: boolean;
 }
 
-export type SheetCell = Cell | IdNumber;
+export type SheetCell = Cell | NumberCell;
+
+export const asNumberCell = (cell: SheetCell | undefined): NumberCell | undefined =>
+  typeof cell === 'object' && cell ? cell : undefined;
 
 export const plainCell = (cell: SheetCell = null): Cell => (typeof cell === 'object' && cell ? cell.value : cell);
 
@@ -123,5 +134,5 @@ export function parseNumberCell(written: string): Cell {
 /** A spreadsheet keeps 15 digits of a number, and fills up with zeros. */
 export function markIfRounded(value: Cell, written: string): SheetCell {
   const isRounded = Math.abs(Number(value)) >= 1e15 && /[.e]|0$/i.test(written.trim());
-  return isRounded ? { value, shown: undefined } : value;
+  return isRounded ? { value, isRounded } : value;
 }

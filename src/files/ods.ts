@@ -10,6 +10,7 @@ import {
   type SheetCell,
   type SheetVisitor,
 } from './grid.js';
+import { findUnit, readFraction, simplify, sumsColumn } from './number-cells.js';
 
 export function parseCount(written: string | undefined): number {
   if (written === undefined) return 1;
@@ -52,13 +53,15 @@ interface OpenCell {
   paragraphs: number;
   /** It has a formula, and no attribute for the result. */
   isUntyped: boolean;
+  isSum: boolean;
 }
 
 /** A whole number that is shown as `007` or `A-1041` keeps that spelling beside its value. */
-function readValue({ value, text }: OpenCell): SheetCell {
+function readValue({ value, text, isSum }: OpenCell): SheetCell {
   if (typeof value !== 'number') return value ?? text;
   const isId = /^[\p{L}\d#/-]*\d$/u.test(text) && text !== String(value) && Number(text.replace(/\D/g, '')) === value;
-  return isId ? { value, shown: text } : value;
+  const hidesDigits = !text.includes(readFraction(value));
+  return simplify({ value, shown: isId ? text : undefined, unit: findUnit(text), hidesDigits, isSum });
 }
 
 class SheetsReader implements XmlVisitor {
@@ -96,7 +99,8 @@ class SheetsReader implements XmlVisitor {
     } else if (this.place === 'sheet' && CELLS.has(name)) {
       const times = parseCount(attribute('number-columns-repeated'));
       const isUntyped = attribute('formula') !== undefined && attribute('value-type') === undefined;
-      this.cell = { value: readTypedValue(attribute), times, text: '', paragraphs: 0, isUntyped };
+      const isSum = sumsColumn(attribute('formula') ?? '', this.grid.nextColumn);
+      this.cell = { value: readTypedValue(attribute), times, text: '', paragraphs: 0, isUntyped, isSum };
     }
   }
 

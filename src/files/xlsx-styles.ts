@@ -1,7 +1,9 @@
 // In .xlsx a date is a number of days and 007 may be the number 7, and only the cell's style tells. Checks see a date
 // as the ISO text that .ods holds.
 import type { Archive } from './archive.js';
+import { LOCAL_CURRENCY } from './currencies.js';
 import type { Cell } from './formats.js';
+import { findUnit } from './number-cells.js';
 
 type DateKind = 'date' | 'time' | undefined;
 
@@ -9,6 +11,9 @@ export interface NumberStyle {
   kind: DateKind;
   /** The parts of a format such as `000` or `"A-"0000`: `0` for each digit, and any other text as it is shown. */
   idParts?: string[] | undefined;
+  /** The currency or `%` that it shows, and with how many decimals. */
+  unit?: string | undefined;
+  decimals?: number | undefined;
 }
 
 const DAY_MS = 86_400_000;
@@ -22,6 +27,21 @@ function classifyFormatCode(code: string): DateKind {
   const letters = code.slice(0, 255).replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general/gi, '');
   if (/[dy]/i.test(letters)) return 'date';
   return /[hs]/i.test(letters) ? 'time' : /m/i.test(letters) ? 'date' : undefined;
+}
+
+function readBuiltInFormat(id: number): NumberStyle {
+  if ([5, 6, 7, 8, 42, 44].includes(id)) return { kind: undefined, unit: LOCAL_CURRENCY, decimals: 2 };
+  return { kind: classifyBuiltInFormat(id), unit: id === 9 || id === 10 ? '%' : undefined };
+}
+
+function readFormatCode(code: string): NumberStyle {
+  // `[$€-407]` shows a sign, but `_€` is only a space of its width.
+  const [shown = ''] = code
+    .slice(0, 255)
+    .replace(/\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|["\\]/g, '$1')
+    .split(';');
+  const decimals = /general/i.test(shown) ? undefined : (/[0#]\.([0#?]+)/.exec(shown)?.[1]?.length ?? 0);
+  return { kind: classifyFormatCode(code), idParts: splitIdFormat(code), unit: findUnit(shown), decimals };
 }
 
 function splitIdFormat(code: string): string[] | undefined {
@@ -47,11 +67,8 @@ export async function readNumberStyles(archive: Archive, path: string): Promise<
     open(name, attribute) {
       if (name === 'numFmts' || name === 'cellXfs') section = name;
       const id = Number(attribute('numFmtId'));
-      if (section === 'numFmts' && name === 'numFmt') {
-        const code = attribute('formatCode') ?? '';
-        custom.set(id, { kind: classifyFormatCode(code), idParts: splitIdFormat(code) });
-      }
-      if (section === 'cellXfs' && name === 'xf') styles.push(custom.get(id) ?? { kind: classifyBuiltInFormat(id) });
+      if (section === 'numFmts' && name === 'numFmt') custom.set(id, readFormatCode(attribute('formatCode') ?? ''));
+      if (section === 'cellXfs' && name === 'xf') styles.push(custom.get(id) ?? readBuiltInFormat(id));
     },
     close(name) {
       if (name === section) section = '';

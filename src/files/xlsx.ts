@@ -21,6 +21,7 @@ import {
   type SheetCell,
   type SheetVisitor,
 } from './grid.js';
+import { readFraction, simplify, sumsColumn } from './number-cells.js';
 import { convertDate, formatId, type NumberStyle, readNumberStyles } from './xlsx-styles.js';
 
 const MAX_CELL_LENGTH = 32_767;
@@ -132,7 +133,11 @@ class SheetReader implements XmlVisitor {
   private inData = false;
   private type = 'n';
   private style = 0;
-  private hasFormula = false;
+  private formula: string | undefined;
+  private inFormula = false;
+  /** Cells that share a formula name its group, and only the first spells it out. */
+  private group: string | undefined;
+  private readonly summingGroups = new Set<string | undefined>();
 
   constructor(private readonly book: { strings: string[]; styles: NumberStyle[]; from1904: boolean }) {}
 
@@ -143,21 +148,23 @@ class SheetReader implements XmlVisitor {
     const place = name === 'row' || name === 'c' ? attribute('r') : undefined;
     if (name === 'row' && place) this.grid.endRow(countSkipped(Number(place) - 1, this.grid.nextRow));
     if (name === 'row') this.isRowHidden = isTrue(attribute('hidden'));
-    if (name === 'f') this.hasFormula = true;
+    if (name === 'f') [this.formula, this.group, this.inFormula] = ['', attribute('si'), true];
     // Some writers leave a stale value ahead of a cell's own text.
     if (name === 'is') this.runs.take();
     if (name !== 'c') return;
-    this.hasFormula = false;
+    this.formula = undefined;
     if (place) this.grid.addCell(null, countSkipped(parseColumn(place), this.grid.nextColumn));
     this.type = attribute('t') ?? 'n';
     this.style = Number(attribute('s') ?? 0);
   }
 
   text(text: string): void {
-    this.runs.add(text);
+    if (this.inFormula) this.formula += text;
+    else this.runs.add(text);
   }
 
   close(name: string): void {
+    this.inFormula = false;
     if (name === 'sheetData') this.inData = false;
     if (!this.inData) return;
     this.runs.mark(name, false);
@@ -168,8 +175,15 @@ class SheetReader implements XmlVisitor {
     } else if (name === 'row') this.grid.endRow();
   }
 
+  private isSum(): boolean {
+    if (!this.formula) return this.formula === '' && this.summingGroups.has(this.group);
+    const isSum = sumsColumn(this.formula, this.grid.nextColumn);
+    if (isSum && this.group !== undefined) this.summingGroups.add(this.group);
+    return isSum;
+  }
+
   private parseValue(text: string): SheetCell {
-    if (text === '' && this.hasFormula && this.type === 'n') this.doubt ??= missingResultError(this.grid);
+    if (text === '' && this.formula !== undefined && this.type === 'n') this.doubt ??= missingResultError(this.grid);
     if (text === '') return null;
     if (this.type === 'b') return isTrue(text);
     if (this.type === 's') {
@@ -181,9 +195,11 @@ class SheetReader implements XmlVisitor {
     if (this.type !== 'n') return text;
     const value = parseNumberCell(text);
     if (typeof value !== 'number' || Math.abs(value) >= 1e15) return markIfRounded(value, text);
-    const { kind, idParts } = this.book.styles[this.style] ?? {};
-    if (idParts && Number.isInteger(value) && value >= 0) return { value, shown: formatId(value, idParts) };
-    return convertDate(value, kind, this.book.from1904);
+    const { kind, idParts, unit, decimals } = this.book.styles[this.style] ?? {};
+    if (kind) return convertDate(value, kind, this.book.from1904);
+    const shown = idParts && Number.isInteger(value) && value >= 0 ? formatId(value, idParts) : undefined;
+    const hidesDigits = decimals !== undefined && readFraction(value).length > decimals;
+    return simplify({ value, shown, unit, hidesDigits, isSum: this.isSum() });
   }
 }
 

@@ -73,11 +73,27 @@ describe('a number', () => {
 
   test.each([
     ['number', ['$5', 'USD 6', '7 €'], 'row 4, column B (v): "7 €" is not in $'],
+    ['number', ['CA$7', 'A$9'], '"A$9" is not in CA$'],
+    ['number', ['$5', 'C$25'], '"C$25" is not in $'],
+    ['number', ['5 CAD', 'A$9'], '"A$9" is not in CAD'],
+    ['number', ['12,50', '$1,300'], 'row 3, column B (v): "$1,300" is ambiguous'],
     ['number', ['12.50', '50%'], 'is a percentage among other numbers'],
     ['number', ['12345678901234567890'], 'is too long for a number'],
     ['integer', ['2.0', '2.5'], 'row 3, column B (v): "2.5" is not a whole number'],
   ])('in a column of %s, %j is refused', async (type, cells, cause) => {
     await expect(readColumn(type, cells)).rejects.toThrow(cause);
+  });
+
+  test('may have its currency spelled in several ways, and three decimals if that is stated', async () => {
+    for (const cells of [
+      ['$5', 'US$6', '7 usd'],
+      ['C$5', '6 CAD', '7'],
+      ['CHF 5', 'Fr. 6', '7'],
+      ['5円', '¥6', 'JPY 7'],
+    ])
+      expect(await readColumn('number', cells)).toEqual([5, 6, 7]);
+    expect(await readColumn('number', ['$1,300', '12.50'])).toEqual([1300, 12.5]);
+    expect(await readColumn('number', ['KWD 1.300'], { decimal: '.' })).toEqual([1.3]);
   });
 
   test('as any country writes it is right or called ambiguous', async () => {
@@ -106,6 +122,49 @@ describe('a number', () => {
         ]),
       ),
     ).toEqual([{ order: '1041', amount: 0.3 }]);
+  });
+});
+
+describe.each(['xlsx', 'ods'])('a number cell in .%s', (kind) => {
+  type Formatted = [value: number, format: string, shown: string];
+
+  async function readAmounts(...cells: Formatted[]) {
+    const rows = [['order', 'amount'], ...cells.map(([value], at) => [`A-${at}`, value])];
+    const formats = cells.map(([, code], at) => `<numFmt numFmtId="${170 + at}" formatCode='${code}'/>`).join('');
+    const styles = cells.map((_, at) => `<xf numFmtId="${170 + at}"/>`).join('');
+    const file =
+      kind === 'ods'
+        ? rewrite(writeOds(rows), {
+            'content.xml': (xml) =>
+              cells.reduce((all, [value, , shown]) => all.replace(`>${value}<`, () => `>${shown}<`), xml),
+          })
+        : rewrite(writeXlsx(rows), {
+            'xl/styles.xml': () => `<styleSheet><numFmts>${formats}</numFmts><cellXfs>${styles}</cellXfs></styleSheet>`,
+            [SHEET]: (xml) => xml.replace(/r="B([2-9])"/g, (place, row) => `${place} s="${row - 2}"`),
+          });
+    return (await recordsOf(file)).map(({ amount }) => amount);
+  }
+
+  test.each<Formatted>([
+    [2.9985, '0.00', '3.00'],
+    [2.9985, '#,##0.00\\ _€', '3,00'],
+    [2.9985, '"$"0.0000', '$2.9985'],
+    [12.5, '"$"#,##0', '$13'],
+    [0.5, '0%', '50%'],
+  ])('gives the %d that it stores under the format %s', async (...cell) => {
+    expect(await readAmounts(cell)).toEqual([cell[0]]);
+  });
+
+  test('is not doubted for the noise of arithmetic', async () => {
+    expect(await readAmounts([1.1 * 3, '"$"0.00', '$3.30'])).toEqual([3.3]);
+  });
+
+  test.each<[string, ...Formatted[]]>([
+    ['"2.9985" has parts of a cent that its format hides', [2.9985, '#,##0.00\\ [$€-407]', '3,00 €']],
+    ['"2500" is not in €', [10, '[$€-407]0.00', '€10.00'], [2500, '"¥"0', '¥2500']],
+    ['"0.5" is a percentage among other numbers', [10, 'General', '10'], [0.5, '0%', '50%']],
+  ])('is refused where %s', async (cause, ...cells) => {
+    await expect(readAmounts(...cells)).rejects.toThrow(cause);
   });
 });
 

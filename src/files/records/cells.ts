@@ -1,11 +1,12 @@
 // From the cells of one column to values of its type. A column is read whole, as one cell can settle how another is meant.
 import { isPastExact } from '../../base/exact-json.js';
 import type { ColumnType, TableOptions } from '../../language/table.js';
+import { mayBeSameCurrency } from '../currencies.js';
 import type { Cell } from '../formats.js';
-import { plainCell, type SheetCell } from '../grid.js';
-import { mayBeSameCurrency } from './currencies.js';
+import { asNumberCell, plainCell, type SheetCell } from '../grid.js';
+import { dropNoise, readFraction } from '../number-cells.js';
 import { DATE_ORDERS, parseDate } from './dates.js';
-import { DECIMAL_MARKS, dropNoise, parseNumber } from './numbers.js';
+import { DECIMAL_MARKS, type DecimalMark, parseNumber } from './numbers.js';
 import { cellText } from './row.js';
 
 /** The cause follows the cell's text. */
@@ -15,6 +16,8 @@ type CellReader = (cell: SheetCell) => Reading;
 export interface ColumnOptions extends Pick<TableOptions, 'decimal' | 'dateOrder'> {
   /** Whether the records say their currency, so that the amounts need not share one. */
   hasCurrencyColumn?: boolean;
+  /** The currency that the column's heading names. */
+  currency?: string | undefined;
 }
 
 /** The ways of writing that fit every cell. If the cells contradict each other, the column settles nothing. */
@@ -40,8 +43,10 @@ function choose<Way extends string>(readings: Partial<Record<Way, Cell>>, ways: 
 const LOST_DIGITS = 'is a number too long for a spreadsheet to keep every digit; enter it again in a column of text';
 
 function readString(cell: SheetCell): Reading {
-  if (typeof cell === 'object' && cell) return cell.shown ?? { cause: LOST_DIGITS };
-  if (typeof cell === 'number') return String(dropNoise(cell));
+  const { shown, isRounded } = asNumberCell(cell) ?? {};
+  if (isRounded) return { cause: LOST_DIGITS };
+  const value = plainCell(cell);
+  if (typeof value === 'number') return shown ?? String(dropNoise(value));
   // Exports write ="007" to keep a spreadsheet from dropping the zeros.
   const text = cellText(cell)
     .replace(/^="([^"]+)"$/, '$1')
@@ -60,11 +65,14 @@ function readBoolean(cell: SheetCell): Reading {
 }
 
 /** An amount in another currency, or a percentage among amounts, would go out as if it were like the others. */
-function createUnitCheck({ hasCurrencyColumn }: ColumnOptions): (unit: string) => string | undefined {
+function createUnitCheck({ hasCurrencyColumn, currency }: ColumnOptions): (unit: string) => string | undefined {
   const currencies = new Map<string, string | undefined>();
   return (unit) => {
     if (unit === '' || unit === '%' || hasCurrencyColumn) return undefined;
-    if (!currencies.has(unit)) {
+    if (currencies.has(unit)) return currencies.get(unit);
+    if (currency && !mayBeSameCurrency(currency, unit))
+      currencies.set(unit, `is not in ${currency}, as its heading says`);
+    else {
       const other = [...currencies].find(([seen, cause]) => !cause && !mayBeSameCurrency(seen, unit))?.[0];
       currencies.set(unit, other && `is not in ${other}, as an amount above it is; add a column for the currency`);
     }
@@ -76,13 +84,21 @@ function createNumberReader(cells: SheetCell[], options: ColumnOptions, isIntege
   const { decimal } = options;
   const marks = decimal ? [decimal] : settle(DECIMAL_MARKS, cells, (cell) => parseNumber(cell)?.readings ?? {});
   const checkUnit = createUnitCheck(options);
-  const hasAmounts = cells.some((cell) => typeof cell === 'string' && !cell.includes('%') && /[1-9]/.test(cell));
+  const hasAmounts = cells.some((cell) => /[1-9]/.test(cellText(cell)) && parseNumber(cell)?.unit !== '%');
   return (cell) => {
     const written = parseNumber(cell);
     if (!written) return { cause: 'is not a number' };
-    const cause = written.unit === '%' && hasAmounts ? 'is a percentage among other numbers' : checkUnit(written.unit);
-    const value = cause ? { cause } : choose(written.readings, marks, 'decimal');
+    const { unit, readings } = written;
+    const cause = unit === '%' && hasAmounts ? 'is a percentage among other numbers' : checkUnit(unit);
+    if (cause) return { cause };
+    const isMoney = unit === '' ? options.currency !== undefined : unit !== '%';
+    // Money seldom has three decimals, so one slip such as 12,50 must not turn $1,300 into 1.3.
+    const isSmaller = (mark: DecimalMark) =>
+      Object.values(readings).some((other) => Math.abs(other) > Math.abs(readings[mark] ?? other));
+    const value = choose(readings, isMoney && !decimal && marks.some(isSmaller) ? DECIMAL_MARKS : marks, 'decimal');
     if (typeof value !== 'number') return value;
+    if (unit !== '' && isMoney && asNumberCell(cell)?.hidesDigits && readFraction(value).length > 2)
+      return { cause: 'has parts of a cent that its format hides; round it with ROUND, or show every digit' };
     if (isPastExact(value) || !Number.isFinite(value))
       return { cause: 'is too long for a number; read it as a string' };
     return isInteger && !Number.isInteger(value) ? { cause: 'is not a whole number' } : value;

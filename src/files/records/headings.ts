@@ -1,10 +1,10 @@
 // Which row holds a table's headings, and which column each field is in.
 import { distance } from 'fastest-levenshtein';
 import { type Field, normalizeHeading } from '../../language/table.js';
+import { isCurrency } from '../currencies.js';
 import { columnName, FileProblem } from '../formats.js';
 import type { SheetCell } from '../grid.js';
 import { listNames } from '../workbook.js';
-import { isCurrency } from './currencies.js';
 import { parseDate } from './dates.js';
 import { parseNumber } from './numbers.js';
 import { cellText, isFilled, listFilled, quoteCell, type Row } from './row.js';
@@ -15,10 +15,20 @@ const LONGEST_HEADING = 500;
 
 export interface Column extends Field {
   index: number;
+  /** The currency in its heading. */
+  currency?: string | undefined;
 }
 
 export const isNumeric = (column: Column | undefined): boolean =>
   column?.type === 'number' || column?.type === 'integer';
+
+/** Whether a row has all that a record needs, as far as that shows without reading its column. */
+export function mayBeRecord({ cells }: Row, columns: Column[]): boolean {
+  return columns.every((column) => {
+    if (!isFilled(cells[column.index])) return column.isOptional;
+    return !isNumeric(column) || parseNumber(cells[column.index]) !== undefined;
+  });
+}
 
 export interface Header {
   row: Row;
@@ -27,11 +37,16 @@ export interface Header {
 
 const BRACKETS = /[([]([^()[\]]*)[)\]]$/;
 
+function findCurrency(heading: string): string | undefined {
+  const inside = BRACKETS.exec(heading)?.[1]?.trim();
+  return inside && isCurrency(inside) ? inside : undefined;
+}
+
 /** `Amount (EUR)` is `amount`, but `Amount (cents)` and `Amount (net)` may be something else. */
 function listSpellings(cell: SheetCell | undefined): string[] {
   const text = cellText(cell);
   if (text === '' || text.length > LONGEST_HEADING) return [];
-  const bare = text.replace(BRACKETS, (all, inside: string) => (isCurrency(inside.trim()) ? '' : all));
+  const bare = findCurrency(text) ? text.replace(BRACKETS, '') : text;
   return [text, bare].map(normalizeHeading);
 }
 
@@ -42,7 +57,7 @@ export function matchFields(cells: SheetCell[], fields: Field[]): Column[] {
     const field = listSpellings(cell)
       .map((spelling) => byHeading.get(spelling))
       .find(Boolean);
-    return field ? [{ ...field, index }] : [];
+    return field ? [{ ...field, index, currency: findCurrency(cellText(cell)) }] : [];
   });
 }
 

@@ -1,6 +1,7 @@
 // Numbers as people write them. `1,234` has two readings, and both are given.
-import { plainCell, type SheetCell } from '../grid.js';
-import { isCurrency } from './currencies.js';
+import { isCurrency } from '../currencies.js';
+import { asNumberCell, plainCell, type SheetCell } from '../grid.js';
+import { dropNoise } from '../number-cells.js';
 import { cellText } from './row.js';
 
 export const DECIMAL_MARKS = ['.', ','] as const;
@@ -31,9 +32,6 @@ export const toAscii = (text: string): string =>
     .replaceAll('’', "'")
     .replace(/\s/g, ' ');
 
-/** A spreadsheet shows 15 digits, and so hides that 0.1 + 0.2 is not quite 0.3. */
-export const dropNoise = (value: number): number => (Number.isInteger(value) ? value : Number(value.toPrecision(15)));
-
 function parseText(text: string): WrittenNumber | undefined {
   const parts = text.length > LONGEST ? null : PARTS.exec(toAscii(text));
   if (!parts) return undefined;
@@ -57,5 +55,5 @@ function parseText(text: string): WrittenNumber | undefined {
 export function parseNumber(cell: SheetCell | undefined): WrittenNumber | undefined {
   const value = plainCell(cell);
   if (typeof value !== 'number') return parseText(cellText(value));
-  return { readings: { '.': dropNoise(value), ',': dropNoise(value) }, unit: '' };
+  return { readings: { '.': dropNoise(value), ',': dropNoise(value) }, unit: asNumberCell(cell)?.unit ?? '' };
 }

@@ -32,7 +32,7 @@ async function readTyped(rows: Row[], columns: Column[], options: TableOptions, 
   const hasCurrencyColumn = columns.some(({ name }) => /currency|ccy|währung|devise|moneda/i.test(name));
   const values: (Cell | undefined)[][] = [];
   for (const column of columns) {
-    values.push(readColumn(rows, column, { ...options, hasCurrencyColumn }, problems));
+    values.push(readColumn(rows, column, { ...options, hasCurrencyColumn, currency: column.currency }, problems));
     await setImmediate();
   }
   const schema = mapOf(options.records);

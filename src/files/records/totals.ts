@@ -1,21 +1,32 @@
 // Tells a totals row from a record. To send a total pays everything twice, and to drop a record pays someone nothing,
-// so a row is only left out if its numbers add up, and one that could be either is named.
-import { isCurrency } from './currencies.js';
-import { type Column, isNumeric } from './headings.js';
+// so a row is only left out if its numbers add up, and one that could be either is named. Small amounts often add up
+// by chance, as 5, 5 and 10 do, so a sum alone raises no doubt.
+import { isCurrency } from '../currencies.js';
+import { asNumberCell } from '../grid.js';
+import { type Column, isNumeric, mayBeRecord } from './headings.js';
+import type { IdColumns } from './ids.js';
 import { DECIMAL_MARKS, type DecimalMark, parseNumber } from './numbers.js';
-import { cellText, isFilled, isIdLike, listFilled, type Row, toPattern } from './row.js';
+import { cellText, isFilled, isIdLike, listFilled, type Row } from './row.js';
+import { Runs } from './runs.js';
 
 const WORDS = [
   '(?:grand|sub|sous)?[ -]?tota(?:ls?|le|al|ux)|sum|sum(?:me|ma|a)|som(?:me|a)',
   '(?:gesamt|zwischen|end)(?:summe|betrag)|(?:ins)?gesamt|ergebnis|gesamtergebnis|razem|celkem|toplam|итого|всего',
   '[合小総总][計计]|합계|σ|∑',
 ].join('|');
-const ONLY_WORD = new RegExp(`^\\P{L}*(?:${WORDS})[^\\p{L}\\d]*(?:\\(.*\\):?)?$`, 'iu');
+const ONLY_WORD = new RegExp(
+  `^\\P{L}*(?:${WORDS})(?: amount| due| paid| refunds?| to pay)?[^\\p{L}\\d]*(?:\\(.*\\):?)?$`,
+  'iu',
+);
 const HOLDS_WORD = new RegExp(`(?:^|[\\s(*])(?:${WORDS})(?:$|[\\s:)*])`, 'iu');
 const STATISTIC = /^(average|avg|mean|median|count|min|max|balance|net|vat|tax)\W*$/i;
+const SUMMARY = /^(all( \p{Ll}+)?|everyone|overall|together|to pay|(amount )?(due|payable))\W*$/iu;
+const FIRM = /\s(ltd|limited|llc|llp|inc|corp|co|plc|gmbh|ag|se|sa|sarl|bv)\.?$/i;
 const LONGEST_LABEL = 80;
 /** So many records show what a column usually holds. */
 const SAMPLE = 20;
+/** No amount is the sum of so many others by chance. */
+const MANY = 10;
 const HALF_CENT = 0.0051;
 
 /** A row that begins with a word, as far as it matters here. */
@@ -33,7 +44,7 @@ interface Labelled {
 }
 
 const isShort = (text: string): boolean => text.length <= LONGEST_LABEL;
-const isTotalWord = (text: string): boolean => isShort(text) && ONLY_WORD.test(text);
+export const isTotalWord = (text: string): boolean => isShort(text) && ONLY_WORD.test(text);
 const holdsTotalWord = (text: string): boolean => isShort(text) && (HOLDS_WORD.test(text) || ONLY_WORD.test(text));
 
 /** A column's sums over the first `count` records: of them all, and of those that follow the first `groupStart`. */
@@ -52,7 +63,7 @@ function readAmount({ cells }: Row, index: number): Record<DecimalMark, number> 
   return { '.': any, ',': readings[','] ?? any };
 }
 
-export type Verdict = 'record' | 'total' | 'unsure' | 'wrongSum';
+export type Verdict = 'record' | 'total' | 'unsure' | 'wrongSum' | 'formula';
 
 /** Judges a table's rows from the top down. */
 export class Totals {
@@ -62,13 +73,27 @@ export class Totals {
   /** For each column that was asked about, its sums so far. */
   private readonly sums = new Map<number, Sums>();
   private readonly byIndex: Map<number, Column>;
+  private readonly runs = new Map<number, Runs[]>();
+  /** The columns in which each record has an id. */
+  private readonly idColumns: number[];
 
-  constructor(private readonly columns: Column[]) {
+  constructor(
+    private readonly columns: Column[],
+    private readonly rows: Row[],
+    private readonly ids: IdColumns,
+  ) {
     this.byIndex = new Map(columns.map((column) => [column.index, column]));
+    const texts = columns.filter(({ type, isOptional }) => type === 'string' && !isOptional).map(({ index }) => index);
+    const first = rows[0]?.cells.findIndex(isFilled) ?? 0;
+    this.idColumns = [...new Set(texts.length > 0 ? texts : [first])].filter((index) => ids.holdsIds(index));
   }
 
-  judge(row: Row, isLast: boolean): Verdict {
-    const verdict = this.weigh(row, isLast);
+  /** `at` is the row's place among `rows`. */
+  judge(row: Row, at: number): Verdict {
+    let verdict = this.weigh(row, at === this.rows.length - 1);
+    if (verdict === 'record' && this.columns.some(({ index }) => asNumberCell(row.cells[index])?.isSum))
+      verdict = 'formula';
+    if (verdict === 'record' && this.hasLabel(row) && this.sumsNeighbours(row, at)) verdict = 'unsure';
     if (verdict === 'record') this.records.push(row);
     else this.groupStart = this.records.length;
     return verdict;
@@ -78,7 +103,8 @@ export class Totals {
     const followsTotal = this.groupStart > 0 && this.groupStart === this.records.length;
     const namesTotal = row.cells.some((cell) => typeof cell === 'string' && holdsTotalWord(cellText(cell)));
     const index = row.cells.findIndex((cell, at) => isFilled(cell) && !this.isAmount(row, at));
-    if (index >= 0 && !namesTotal && !isLast && !followsTotal) return 'record';
+    const isSummary = SUMMARY.test(cellText(row.cells[index]));
+    if (index >= 0 && !namesTotal && !isLast && !followsTotal && !isSummary) return 'record';
 
     const filled = listFilled(row);
     const amounts = filled.filter((at) => this.isAmount(row, at));
@@ -86,15 +112,48 @@ export class Totals {
     const text = cellText(row.cells[index]);
     const others = filled.filter((at) => at !== index && !this.isAmount(row, at)).map((at) => cellText(row.cells[at]));
     const hasDetails = others.some((other) => /[\p{L}\d]/u.test(other) && !isCurrency(other));
-    const isOdd = this.isUsual(index, (usual) => isIdLike(usual) && toPattern(usual) !== toPattern(text));
+    const isOdd = this.ids.isOdd(row, index);
     const labelled = { row, text, index, amounts, isLast, hasDetails, isOdd };
     if (holdsTotalWord(text)) return this.weighNamedTotal(labelled);
 
     // It may be a total in a language that is not listed, or a line such as "VAT" below one.
     const isWord = !isIdLike(text) && !hasDetails && !/^[a-z]{1,2}$/i.test(text);
     if (isOdd && isWord && amounts.length > 0 && (followsTotal || STATISTIC.test(text))) return 'unsure';
-    const least = others.some(isTotalWord) || (isLast && isOdd) ? 2 : isLast && isWord ? 3 : Number.POSITIVE_INFINITY;
-    return amounts.some((at) => this.addsUp(row, at, least)) ? 'unsure' : 'record';
+    const isMarked =
+      others.some(isTotalWord) || isSummary || (isLast && (isOdd || (isWord && this.followsBlankRow(row))));
+    const isSum = (at: number) =>
+      this.addsUp(row, at, 2) && (isMarked || (isLast && isWord && this.isPastChance(row, at)));
+    return amounts.some(isSum) ? 'unsure' : 'record';
+  }
+
+  /** Whether a row has a word, such as "North", wherever the others have an id. */
+  private hasLabel(row: Row): boolean {
+    return this.idColumns.length > 0 && this.idColumns.every((index) => this.ids.isLabel(row, index));
+  }
+
+  /** A subtotal stands below its group or above it. */
+  private sumsNeighbours(row: Row, at: number): boolean {
+    const sent = this.columns.filter(isNumeric).map(({ index }) => index);
+    return (sent.length > 0 ? sent : listFilled(row)).some((index) => {
+      const read = (mark: DecimalMark) =>
+        this.rows.map((one) => (this.hasLabel(one) ? 0 : readAmount(one, index)[mark]));
+      const runs = this.runs.get(index) ?? DECIMAL_MARKS.map((mark) => new Runs(read(mark)));
+      this.runs.set(index, runs);
+      return DECIMAL_MARKS.some((mark, which) => runs[which]?.hasSum(readAmount(row, index)[mark], at));
+    });
+  }
+
+  /** Whether a sum is of many amounts, or has four digits and is of several different ones. */
+  private isPastChance(row: Row, index: number): boolean {
+    const different = new Set(this.records.slice(-SAMPLE).map((record) => readAmount(record, index)['.']));
+    const digits = String(readAmount(row, index)['.'])
+      .replace(/\D/g, '')
+      .replace(/^0+|0+$/g, '');
+    return this.addsUp(row, index, MANY) || (different.size > 3 && digits.length > 3);
+  }
+
+  private followsBlankRow(row: Row): boolean {
+    return this.records.at(-1)?.number !== row.number - 1;
   }
 
   private weighNamedTotal(labelled: Labelled): Verdict {
@@ -103,28 +162,44 @@ export class Totals {
     const [first = index] = amounts;
     const mayHaveId = first < index && !isNumeric(this.byIndex.get(first)) && !this.addsUp(row, first, 1);
     if (mayHaveId && !isOdd && !this.lacksCell(row)) return 'record';
-    if (amounts.some((at) => this.addsUp(row, at, isTotalWord(text) || isOdd ? 1 : 2))) {
-      return hasDetails && !isOdd ? 'unsure' : 'total';
+    if (!isOdd && this.isFirm(labelled)) return 'record';
+    const isPlain = isTotalWord(text) || isOdd;
+    const sums = amounts.filter((at) => this.addsUp(row, at, isPlain ? 1 : 2));
+    if (sums.length > 0) {
+      const isSure = isOdd || (!hasDetails && (isPlain || sums.some((at) => this.isPastChance(row, at))));
+      return isSure ? 'total' : 'unsure';
     }
     if (!isOdd && this.isName(labelled)) return 'record';
     if (isTotalWord(text) && !hasDetails && isLast && this.countsRecords(row, amounts)) return 'total';
     return amounts.length > 0 ? 'wrongSum' : 'unsure';
   }
 
-  /** "Total" and "Total Care Ltd" are also names, in a row that is like the others and stands among them. */
+  /** "Total Care Ltd" is a firm, but "Total Acme Ltd" below "Acme Ltd" is its subtotal. */
+  private isFirm({ text, index }: Labelled): boolean {
+    const above = cellText(this.records.at(-1)?.cells[index]);
+    return FIRM.test(text) && !/\sfor\s/i.test(text) && (above === '' || above === text || !text.endsWith(` ${above}`));
+  }
+
+  /** "Total" and "Total Care" are also names, in a row that is like the others and stands among them. */
   private isName({ row, text, isLast, hasDetails }: Labelled): boolean {
     if (this.lacksCell(row)) return false;
     if (hasDetails) return !isLast || !isTotalWord(text);
-    const followsBlankRow = this.records.at(-1)?.number !== row.number - 1;
-    return !isLast && !followsBlankRow && !isTotalWord(text);
+    return !isLast && !this.followsBlankRow(row) && !isTotalWord(text);
   }
 
+  /** A note after the row's first cell may be empty in any record. */
   private lacksCell({ cells }: Row): boolean {
-    return cells.some((cell, index) => !isFilled(cell) && this.isUsual(index, Boolean));
+    const first = cells.findIndex(isFilled);
+    const isNote = (column?: Column) => column?.isOptional && column.type !== 'any' && column.index > first;
+    return cells.some(
+      (cell, index) => !isFilled(cell) && !isNote(this.byIndex.get(index)) && this.isUsual(index, Boolean),
+    );
   }
 
   /** A sum under a column often has no label at all. */
   private weighBareNumbers(row: Row, amounts: number[], isLast: boolean): Verdict {
+    const hasId = this.idColumns.some((index) => this.byIndex.get(index)?.type === 'string');
+    if (hasId && mayBeRecord(row, this.columns)) return 'record';
     const lacksCell = this.lacksCell(row);
     const addsUp = (least: number) => amounts.every((index) => this.addsUp(row, index, least));
     if (lacksCell && addsUp(2)) return isLast ? 'total' : 'unsure';
