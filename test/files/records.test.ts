@@ -82,6 +82,8 @@ describe('a table as people save it', () => {
     ['order,amount,clerk\nA-1,1,250.00\nA-2,25', 'row 2: "1,250.00" may be one number'],
     ['order,amount,note\nA-1,10,"\nA-2,25,"\nA-3,31,x', 'row 2: the quotes in column C take in the line "A-2,25,"'],
     ['order;amount;note\nJo;1;"5 inch\nAl;2;x\nBo;3;7 inch"', 'take in the line "Al;2;x"'],
+    ['order,amount\nA-1,5\nOrder A-4 refund 12.50', 'row 3: "Order A-4 refund 12.50" is no whole record'],
+    ['order,amount\nOrder 1,5\nOrder 2,5\nOrder 3; 7; late', 'row 4: "Order 3; 7; late" is no whole record'],
     ['order,amount\nJo,5\nExported by Jo', 'row 3: "Exported by Jo" is no whole record'],
     ['order,amount (USD)\nA-1,€5', '"€5" is not in USD, as its heading says'],
     ['order,amount\n1,5\n\namount,order\n7,2', 'row 4: "amount, order" begins a second table'],

@@ -56,6 +56,7 @@ test.each([
   ['A-1;5 / A-2;7 / All orders;12 / A-3;1', 4],
   ['A-1;1 / A-2;5 / A-3;7 / Store North;12 / A-4;1', 5],
   ['INV001;5 / INV002;7 / ONLINE;12 / INV003;1', 4],
+  ['3M;5 / O2;5 / Total Care Ltd;10', 4],
   ['Order 1;5 / Order 2;7 / North;12 / Order 3;1', 4],
   ['All orders;66 / A-1;10 / A-2;25 / A-3;31', 2],
   ['A-1;10.33 / A-2;25.33 / A-3;31.33 / To pay;67.00', 5],

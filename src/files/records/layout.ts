@@ -39,11 +39,15 @@ function findRemarks(body: Row[], hasRequired: boolean): number {
   const above = body.slice(0, start);
   const isAmongIds = new IdColumns(above).holdsIds(index);
   // A record with the wrong separator, or a name of three words with no amount, is no remark.
-  const toOpening = (words: string) => toPattern(words.split(/[\s,;|]/, 1).join(''));
-  const opening = toOpening(text);
-  const opensAlike = (id: string) =>
-    isIdLike(id) && toOpening(id) === opening && (isIdLike(opening) || id[0] === text[0]);
-  const isRecord = isAmongIds ? above.some(({ cells }) => opensAlike(cellText(cells[index]))) : !PROSE.test(text);
+  const [opening = '', ...words] = text
+    .slice(0, 500)
+    .split(/[\s,;|]/)
+    .map(toPattern);
+  // Further on in a sentence, bare digits are a date or a count.
+  const patterns = new Set([opening, ...words.filter((word) => word.includes('a'))]);
+  const isNamed = (id: string) =>
+    isIdLike(id) && (patterns.has(toPattern(id)) || (id.includes(' ') && text.startsWith(id.replace(/ .*/s, ' '))));
+  const isRecord = isAmongIds ? above.some(({ cells }) => isNamed(cellText(cells[index]))) : !PROSE.test(text);
   const isApart =
     first.number > last.number + 1 || (hasRequired && (isAmongIds || isTotalWord(cellText(last.cells[index]))));
   return RULE.test(text) || (isApart && !isRecord) ? start : body.length;

@@ -167,7 +167,7 @@ export class Totals {
     const sums = amounts.filter((at) => this.addsUp(row, at, isPlain ? 1 : 2));
     if (sums.length > 0) {
       const isSure = isOdd || (!hasDetails && (isPlain || sums.some((at) => this.isPastChance(row, at))));
-      return isSure ? 'total' : 'unsure';
+      return isSure && !FIRM.test(text) ? 'total' : 'unsure';
     }
     if (!isOdd && this.isName(labelled)) return 'record';
     if (isTotalWord(text) && !hasDetails && isLast && this.countsRecords(row, amounts)) return 'total';
