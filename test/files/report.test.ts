@@ -79,3 +79,15 @@ test("a report reads back to its input's records under the job's own keys", asyn
   expect(orders.length).toBeGreaterThan(80);
   expect(orders).toContainEqual(expect.stringMatching(/^0\d{4}$/));
 });
+
+test('an id in a column that the job does not read keeps its zeros', async () => {
+  const stated = { records: { amount: 'number' } };
+  const table = await readRecords(
+    writeWorkbook([
+      ['customer', 'amount'],
+      [7, 5],
+    ]),
+    stated,
+  );
+  expect(spellOutCells(table, stated).cells).toEqual([['00007', 5]]);
+});

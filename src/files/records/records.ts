@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type JsonObject, mapOf } from '../../base/json.js';
 import { isRecordSchema, listFields, type Table, type TableOptions } from '../../language/table.js';
 import { type Cell, FileProblem } from '../formats.js';
-import { plainCell } from '../grid.js';
+import { asNumberCell, plainCell } from '../grid.js';
 import { createCellReader, readAsItIs } from './cells.js';
 import { type Column, checkHeader, findHeader, guessHeader } from './headings.js';
 import { sortRows } from './layout.js';
@@ -73,7 +73,8 @@ export async function readRecords(bytes: Uint8Array, options: TableOptions = {})
     ? await readTyped(rows, columns, options, problems)
     : rows.map(({ cells }) => Object.fromEntries(columns.map(({ name, index }) => [name, readAsItIs(cells[index])])));
   problems.throwIfAny(sheet);
-  const toPlain = ({ cells }: Row) => cells.map((cell) => plainCell(cell));
+  // An id such as 007 keeps its zeros in a report, except where the records have it as the number 7.
+  const toPlain = ({ cells }: Row) => cells.map((cell) => (isTyped && asNumberCell(cell)?.shown) || plainCell(cell));
   return {
     records,
     rowNumbers: rows.map(({ number }) => number),
