@@ -31,9 +31,16 @@ const collectSooner = lazily(() => {
   return true;
 });
 
+let isOwnProcess = false;
+
+/** V8's flags hold for a whole process, so Byway tunes them only in one that is its own. */
+export function claimProcess(): void {
+  isOwnProcess = true;
+}
+
 /** V8 lets garbage pile up in proportion to what is alive, which beside a large job is hundreds of megabytes. */
 export function noteLedgerSize(bytes: number): void {
-  if (bytes > LARGE_LEDGER_BYTES) collectSooner();
+  if (isOwnProcess && bytes > LARGE_LEDGER_BYTES) collectSooner();
 }
 
 const isWithin = (share: number, bytes: number): boolean =>
@@ -69,9 +76,14 @@ export function hasRoomToParse(text: string): boolean {
   return hasRoomFor(2 * text.length + 96 * (count('{') + count('[')) + 24 * count(','));
 }
 
+const NO_ROOM = "too large for what is left of this process's";
+
 /** Completes "it is" or "they are". */
 export const describeNoRoom = (): string =>
-  `too large for what is left of this process's ${Math.round(heapLimit() / MB)} MB of memory. NODE_OPTIONS=--max-old-space-size=MB gives it more`;
+  `${NO_ROOM} ${Math.round(heapLimit() / MB)} MB of memory. NODE_OPTIONS=--max-old-space-size=MB gives it more`;
+
+/** Lack of room fails a reply, an expression or a job, and only the message passes through all of these. */
+export const isForLackOfRoom = (failure?: { message: string }): boolean => failure?.message.includes(NO_ROOM) ?? false;
 
 export function refuseWithoutRoom(what: string, bytes: number): void {
   if (!hasRoomFor(bytes)) throw new BywayError('storage', `${what} is ${describeNoRoom()}`);

@@ -1,9 +1,11 @@
 // The entry point of the command: runs it, and exits once its output is written.
+import { claimProcess } from '../base/heap.js';
 import { finishUninterrupted } from '../system/uninterrupted.js';
 import { runProgram } from './program.js';
 
 // The AWS SDK's notice about its future releases is nothing that a job's user can act on.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+claimProcess();
 
 let lostOutput = false;
 // A reader that goes away, like `head`, is no error, and no reason to drop a job halfway.

@@ -1,4 +1,5 @@
 // How undo treats each write on its way back, and why a write that it did not undo stands.
+import { isForLackOfRoom } from '../../base/heap.js';
 import { memoize } from '../../base/memoize.js';
 import type { Job } from '../../language/job.js';
 import { isUndoId } from '../../language/undo.js';
@@ -60,9 +61,11 @@ export function explainStanding(state: JobState): Map<StepState, string> {
   const reasons = new Map<StepState, string>();
   const unknown = state.steps.find((step) => !isUndoId(step.id) && writeState(step) === 'unknown');
   let obstacle = unknown && `nothing is undone while the write of step ${unknown.id} is unknown`;
+  const declined = isForLackOfRoom(state.failure)
+    ? 'lack of memory undoes nothing'
+    : 'the job was cancelled with no undo';
   // A late reply can settle the write that held undo up, after the job has ended.
-  const unreached =
-    state.noUndo || state.replaced ? 'the job was cancelled with no undo' : 'a write was unknown when the job ended';
+  const unreached = state.noUndo || state.replaced ? declined : 'a write was unknown when the job ended';
   for (const step of listWriteSteps(state).toReversed()) {
     const treatment = chooseTreatment(state, step);
     const reason = treatment.action === 'undo' ? (obstacle ?? unreached) : treatment.reason;

@@ -1,4 +1,5 @@
 // How a job that has failed or is cancelled comes to its end: at once, or by way of undo.
+import { isForLackOfRoom } from '../../base/heap.js';
 import type { Failure } from '../../language/failure.js';
 import { isUndoId } from '../../language/undo.js';
 import type { Ending, NewEvent, NewEventOf } from '../ledger/events.js';
@@ -31,7 +32,9 @@ function endNow(state: JobState, end: Ending): NewEventOf<'job.ended'> {
 }
 
 export function undoOrEnd(state: JobState, end: Ending): NewEvent {
-  return mayUndo(state) ? { type: 'undo.began', end } : endNow(state, end);
+  if (!mayUndo(state)) return endNow(state, end);
+  // Lack of memory is no fault of the job's writes, and another job may be its cause.
+  return isForLackOfRoom(end.failure) ? { ...endNow(state, end), noUndo: true } : { type: 'undo.began', end };
 }
 
 /** A job that is undoing its writes keeps its first cause. */

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BywayError, messageOf } from '../../base/errors.js';
+import { claimProcess } from '../../base/heap.js';
 import { loadCatalog } from '../../catalog/open.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
 import { WITHHELD } from '../../engine/known-secrets.js';
@@ -69,6 +70,7 @@ function limitSecrets(readable: readonly string[], store: Store): Secrets {
 
 /** `executor` is left out by the functions that read no secret. */
 export function openDeployment(executor?: Executor | 'ticks'): Deployment {
+  claimProcess();
   const dir = readEnv('BYWAY_CATALOG_DIR');
   const manifest: Manifest = JSON.parse(readFileSync(join(dir, MANIFEST_FILE), 'utf8'));
   const env = Object.fromEntries(manifest.variables.map((name) => [name, process.env[name]]));
