@@ -83,6 +83,7 @@ export class Redactor {
   readonly #secrets = new Map<string, string | undefined>();
   readonly #originals = new WeakMap<object, unknown>();
   #pattern: RegExp | undefined;
+  #cleaned = new WeakMap<object, unknown>();
 
   get isEmpty(): boolean {
     return this.#secrets.size === 0;
@@ -94,6 +95,7 @@ export class Redactor {
     if (!this.#secrets.has(secret)) {
       this.#secrets.set(secret, account);
       this.#pattern = undefined;
+      this.#cleaned = new WeakMap();
     }
     // A command that is given a whole JSON secret may echo one field of it.
     for (const [name, field] of Object.entries(parseSecretFields(secret) ?? {})) {
@@ -143,6 +145,12 @@ export class Redactor {
     );
     if (clean !== value && isObject(clean)) this.#originals.set(clean, value);
     return clean as T;
+  }
+
+  /** As `value()`, for an object that never changes and is asked for often. It is searched again only for a new secret. */
+  constant<T extends object>(value: T): T {
+    if (!this.#cleaned.has(value)) this.#cleaned.set(value, this.value(value));
+    return this.#cleaned.get(value) as T;
   }
 
   /** The object that `value()` was given when it returned `clean`. */

@@ -75,7 +75,7 @@ export class Driver {
     // A file keeps whatever its route put in it, but what expressions read of it can reach the ledger or a model.
     const readFile: World['readFile'] = async (artifact) => {
       await loadSecrets({ ports, state: ledger.state, world, redactor: this.#redactor });
-      return this.#redactor.value(await world.readFile(artifact));
+      return this.#redactor.constant(await world.readFile(artifact));
     };
     this.#originals = new Originals(this.#redactor, ledger);
     this.#missingSecrets = new Set(options.missingSecrets);

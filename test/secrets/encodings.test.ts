@@ -65,3 +65,12 @@ describe.each([
 test('a short secret is not made up from two lines', () => {
   expect(redactorFor('1234').text('12\n34 %31234')).toBe('12\n34 [secret]');
 });
+
+test('a constant is searched once, and again for a secret that is added later', () => {
+  const redactor = redactorFor(SECRET);
+  const file = { rows: [SECRET, 'a later token'] };
+  expect(redactor.constant(file)).toBe(redactor.constant(file));
+  redactor.add('a later token');
+  expect(redactor.constant(file)).toEqual({ rows: ['[secret]', '[secret]'] });
+  expect(redactor.original(redactor.constant(file))).toBe(file);
+});
