@@ -6,10 +6,14 @@ function setField(holder: object, name: string, value: unknown): void {
   Object.defineProperty(holder, name, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** `read` makes the fields called `names` from a source. Changing what it gave changes nothing, but a field can be set. */
+/**
+ * `read` makes the fields called `names` from a source. A field can be set, but a change within one is lost, so `protect`
+ * is given what was read and may freeze it.
+ */
 export function defineLazyFields<Whole extends object, Source extends object>(
   names: readonly (keyof Whole & string)[],
   read: (source: Source) => Partial<Whole>,
+  protect?: (fields: Partial<Whole>) => void,
 ) {
   type Holder = Whole & { [SOURCE]?: Source };
   // The fields of one object are nearly always read together.
@@ -19,7 +23,10 @@ export function defineLazyFields<Whole extends object, Source extends object>(
     configurable: true,
     get(this: Holder) {
       const source = this[SOURCE] as Source;
-      if (last?.source !== source) last = { source, fields: read(source) };
+      if (last?.source !== source) {
+        last = { source, fields: read(source) };
+        protect?.(last.fields);
+      }
       return last.fields[name];
     },
     set(this: Holder, value: unknown) {
@@ -42,6 +49,8 @@ export function defineLazyFields<Whole extends object, Source extends object>(
     /** Makes it a plain object again. */
     materialize(holder: Whole): void {
       if (!(SOURCE in holder)) return;
+      const source = holder[SOURCE] as Source;
+      last = { source, fields: read(source) };
       for (const name of names) if (name in holder) setField(holder, name, holder[name]);
       Reflect.deleteProperty(holder, SOURCE);
       last = undefined;

@@ -41,6 +41,9 @@ export const recordSchema = z.object({
 type HealthRecord = z.infer<typeof recordSchema>;
 type Change = (record: HealthRecord) => void;
 
+/** A long job would else hold a change for each of its attempts until it ends. */
+const MOST_UNSAVED = 500;
+
 interface Entry {
   record: HealthRecord;
   readAt: number;
@@ -138,7 +141,7 @@ export function createHealth(memory: Memory, clock: Clock): Health {
   function note({ route, account }: Attempt, change: Change, isUrgent: boolean): void {
     const entry = entries.get(healthKey(route, account));
     if (!entry) return;
-    entry.isUrgent ||= isUrgent || entry.record.streak > 0;
+    entry.isUrgent ||= isUrgent || entry.record.streak > 0 || entry.changes.length >= MOST_UNSAVED;
     entry.changes.push(change);
     change(entry.record);
     if (entry.isUrgent) void flush();

@@ -30,6 +30,9 @@ test('packed items give the state that plain ones give, through a failure, an un
 
   const packed = await service.engine.state(id);
   expect(packed.steps.filter(isPacked)).toHaveLength(4);
+  const item = packed.steps.find(isPacked);
+  expect(() => item?.attempts.pop()).toThrow(TypeError);
+  expect(() => Object.assign(item?.attempts[0] ?? {}, { cost: 1 })).toThrow(TypeError);
   const [created, ...events] = (await service.events(id)).events;
   if (created?.type !== 'job.created') throw new Error('the ledger has no beginning');
   const plain: JobState = begin(created);

@@ -14,7 +14,8 @@ type Ending = 'succeeded' | 'failed' | 'skipped' | 'waiting';
 const isEnding = (status: string): status is Ending => ['succeeded', 'failed', 'skipped', 'waiting'].includes(status);
 
 class Count {
-  readonly #endings = new Map<string, Ending>();
+  /** By the item's index. */
+  readonly #endings: (Ending | undefined)[] = [];
   readonly #counts = { succeeded: 0, failed: 0, skipped: 0, waiting: 0 };
   /** The items that have ended while this was followed, and since when. Those from before took no time now. */
   #timed = 0;
@@ -25,23 +26,26 @@ class Count {
     private readonly since: number,
   ) {}
 
+  get #done(): number {
+    return Object.values(this.#counts).reduce((sum, count) => sum + count);
+  }
+
   get isOver(): boolean {
-    return this.#endings.size - this.#counts.waiting >= this.total;
+    return this.#done - this.#counts.waiting >= this.total;
   }
 
   note(id: string, ending: Ending | undefined, at = 0): void {
     const { name, index } = splitId(id);
     if (name !== this.step || index === undefined) return;
-    const before = this.#endings.get(id);
+    const before = this.#endings[index];
     if (before) this.#counts[before] -= 1;
     if (ending) this.#counts[ending] += 1;
-    if (ending) this.#endings.set(id, ending);
-    else this.#endings.delete(id);
+    this.#endings[index] = ending;
     if (ending && !before && at >= this.since) this.#timed += 1;
   }
 
   describe(now: number, withBar: boolean): string {
-    const done = this.#endings.size;
+    const done = this.#done;
     const filled = Math.min(BAR_WIDTH, Math.floor((done / this.total) * BAR_WIDTH));
     const bar = withBar ? ` ${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)}` : '';
     const others = (['failed', 'waiting', 'skipped'] as const).filter((ending) => this.#counts[ending] > 0);

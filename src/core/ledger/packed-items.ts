@@ -1,5 +1,6 @@
-// The items of a long list differ in little. One that has succeeded keeps its details only as the text by which they
-// differ from another item's, which takes a quarter of the memory. It reads like any other step.
+// The items of a long list differ in little. One that has succeeded keeps its details only compressed against another
+// item's, which takes a fraction of the memory. It reads like any other step.
+import { deflate, inflate } from '../../base/deflate.js';
 import { defineLazyFields } from '../../base/lazy-fields.js';
 import { isUndoId } from '../../language/undo.js';
 import { type JobState, recordKey, type StepState, splitId } from './state.js';
@@ -7,35 +8,27 @@ import { type JobState, recordKey, type StepState, splitId } from './state.js';
 /** A shorter list is not worth the work. */
 const FIRST_PACKED = 100;
 const DETAILS = ['contract', 'hash', 'write', 'attempts', 'confirmations', 'rejected', 'grants'] as const;
-/** A length is written as one character, counted from this code, which is past the comma's. */
-const ZERO = 48;
-const LONGEST_SHARED = 200;
+/** These are parts of events, which the fold never changes. Receipts and expressions get them as they are. */
+const FROM_EVENTS = new Set(['contract', 'verdict', 'finding']);
 
-/** `text` has, for each stretch of the JSON between commas, how much of it begins as in `model`, and then the rest. */
 interface Packed {
-  model: string[];
+  model: Buffer;
   text: string;
 }
 
-function encode(parts: string[], model: string[]): string {
-  const shorten = (part: string, index: number): string => {
-    const other = model[index] ?? '';
-    let shared = 0;
-    while (shared < Math.min(part.length, LONGEST_SHARED) && part[shared] === other[shared]) shared++;
-    return String.fromCharCode(ZERO + shared) + part.slice(shared);
-  };
-  return parts.map(shorten).join();
+/** A change without `unpack` would be lost, so it throws. */
+function freeze(value: unknown): void {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [name, part] of Object.entries(Object.freeze(value))) if (!FROM_EVENTS.has(name)) freeze(part);
 }
 
-function decode({ model, text }: Packed): Partial<StepState> {
-  const restore = (part: string, index: number): string =>
-    (model[index] ?? '').slice(0, part.charCodeAt(0) - ZERO) + part.slice(1);
-  return JSON.parse(text.split(',').map(restore).join());
-}
-
-const details = defineLazyFields<StepState, Packed>(DETAILS, decode);
+const details = defineLazyFields<StepState, Packed>(
+  DETAILS,
+  ({ model, text }) => JSON.parse(inflate(text, model)),
+  freeze,
+);
 /** By a step's list of items. */
-const models = new WeakMap<object, string[]>();
+const models = new WeakMap<object, Buffer>();
 
 export const isPacked = details.isLazy;
 
@@ -46,8 +39,8 @@ export function packIfDone(state: JobState, step: StepState): void {
   const { name, index = 0 } = splitId(step.id);
   const [list, place] = [state.lists[recordKey(name)], state.stepIndex[recordKey(step.id)]];
   if (step.status !== 'succeeded' || isUndoId(step.id) || index < FIRST_PACKED || !list || place === undefined) return;
-  const parts = JSON.stringify(Object.fromEntries(DETAILS.map((field) => [field, step[field]]))).split(',');
-  const model = models.get(list) ?? parts;
+  const json = JSON.stringify(Object.fromEntries(DETAILS.map((field) => [field, step[field]])));
+  const model = models.get(list) ?? Buffer.from(json);
   models.set(list, model);
-  state.steps[place] = details.create(step, { model, text: encode(parts, model) });
+  state.steps[place] = details.create(step, { model, text: deflate(json, model) });
 }

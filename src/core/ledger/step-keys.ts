@@ -14,7 +14,8 @@ import { findUndoneWrite } from './undone.js';
 /** Replaces `$key` in a write's input before it is hashed, so that writes which differ only in `$key` are equal. */
 export const ANY_KEY = '0'.repeat(32);
 
-const hashParts = (...parts: unknown[]): string => hashOf(parts).slice(0, ANY_KEY.length);
+/** A slice of a string would keep the whole hash in memory, for each item of a list. */
+const hashParts = (...parts: unknown[]): string => Buffer.from(hashOf(parts)).toString('latin1', 0, ANY_KEY.length);
 
 /** The same job under the same key has the same seed in any store, and no other job has it. */
 export function deriveKeySeed(created: Created): string {
@@ -29,17 +30,22 @@ export function deriveKeySeed(created: Created): string {
   ]);
 }
 
-/**
- * Names each item by what it is, and equal items by their count, so that its place in the list does not matter. Each
- * item asks for these, so without the cache the work would grow with the square of the list.
- */
-export const identifyItems = memoize((items: Json[]): string[] => {
+/** For each item, how many so far are equal to it. Without the cache the work would grow with the square of the list. */
+const countEqual = memoize((items: Json[]): Uint32Array => {
   const counts = new Map<string, number>();
-  return items.map(hashOf).map((hash) => {
-    counts.set(hash, (counts.get(hash) ?? 0) + 1);
-    return `${hash} ${counts.get(hash)}`;
+  return Uint32Array.from(items, (item) => {
+    const hash = hashOf(item);
+    const count = (counts.get(hash) ?? 0) + 1;
+    counts.set(hash, count);
+    return count;
   });
 });
+
+/** Names an item by what it is, and equal items by their count, so that its place in the list does not matter. */
+const identify = (items: Json[], index: number): string | undefined =>
+  index < items.length ? `${hashOf(items[index])} ${countEqual(items)[index]}` : undefined;
+
+export const identifyItems = memoize((items: Json[]) => items.map((_, index) => identify(items, index) as string));
 
 /** The `$key` that a step has, or would get if it began now. */
 export function deriveKey(state: JobState, id: string): string {
@@ -64,7 +70,7 @@ export function deriveUnusedKey(state: JobState, id: string): string {
 }
 
 function identifyItem({ each }: JobState, index: number | undefined): string | undefined {
-  return each && index !== undefined ? identifyItems(each.items)[index] : undefined;
+  return each && index !== undefined ? identify(each.items, index) : undefined;
 }
 
 /** The `$key` of a write with a `key` of its own, which is the same whatever job makes it. */
