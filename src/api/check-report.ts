@@ -23,7 +23,7 @@ export async function createCheckReport(
   const budget = resolveBudget(job, sentBy && catalog.settings.policy);
   // A param that the job lacks is refused, as by `run`. One that is not given yet is only unknown.
   resolveParams({ ...job, params: Object.fromEntries(Object.keys(job.params).map((name) => [name, ''])) }, params);
-  const checks = await check(job, catalog, params, submission.inputs);
+  const checks = await check(job, catalog, params, submission);
   const steps = checks.map((step) => ({
     ...stepReport(step, catalog),
     confirm: step.confirm && stepReport(step.confirm, catalog),

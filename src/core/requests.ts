@@ -4,7 +4,7 @@ import { BywayError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isoTime } from '../base/time.js';
 import { expressionsIn } from '../language/template.js';
-import { findHeldWait, refuseBatch, skipItem } from './batch/held-items.js';
+import { findHeldWait, isAboutOtherWrite, refuseBatch, skipItem } from './batch/held-items.js';
 import { isQuestionOverdue } from './ledger/awaiting.js';
 import type { Choice, NewEvent, Verdict, Wait } from './ledger/events.js';
 import { mayHaveWritten, writeState } from './ledger/results.js';
@@ -66,7 +66,11 @@ export async function answerEvents(state: JobState, reader: FileReader, answer: 
   const step = getStep(state, wait.step) as FrozenStep;
   if (choice === 'skip') {
     const failure = { class: wait.cause, message: `skipped by ${answer.by}` };
-    return [answered, ...endAsking(step, { outcome: 'failed', failure, unsent: true }), ...skipItem(step, answer.by)];
+    return [
+      answered,
+      ...endAsking(step, { outcome: 'failed', failure, unsent: true }),
+      ...skipItem(step, wait, answer.by),
+    ];
   }
   if (choice === 'deny') {
     const failure = { class: wait.cause, message: `denied by ${answer.by}` };
@@ -130,12 +134,16 @@ async function checkedOutput(
   );
 }
 
-/** The open question is about a write that may have been made already, and undo must know that once it is gone. */
+/** A question may be about a write that was made already, and undo must know that once the question is gone. */
 function failAtOtherWrite(state: JobState): NewEvent[] {
-  const { waiting, undo } = state;
-  if (undo || !declaresUndo(state) || (waiting?.about !== 'repeat' && waiting?.about !== 'other-job')) return [];
-  const failure = { class: waiting.cause, message: `the job was cancelled. ${waiting.question}` };
-  return [stepFailed(getStep(state, waiting.step), failure, true)];
+  const { waiting, undo, each } = state;
+  if (undo || !declaresUndo(state)) return [];
+  const held = (each?.held ?? []).flatMap((id) => (id === waiting?.step ? [] : (getStep(state, id).held?.wait ?? [])));
+  return [...(waiting ? [waiting] : []), ...held]
+    .filter(isAboutOtherWrite)
+    .map(({ step, cause, question }) =>
+      stepFailed(getStep(state, step), { class: cause, message: `the job was cancelled. ${question}` }, true),
+    );
 }
 
 /** Cancelling a job that has ended, or that is undoing its writes already, changes nothing. */

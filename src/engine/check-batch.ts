@@ -1,9 +1,10 @@
 // For `byway check`: what a write with `each` would send, if its items can be known before the job runs.
 
 import type { Json } from '../base/json.js';
+import { describeBadItems } from '../core/batch/bad-items.js';
 import { checkItems } from '../core/batch/check-items.js';
 import type { Figures } from '../core/batch/figures.js';
-import { describeBadItems, explainOverspend } from '../core/batch/refusals.js';
+import { explainOverspend, explainRepeats } from '../core/batch/refusals.js';
 import type { JobState } from '../core/ledger/state.js';
 import { evaluateItems } from '../core/steps/freeze.js';
 import { catchExpressionError, createScope, membersRead } from '../core/steps/scope.js';
@@ -43,5 +44,6 @@ export async function checkBatch(state: JobState, world: World, step: Step): Pro
   const check = await checkItems(state, world, step, list.value);
   const problems = await describeBadItems(state, world, step, list.value, check.bad);
   const overspend = await explainOverspend(state, world, step, check);
-  return { figures: check.figures, problems: overspend ? [...problems, overspend] : problems };
+  const repeats = await explainRepeats(state, world, step, list.value, check);
+  return { figures: check.figures, problems: [...problems, repeats ?? [], overspend ?? []].flat() };
 }

@@ -24,9 +24,11 @@ import { fieldNames } from '../language/shape/shape.js';
 import { expressionsIn, fill } from '../language/template.js';
 import { isUndoId, withUndoSteps } from '../language/undo.js';
 import { type BatchCheck, checkBatch } from './check-batch.js';
+import { EntryTransaction } from './entries.js';
+import { foreseeRefusal, isSaidToBeNew } from './file-runs.js';
 import { admitInputs } from './inputs.js';
 import type { Ports } from './ports.js';
-import type { GivenFiles } from './service.js';
+import type { Submission } from './service.js';
 import { createWorld } from './world.js';
 
 export interface RouteCheck {
@@ -145,12 +147,15 @@ export async function checkJob(
   job: Job,
   catalog: Catalog,
   given: JsonObject = {},
-  files?: GivenFiles,
+  submission: Omit<Submission, 'job'> = {},
 ): Promise<StepCheck[]> {
   const now = ports.clock.now();
   const params = { ...job.params, ...given };
-  const { files: inputs, reader } = await admitInputs(ports, catalog, { job, given: files, mayLack: true });
-  const state = begin({ type: 'job.created', at: now, id: 'check', job, params, inputs, budget: resolveBudget(job) });
+  const { files: inputs, reader } = await admitInputs(ports, catalog, { job, given: submission.inputs, mayLack: true });
+  const { named, file } = submission;
+  const checksRepeats = (!!inputs?.length && !isSaidToBeNew({ ...submission, job })) || undefined;
+  const budget = resolveBudget(job);
+  const state = begin({ type: 'job.created', at: now, id: 'check', job, params, inputs, budget, named, checksRepeats });
   const world = { ...createWorld(ports, 'check', catalog), ...reader, now };
   const checks: StepCheck[] = [];
   for (const step of withUndoSteps(job.steps)) {
@@ -171,5 +176,8 @@ export async function checkJob(
     if (!isUndoId(step.id)) check.batch = await checkBatch(state, world, step);
     checks.push(check);
   }
+  const refusal = await foreseeRefusal(ports, new EntryTransaction(ports), state.created, file?.path);
+  const write = refusal && checks.find(({ effect }) => effect === 'write');
+  if (write) write.batch = { ...write.batch, problems: [refusal] };
   return checks;
 }

@@ -22,7 +22,7 @@ import { JobLease } from './lease.js';
 import { Ledger, noSuchJob, refuseIfNewer } from './ledger.js';
 import type { Ports } from './ports.js';
 import { listJobFiles, readReceipt } from './receipts.js';
-import type { EventPage, FollowOptions, GivenFiles, Service } from './service.js';
+import type { EventPage, FollowOptions, Service, Submission } from './service.js';
 import { submit } from './submit.js';
 import { createFileReader, createWorld } from './world.js';
 
@@ -38,7 +38,7 @@ export interface Engine extends Service {
   /** Runs the job as far as `options` let this driver take it. */
   drive(id: string, options?: DriveOptions): Promise<DriveResult>;
   state(id: string): Promise<JobState>;
-  check(job: Job, catalog: Catalog, params?: JsonObject, inputs?: GivenFiles): Promise<StepCheck[]>;
+  check(job: Job, catalog: Catalog, params?: JsonObject, submission?: Submission): Promise<StepCheck[]>;
 }
 
 async function drive(ports: Ports, ledger: Ledger, options: DriveOptions): Promise<Stop> {

@@ -7,12 +7,12 @@ import { identifyInputs } from '../core/ledger/input-files.js';
 import { hasEnded } from '../core/ledger/state.js';
 import { hasStandingWrite } from '../core/ledger/undone.js';
 import type { Entries, EntryId } from '../core/once/entries.js';
-import { lastRunIds, readLastRuns } from './last-runs.js';
+import { couldRepeat, holdsUp, lastRunIds, readLastRuns, refusalToRunAgain } from './last-runs.js';
 import type { Ports } from './ports.js';
+import type { Submission } from './service.js';
 
-/** A write with a `key` is made once anyway, so a second run of a job that has only those just says "already done". */
-const couldRepeat = ({ job }: Created): boolean =>
-  job.steps.some(({ effect, key }) => effect === 'write' && key === undefined);
+export const isSaidToBeNew = ({ job, key, isDeliveryKey, run }: Submission): boolean =>
+  run?.again === true || job.key !== undefined || (key !== undefined && !isDeliveryKey);
 
 function listFileRunIds(created: Created, path: string | undefined): EntryId<string[]>[] {
   if (!created.inputs || !couldRepeat(created)) return [];
@@ -25,19 +25,36 @@ export async function noteMendedFiles(entries: Entries, created: Created, path: 
     entries.set(id, [...new Set([created.id, ...((await entries.get(id)) ?? [])])]);
 }
 
+async function findFileRun(ports: Ports, entries: Entries, ids: EntryId<string[]>[]): Promise<string | undefined> {
+  const runs = await readLastRuns(ports, entries, ids);
+  return runs.find((state) => hasStandingWrite(state) || !hasEnded(state))?.created.id;
+}
+
+function refusalOfFiles({ inputs = [] }: Created, earlier: string, isCommand: boolean): BywayError {
+  const names = inputs.map(({ name, from = name }) => from).join(' and ');
+  const lines = [
+    `nothing ran, because job ${earlier} was given the same ${names}, and has written or is under way.`,
+    `To see what it did: \`byway show ${earlier}\``,
+    `Only if every row is meant to be sent a second time: ${isCommand ? 'add --again, or ' : ''}give this run a key of its own.`,
+  ];
+  return new BywayError('conflict', lines.join('\n'));
+}
+
 /** Throws if these files have been run, unless the caller has said that this is new work. Else it notes the run. */
 export async function claimFiles(ports: Ports, entries: Entries, creation: Created, path: string | undefined) {
   const ids = listFileRunIds(creation, path);
-  const runs = await readLastRuns(ports, entries, ids);
-  const earlier = runs.find((state) => hasStandingWrite(state) || !hasEnded(state))?.created.id;
-  if (earlier !== undefined && creation.checksRepeats) {
-    const names = creation.inputs?.map(({ name, from = name }) => from).join(' and ');
-    const lines = [
-      `nothing ran, because job ${earlier} was given the same ${names}, and has written or is under way.`,
-      `To see what it did: \`byway show ${earlier}\``,
-      'To send all of it a second time, add --again, or give this run a key of its own.',
-    ];
-    throw new BywayError('conflict', lines.join('\n'));
-  }
+  const earlier = await findFileRun(ports, entries, ids);
+  if (earlier !== undefined && creation.checksRepeats)
+    throw refusalOfFiles(creation, earlier, creation.run !== undefined);
   for (const id of ids) entries.set(id, [...new Set([creation.id, earlier ?? []].flat())]);
+}
+
+/** For `byway check`: why `byway run` would refuse these files. */
+export async function foreseeRefusal(ports: Ports, entries: Entries, creation: Created, path: string | undefined) {
+  if (!creation.checksRepeats) return undefined;
+  const runs = await readLastRuns(ports, entries, lastRunIds(creation, path));
+  const last = runs.find((state) => holdsUp(state, creation));
+  if (last) return refusalToRunAgain(last, creation).message;
+  const earlier = await findFileRun(ports, entries, listFileRunIds(creation, path));
+  return earlier && refusalOfFiles(creation, earlier, true).message;
 }

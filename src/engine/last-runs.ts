@@ -49,6 +49,18 @@ export async function readLastRuns(ports: Ports, entries: Entries, ids: EntryId<
 
 export const isUnfinished = (state: JobState): boolean => hasStandingWrite(state) && !isComplete(state);
 
+/** A write with a `key` is made once anyway, so a second run of a job that has only those just says "already done". */
+export const couldRepeat = ({ job }: Created): boolean =>
+  job.steps.some(({ effect, key }) => effect === 'write' && key === undefined);
+
+/** Another file is other work if the keys of the steps, being the same, tell which of its rows are done. */
+export function holdsUp(earlier: JobState, next: Created): boolean {
+  const { created } = earlier;
+  const isOtherFile = findChangedInputs(created, next).length > 0;
+  if (isOtherFile && !couldRepeat(next) && hashDefinition(created) === hashDefinition(next)) return false;
+  return isUnfinished(earlier);
+}
+
 export function refuseIfCrowded(earlier: JobState[]): void {
   const underWay = earlier.filter((state) => !hasEnded(state));
   if (underWay.length < MOST_RUNS_UNDER_WAY) return;
@@ -100,6 +112,9 @@ export function refusalToRunAgain(state: JobState, next: Created): BywayError {
     );
   const more = writes.length > WRITES_SHOWN ? [`  and ${writes.length - WRITES_SHOWN} more`] : [];
   const status = state.status === 'succeeded' ? 'some of it failed' : `its status is ${state.status}`;
+  const effect = couldRepeat(next)
+    ? `sends ${next.inputs ? 'every row, also those that this job or another has sent already' : 'all its writes, these a second time'}`
+    : 'sends no write whose step `key` was used';
   const lines = [
     `nothing ran, because the last run of this job has written and is not done (job ${id}; ${status}):`,
     ...listed,
@@ -107,8 +122,10 @@ export function refusalToRunAgain(state: JobState, next: Created): BywayError {
     `To go on with it, with none of these sent again: \`${suggestNextCommand(state)}\``,
     ...(isEdited ? [`To go on with the job as it is written now: \`byway retry ${id} --job FILE\``] : []),
     ...(files.length > 0 ? [`To go on with the mended file: \`byway retry ${id} ${files.join(' ')}\``] : []),
-    ...(writes.some(isUnknown) ? [] : ['To start afresh and send them again, add --again.']),
-    'From cron, give each run a --key, such as its date. A run with a key is new work, and sends all its writes.',
+    ...(writes.some(isUnknown) ? [] : [`To start afresh, add --again. That ${effect}.`]),
+    next.inputs && couldRepeat(next)
+      ? `A run with a --key is new work, and ${effect}. To send each row once, whatever file has it, give the step a \`key\`.`
+      : `From cron, give each run a --key, such as its date. A run with a key is new work, and ${effect}.`,
   ];
   return new BywayError('conflict', lines.join('\n'));
 }

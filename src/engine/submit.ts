@@ -9,7 +9,7 @@ import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import { findRepeatedCall, lastCallId, openSession } from './agent-calls.js';
 import { EntryTransaction } from './entries.js';
-import { claimFiles, noteMendedFiles } from './file-runs.js';
+import { claimFiles, isSaidToBeNew, noteMendedFiles } from './file-runs.js';
 import { findPrunedJobWithNoFile, keyedJobsOfFormat1, listFormat1Names, writesOfFormat1 } from './format-1/keys.js';
 import { admitInputs, type Inputs } from './inputs.js';
 import {
@@ -23,6 +23,7 @@ import {
 import { refuseSecretsIn } from './known-secrets.js';
 import {
   findOverlappingRuns,
+  holdsUp,
   isUnfinished,
   lastRunIds,
   noteRun,
@@ -53,9 +54,6 @@ interface Admission {
 export const needsPlanner = (job: Job): boolean =>
   job.goal !== undefined || job.steps.some((step) => step.recover === 'model');
 const canWrite = (job: Job): boolean => job.goal !== undefined || job.steps.some(({ effect }) => effect === 'write');
-
-const isSaidToBeNew = ({ job, key, isDeliveryKey, run }: Submission): boolean =>
-  run?.again === true || job.key !== undefined || (key !== undefined && !isDeliveryKey);
 
 /** The accounts that both the policy and a program's `allow` leave, where either is given. */
 function limitAccounts(policy: string[] | undefined, allowed: string[] | undefined): string[] | undefined {
@@ -139,7 +137,7 @@ async function admitRun(admission: Admission, run: NonNullable<Submission['run']
   await listFormat1Names(ports, catalog);
   const ids = lastRunIds(creation, submission.file?.path);
   const earlier = await readLastRuns(ports, entries, ids);
-  const unfinished = earlier.filter(isUnfinished);
+  const unfinished = earlier.filter((state) => (run.again ? isUnfinished(state) : holdsUp(state, creation)));
   const [last] = unfinished;
   // Rule: no second run starts over the writes of an unfinished one.
   if (last && !run.again) throw refusalToRunAgain(last, creation);

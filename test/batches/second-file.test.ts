@@ -76,7 +76,7 @@ test.each([
 });
 
 test.each([
-  [KEYED, ['A,9', 'B,2'], /the row with its key is now/],
+  [KEYED, ['A,9', 'B,2'], /row 2 of refunds.csv, .* has its key, and so is an edit/],
   [{}, ['A,9', 'B,2'], /with no `key` on the step/],
   [{}, ['B,2'], /with no `key` on the step/],
   [KEYED, ['A,1', 'B,two'], /row 3/],

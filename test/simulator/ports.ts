@@ -2,6 +2,7 @@
 
 import { modelPlanner } from '../../src/agents/planner/planner.js';
 import { StoreBusyError } from '../../src/base/errors.js';
+import { sha256 } from '../../src/base/json.js';
 import { createHealth } from '../../src/engine/health.js';
 import { createPacer } from '../../src/engine/pacer.js';
 import type { Commit, Head, Lease, Memory, Ports, Store, StoredEntry } from '../../src/engine/ports.js';
@@ -23,6 +24,8 @@ export class Disk {
   readonly snapshots = new Map<string, string>();
   readonly memory = new Map<string, string>();
   readonly entries = new Map<string, Map<string, StoredEntry>>();
+  /** Input files, which are JSON, by their hashes. */
+  readonly files = new Map<string, Uint8Array>();
   ids = 0;
 
   putEntries(entries: readonly StoredEntry[]) {
@@ -149,12 +152,20 @@ export function transportOf(process: Process, { provider, random }: Surroundings
 export function machinePorts(process: Process, machine: Machine): Omit<Ports, 'transport'> {
   const { disk, catalog } = machine;
   const memory = memoryOf(disk);
-  const unused = () => Promise.reject(new Error('a simulated job has no files and no model'));
+  const unused = () => Promise.reject(new Error('a simulated job makes no files and has no model'));
+  const put: Ports['blobs']['put'] = async (_, name, source) => {
+    if ('path' in source) return unused();
+    disk.files.set(sha256(source), source);
+    return { name, sha256: sha256(source), bytes: source.length };
+  };
+  const read: Ports['files']['read'] = async (_, file, data = disk.files.get(file.sha256)) => ({
+    content: { bytes: file.bytes, json: JSON.parse(new TextDecoder().decode(data)) },
+  });
   const shared = {
     clock: process,
     randomId: () => `id${disk.ids++}`,
     store: storeOf(process, machine),
-    blobs: { put: unused, get: unused, stream: unused, locate: unused },
+    blobs: { put, get: unused, stream: unused, locate: unused },
   };
   return {
     ...shared,
@@ -170,7 +181,7 @@ export function machinePorts(process: Process, machine: Machine): Omit<Ports, 't
       hold: () => Promise.reject(new Error('no simulated account has a login')),
     },
     catalog: async () => catalog,
-    files: { workspace: unused, read: unused },
+    files: { workspace: unused, read, readTable: unused },
     models: { open: unused },
     planner: async () => modelPlanner,
   };

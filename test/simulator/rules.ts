@@ -145,6 +145,7 @@ const byFamily: Record<string, [rule: string, harm: RegExp, alsoWithout?: string
     ['a job that went on past an unknown write ends as failed', /success with an unknown write/],
     ["an item does not take another item's record for its own", falselyDone],
   ],
+  'mended-files': [['a row that is gone from a mended file is only looked for', /row that is gone was sent/]],
   undo: [
     ['nothing is undone while a write is unknown', /undone while/],
     ['undo stops at the first write that it cannot take back', /was undone although/],

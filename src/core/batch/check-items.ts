@@ -4,11 +4,12 @@ import { hashOf, type Json } from '../../base/json.js';
 import { type Micros, toUsd } from '../../base/money.js';
 import { APPROVE_BATCH, type Step } from '../../language/job.js';
 import type { Contract } from '../ledger/contract.js';
+import type { WriteIdentity } from '../ledger/events.js';
 import { isWriteDone, writeState } from '../ledger/results.js';
 import { findStep, type JobState, newEach, newStep, recordKey, type StepState } from '../ledger/state.js';
 import { identifyItems } from '../ledger/step-keys.js';
 import { isKept } from '../mend/kept.js';
-import { findBatchRepeat } from '../once/batch-repeats.js';
+import { findBatchRepeat, hashAlike } from '../once/batch-repeats.js';
 import { compareHosts, readOwnKey } from '../once/own-keys.js';
 import { getInputHash } from '../once/sent-write.js';
 import { type Candidate, listCandidates, listDeclaredCandidates, type RoutingSubject } from '../routing/candidates.js';
@@ -16,22 +17,17 @@ import { findObjections } from '../routing/gates.js';
 import { type Frozen, freezeStep, shouldRun } from '../steps/freeze.js';
 import { catchExpressionError, createScope, show } from '../steps/scope.js';
 import type { World } from '../world.js';
+import { type BadItem, describeBadItems } from './bad-items.js';
 import { type Figures, Sums } from './figures.js';
 
 const ITEMS_BETWEEN_PAUSES = 200;
-
-export interface BadItem {
-  index: number;
-  problem: string;
-  /** The earlier item that has the same key. */
-  sameAs?: number;
-}
+const MOST_ALIKE_SHOWN = 10;
 
 export interface ItemsCheck {
   figures: Figures;
   bad: BadItem[];
   /** The items whose writes another batch has made. */
-  repeats: { index: number; job: string }[];
+  repeats: BadItem[];
   price: Micros;
   /** What the undos of the items to send would keep back. */
   setAside: Micros;
@@ -77,8 +73,7 @@ async function findShapeProblem(subject: RoutingSubject, step: Step, declared: C
 async function findEarlierWrite(world: World, { contract, write }: Frozen) {
   if (contract.key === undefined || !write) return undefined;
   const { holders = [] } = (await readOwnKey(world.entries, contract)) ?? {};
-  const holder = holders.find(({ hosts, done }) => done && compareHosts(hosts, write.hosts ?? []) === 'same');
-  return holder && (holder.input === getInputHash(write) ? 'alreadyDone' : 'inConflict');
+  return holders.find(({ hosts, done }) => done && compareHosts(hosts, write.hosts ?? []) === 'same');
 }
 
 /** By what it is, each item that ran before a `retry` and stays as it is. */
@@ -92,12 +87,14 @@ function listKeptItems(state: JobState, { id }: Step): Map<string, StepState> {
 }
 
 class Batch {
-  readonly #counts = { toSend: 0, alreadyDone: 0, unknown: 0, skipped: 0, inConflict: 0, unpriced: 0 };
+  readonly #counts = { toSend: 0, alreadyDone: 0, unknown: 0, skipped: 0, unpriced: 0 };
   readonly #totals = { price: 0, setAside: 0 };
   readonly #sums = new Sums();
   readonly #keys = new Map<string, number>();
   readonly #bad: BadItem[] = [];
-  readonly #repeats: ItemsCheck['repeats'] = [];
+  readonly #repeats: BadItem[] = [];
+  readonly #firstAlike = new Map<string, { index: number; key?: string }>();
+  readonly #alike: BadItem[] = [];
   readonly #marks: string[];
   /** The job as if the step had begun, and none of its items had. */
   readonly #trial: JobState;
@@ -114,7 +111,13 @@ class Batch {
   addKept(index: number, run: StepState): void {
     if (isWriteDone(run) || run.status === 'succeeded') this.#counts.alreadyDone += 1;
     else this.#counts[writeState(run) === 'unknown' ? 'unknown' : 'skipped'] += 1;
-    if (run.contract && run.status !== 'skipped') this.#takeKey(index, run.contract);
+    if (!run.contract || run.status === 'skipped') return;
+    this.#takeKey(index, run.contract);
+    if (run.write) this.#findAlike(index, run.contract, run.write);
+  }
+
+  addGone(): void {
+    this.#counts.skipped += 1;
   }
 
   async add(index: number): Promise<void> {
@@ -132,8 +135,11 @@ class Batch {
     const { each } = this.#trial;
     for (const { name } of frozen.contract.files) if (each) each.fileNames[recordKey(name)] = true;
     const earlier = await findEarlierWrite(this.#world, frozen);
-    if (earlier) {
-      this.#counts[earlier] += 1;
+    const alike = frozen.write && this.#findAlike(index, frozen.contract, frozen.write);
+    if (earlier && frozen.write) {
+      const { job, input } = earlier;
+      if (input === getInputHash(frozen.write)) this.#counts.alreadyDone += 1;
+      else this.#bad.push({ index, job, problem: `the key was used with other input by job ${job}` });
       return;
     }
     const subject = toSubject(this.#trial, this.#world, frozen);
@@ -144,8 +150,9 @@ class Batch {
       return;
     }
     const { step: id, contract, write: identity } = frozen;
-    const job = identity && (await findBatchRepeat(this.#trial, this.#world.entries, id, { contract, identity }));
-    if (job !== undefined) this.#repeats.push({ index, job });
+    const repeat = identity && (await findBatchRepeat(this.#trial, this.#world.entries, id, { contract, identity }));
+    if (repeat) this.#repeats.push({ index, job: repeat.job, problem: `job ${repeat.job} has sent ${repeat.what}` });
+    if (alike) this.#alike.push(alike);
     const quote = await quoteItem(subject, candidates);
     this.#counts.toSend += 1;
     if (quote === null) this.#counts.unpriced += 1;
@@ -153,6 +160,15 @@ class Batch {
     this.#totals.setAside += frozen.setAside ?? 0;
     this.#sums.add(frozen.contract.input);
     if (index < this.#marks.length) this.#marks[index] = await markItem(this.#trial, this.#world, frozen);
+  }
+
+  /** Two such items may both be meant, so they are only pointed out. */
+  #findAlike(index: number, contract: Contract, identity: WriteIdentity): BadItem | undefined {
+    const [hash, { key }] = [hashAlike({ contract, identity }), contract];
+    const first = this.#firstAlike.get(hash);
+    if (!first) this.#firstAlike.set(hash, { index, key });
+    const problem = key === undefined ? 'are equal' : `have the keys ${show(first?.key)} and ${show(key)}`;
+    return first && { index, sameAs: first.index, problem: `${problem}, and count as two writes` };
   }
 
   /** False if an earlier item has it. */
@@ -164,20 +180,31 @@ class Batch {
     return sameAs === undefined;
   }
 
-  finish(items: number): ItemsCheck {
-    const figures = { items, ...this.#counts, sums: this.#sums.list(), priceUsd: toUsd(this.#totals.price) };
+  async finish(state: JobState, items: Json[]): Promise<ItemsCheck> {
+    const alike = await describeBadItems(state, this.#world, this.#step, items, this.#alike.slice(0, MOST_ALIKE_SHOWN));
+    if (this.#alike.length > MOST_ALIKE_SHOWN) alike.push(`so do ${this.#alike.length - MOST_ALIKE_SHOWN} more pairs`);
+    const priceUsd = toUsd(this.#totals.price);
+    const figures = { items: items.length, ...this.#counts, sums: this.#sums.list(), priceUsd, alike };
     return { figures, bad: this.#bad, repeats: this.#repeats, ...this.#totals, marks: this.#marks };
   }
 }
 
-export async function checkItems(state: JobState, world: World, step: Step, items: Json[]): Promise<ItemsCheck> {
+/** The items from `goneFrom` on are no longer in the job's file, and none of them is sent. */
+export async function checkItems(
+  state: JobState,
+  world: World,
+  step: Step,
+  items: Json[],
+  goneFrom = items.length,
+): Promise<ItemsCheck> {
   const batch = new Batch(state, world, step, items);
   const kept = listKeptItems(state, step);
   for (const [index, identity] of identifyItems(items).entries()) {
     const run = kept.get(identity);
     if (run) batch.addKept(index, run);
+    else if (index >= goneFrom) batch.addGone();
     else await batch.add(index);
     if ((index + 1) % ITEMS_BETWEEN_PAUSES === 0) await world.pause?.();
   }
-  return batch.finish(items.length);
+  return batch.finish(state, items);
 }

@@ -8,12 +8,12 @@ export const figuresSchema = z.object({
   alreadyDone: z.number().describe('Written before, by this job or under the same `key`'),
   unknown: z.number().describe('Sent by this job before a `retry`, and only looked for'),
   skipped: z.number().describe('Their `if` is false, or a person has skipped them'),
-  inConflict: z.number().describe('Their `key` was used with other input, so they fail unsent'),
   sums: z
     .array(z.object({ field: z.string(), currency: z.string().optional(), sum: z.string(), largest: z.number() }))
     .describe('Of the items to send. A sum is exact, and so is text'),
   priceUsd: z.number().describe('What the routes charge for the items to send, as far as that is known'),
   unpriced: z.number().describe('Items to send whose price is unknown'),
+  alike: z.array(z.string()).describe('In words, the items to send that may be an earlier item once more'),
 });
 export type Figures = z.infer<typeof figuresSchema>;
 

@@ -91,12 +91,16 @@ export function findHeldWait(state: JobState, id: string): Wait | undefined {
   return item === undefined ? undefined : getStep(state, item).held?.wait;
 }
 
+export const isAboutOtherWrite = ({ about }: Wait): boolean => about === 'repeat' || about === 'other-job';
+
 /** How the item ends. One whose late reply has shown its write to be applied succeeds instead. */
-export function skipItem(step: StepState, by: string): NewEvent[] {
+export function skipItem(step: StepState, wait: Wait, by: string): NewEvent[] {
   const ended = { type: 'step.ended', step: step.id } as const;
   const known = writeState(step);
   if (known === 'applied') return [];
-  if (known === undefined) return [{ ...ended, status: 'skipped' }];
+  // Undo must still know that the write may have been made.
+  const met = { class: wait.cause, message: `skipped by ${by}, as another job may have made its write` };
+  if (known === undefined) return [{ ...ended, status: 'skipped', failure: isAboutOtherWrite(wait) ? met : undefined }];
   const message = `skipped by ${by}, and its write may or may not have been applied`;
   return [{ ...ended, status: 'failed', failure: { class: 'ambiguous_completion', message } }];
 }

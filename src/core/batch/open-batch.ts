@@ -12,8 +12,9 @@ import { listHosts } from '../routing/destinations.js';
 import { evaluateItems, type Frozen } from '../steps/freeze.js';
 import { createScope, show } from '../steps/scope.js';
 import type { World } from '../world.js';
+import { describeBadItems } from './bad-items.js';
 import { checkItems, type ItemsCheck, markItem } from './check-items.js';
-import { describeBadItems, explainOverspend, explainRepeats } from './refusals.js';
+import { explainOverspend, explainRepeats } from './refusals.js';
 import { describeFigures } from './wording.js';
 
 type Opened = NewEventOf<'each.opened'>;
@@ -22,6 +23,7 @@ type Opened = NewEventOf<'each.opened'>;
 export interface Refusal {
   failure: Failure;
   isFatal?: boolean;
+  relatedJob?: string;
 }
 
 export function findWrittenItems(state: JobState, { id }: Step): StepState[] {
@@ -35,15 +37,16 @@ export async function openEach(state: JobState, world: World, step: Step): Promi
   const writes = findWrittenItems(state, step);
   const kept = await keepWrittenItems(state, world, step, { writes, before: earlier ?? [], items: listed });
   if (!('items' in kept)) {
-    const cause = `its list no longer has the item ${show(kept.item)}, whose write was applied or may have been`;
+    const had = kept.why ? 'had' : 'no longer has';
+    const cause = `its list ${had} the item ${show(kept.item)}, whose write was applied or may have been`;
     const remedy = kept.why ? 'put its row back as it was' : 'mend `each` so that it has the item, as with $append';
     const message = `${cause}${kept.why ? `, and ${kept.why}` : ''}. To keep that and send the rest, ${remedy}`;
     return { failure: { class: 'state_conflict', message } };
   }
-  const { items } = kept;
-  const opened: Opened = { type: 'each.opened', step: step.id, items: isSame ? undefined : items };
+  const { items, goneFrom } = kept;
+  const opened: Opened = { type: 'each.opened', step: step.id, items: isSame ? undefined : items, goneFrom };
   if (step.effect !== 'write' && (step.maxUsd === undefined || state.created.maxUsdPerItem)) return opened;
-  const check = await checkItems(state, world, step, items);
+  const check = await checkItems(state, world, step, items, isSame ? state.goneFrom?.[recordKey(step.id)] : goneFrom);
   const refusal = await findRefusal(state, world, step, items, check);
   if (refusal) return refusal;
   if (step.approve !== APPROVE_BATCH || check.figures.toSend === 0) return opened;
@@ -61,11 +64,14 @@ async function findRefusal(
   const isWrite = step.effect === 'write';
   const lines = isWrite ? await describeBadItems(state, world, step, items, check.bad) : [];
   const causes = lines.length === 1 ? ` ${lines[0]}` : ['', ...lines].join('\n  ');
-  const message = `nothing was sent, because${lines.length === 1 ? ':' : ` ${check.bad.length} items are faulty:`}${causes}`;
+  const message = `nothing was sent${lines.length === 1 ? ':' : `, because ${check.bad.length} items are faulty:`}${causes}`;
+  const relatedJob = [...check.bad, ...check.repeats].find(({ job }) => job !== undefined)?.job;
+  const cause = check.bad.every(({ job }) => job !== undefined) ? 'state_conflict' : 'invalid_input';
   // Rule: no item of a write is sent if one of them is faulty.
-  if (lines.length > 0) return { failure: { class: 'invalid_input', message }, isFatal: true };
+  if (lines.length > 0) return { failure: { class: cause, message }, isFatal: true, relatedJob };
   const repeats = await explainRepeats(state, world, step, items, check);
-  if (repeats !== undefined) return { failure: { class: 'state_conflict', message: repeats }, isFatal: true };
+  if (repeats !== undefined)
+    return { failure: { class: 'state_conflict', message: repeats }, isFatal: true, relatedJob };
   const overspend = await explainOverspend(state, world, step, check);
   return overspend === undefined ? undefined : { failure: { class: 'budget', message: overspend }, isFatal: isWrite };
 }

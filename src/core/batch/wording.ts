@@ -5,20 +5,22 @@ import type { Figures } from './figures.js';
 const group = (digits: string | number): string =>
   String(digits).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 
+const toScaleOf = (sum: string, value: number): string => value.toFixed(Math.min(100, sum.split('.')[1]?.length ?? 0));
+
 export function describeFigures(figures: Figures): string[] {
-  const { items, toSend, alreadyDone, unknown, skipped, inConflict, sums, priceUsd, unpriced } = figures;
+  const { items, toSend, alreadyDone, unknown, skipped, sums, priceUsd, unpriced, alike } = figures;
   const others = Object.entries({
     'already done': alreadyDone,
     unknown,
     skipped,
-    'whose key was used with other input': inConflict,
   }).flatMap(([what, count]) => (count > 0 ? `${group(count)} ${what}` : []));
   return [
     `To send: ${group(toSend)} of ${group(items)}${others.length > 0 ? ` (${others.join(', ')})` : ''}`,
     ...sums.map(
       ({ field, currency, sum, largest }) =>
-        `Sum of ${field}: ${group(sum)}${currency ? ` ${currency}` : ''} (the largest is ${group(largest)})`,
+        `Sum of ${field}: ${group(sum)}${currency ? ` ${currency}` : ''} (the largest is ${group(toScaleOf(sum, largest))})`,
     ),
     `Price of the requests: ${formatUsd(priceUsd)}${unpriced > 0 ? `, and ${group(unpriced)} of unknown price` : ''}`,
+    ...alike.map((text) => `Note: ${text}`),
   ];
 }

@@ -385,6 +385,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('each.opened', {
     step,
     items: z.array(jsonSchema).optional(),
+    /** The index from which `items` has only rows that had written, and that a mended file no longer has. */
+    goneFrom: z.number().optional(),
     /** With `approve: batch`: what a person is asked before any item begins, and a hash of each item's figures. */
     approval: z.object({ question: z.string(), marks: z.array(z.string()) }).optional(),
   }),

@@ -1,7 +1,7 @@
 // How a job's steps begin, end and are taken up again. A part of the fold.
 import { isUndoId } from '../../language/undo.js';
 import type { EventOf, Wait } from './events.js';
-import { releaseItems } from './fold-held.js';
+import { releaseItem, releaseItems } from './fold-held.js';
 import { endRecovery, retryPlanner } from './fold-planner.js';
 import { beginWaiting, releaseSignal, retryWaits } from './fold-waits.js';
 import { combineStatuses, getOutput, lastSuccess, writeState } from './results.js';
@@ -11,6 +11,7 @@ import {
   getStep,
   hasResult,
   isDeclared,
+  isGone,
   type JobState,
   newEach,
   newStep,
@@ -108,6 +109,7 @@ export function keepStep(state: JobState, event: EventOf<'step.kept'>): void {
 
 export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
   const earlier = findStep(state, event.step);
+  if (earlier) releaseItem(state, earlier);
   if (earlier?.pendingAfterRewind) {
     // It is skipped now, or cannot be frozen, so its old contract must not be what `retry` goes on with.
     dropResult(state, earlier);
@@ -122,7 +124,9 @@ export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
   step.failure = event.failure;
   step.fatal = event.fatal;
   step.relatedJob = event.relatedJob;
-  if (event.status === 'failed' && step.attempts.length > 0) step.freedKey = writeState(step) === undefined;
+  if (event.relatedJob !== undefined && !step.contract) step.frozenAfter = state.attemptCount;
+  step.isForgotten = (event.status === 'skipped' && isGone(state, step.id)) || undefined;
+  if (event.status !== 'succeeded' && step.attempts.length > 0) step.freedKey = writeState(step) === undefined;
   if (event.status === 'succeeded') {
     step.output = getOutput(step);
     step.skippedBy = undefined;
@@ -187,6 +191,8 @@ export function openEach(state: JobState, event: EventOf<'each.opened'>): void {
   }
   if (state.rewind) state.rewind = { ...state.rewind, relist: state.rewind.relist.filter((id) => id !== name) };
   state.lists[recordKey(name)] = items;
+  if (event.items && (state.goneFrom || event.goneFrom !== undefined))
+    state.goneFrom = { ...state.goneFrom, [recordKey(name)]: event.goneFrom };
   state.each = newEach(name, items, state.artifacts.length);
   if (event.approval) {
     const { question, marks } = event.approval;

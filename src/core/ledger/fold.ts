@@ -191,6 +191,7 @@ function mendJob(
   state: JobState,
   { job, params, inputs, accounts = state.created.accounts, by, at }: EventOf<'job.mended'>,
 ): void {
+  if (inputs && !state.created.checksRepeats) state.newWork ??= { ...state.lists };
   state.created = { ...state.created, job, params, inputs, accounts };
   state.mends.push({ by, at });
   if (state.planner && job.goal !== undefined) state.planner.hasOldGoal = true;

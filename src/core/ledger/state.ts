@@ -134,6 +134,8 @@ export interface StepState extends AttemptHistory {
   answerCount?: number;
   /** The person who answered `skip`. If its write is unknown, it is only looked for until a person settles it. */
   skippedBy?: string;
+  /** It was passed over because its row is gone, and so is sent if a later file has the row again. */
+  isForgotten?: boolean;
   /** The person who took its write back by hand. */
   undoneBy?: string;
   /** The job has succeeded with its write applied. */
@@ -220,6 +222,10 @@ export interface JobState {
   /** By `recordKey`: the items of each step with `each` that has begun, and what each declared step has spent. */
   lists: Record<string, Json[]>;
   costs: Record<string, Micros>;
+  /** By `recordKey`: the index from which a list has only rows that a mended file no longer has. */
+  goneFrom?: Record<string, number | undefined>;
+  /** The lists that the job had before its first mend, if it was said to be new work. That word covers only these. */
+  newWork?: Record<string, Json[]>;
   rewind?: Rewind;
   rewinds: number;
   /** The steps that read results which a `retry` has replaced since. */
@@ -292,6 +298,12 @@ export const recordKey = (id: string): string => `.${id}`;
 export function splitId(id: string): { name: string; index?: number } {
   const open = id.indexOf('[');
   return open < 0 ? { name: id } : { name: id.slice(0, open), index: Number(id.slice(open + 1, -1)) };
+}
+
+/** The item's row had written, or may have, and was then taken out of the job's file. */
+export function isGone({ goneFrom }: JobState, id: string): boolean {
+  const { name, index = -1 } = splitId(id);
+  return index >= (goneFrom?.[recordKey(name)] ?? Number.POSITIVE_INFINITY);
 }
 
 export function findStep(state: JobState, id: string): StepState | undefined {

@@ -35,7 +35,10 @@ export function inDeclaredOrder({ steps, rewinds, created }: JobState): StepStat
 
 /** The job's own write steps in the order in which they were made, which a rewind can make another than the listed one. */
 export function listWriteSteps(state: JobState): StepState[] {
-  const writes = inDeclaredOrder(state).filter(({ id, contract }) => contract?.effect === 'write' && !isUndoId(id));
+  // A batch that was stopped by another job's writes has no contract, and undo must come to it all the same.
+  const isWrite = ({ contract, relatedJob }: StepState): boolean =>
+    contract ? contract.effect === 'write' : relatedJob !== undefined;
+  const writes = inDeclaredOrder(state).filter((step) => isWrite(step) && !isUndoId(step.id));
   if (state.rewinds === 0) return writes;
   const turnOf = (step: StepState): number => listPossibleSends(step).at(-1)?.number ?? (step.frozenAfter ?? 0) - 0.5;
   return writes.sort((a, b) => turnOf(a) - turnOf(b));

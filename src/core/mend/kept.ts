@@ -7,6 +7,7 @@ export function isKept({ rewind }: JobState, step: StepState | undefined): boole
   if (!step?.pendingAfterRewind) return false;
   // Rule: a mend keeps a write that was applied, or may have been.
   if (mayHaveWritten(step)) return true;
+  if (step.isForgotten) return false;
   // A person's word to pass over an item holds for as long as the item is in the list.
   if (step.status === 'skipped' && step.skippedBy !== undefined) return true;
   return hasResult(step) && !rewind?.redo.includes(splitId(step.id).name);

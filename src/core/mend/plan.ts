@@ -59,9 +59,9 @@ function findDependency(step: Step, fields: Field[], earlier: Step[]): Step | un
   );
 }
 
-function refusal(write: StepState, cause: string): BywayError {
+function refusal(write: StepState, cause: string, remedy = 'Leave that edit out, and keep the others'): BywayError {
   const stands = `the write of step ${write.id} was applied or may have been, so it stays as it is`;
-  return new BywayError('conflict', `${stands}, but ${cause}; nothing changed. Undo that edit, and keep the others`);
+  return new BywayError('conflict', `${stands}, but ${cause}; nothing changed. ${remedy}`);
 }
 
 /** Goes through the corrected job's steps in order, and collects those that must run again. */
@@ -166,10 +166,8 @@ class Plan {
     if ('problem' in list) throw refusal(writes[0] as FrozenStep, `its list cannot be evaluated: ${list.problem}`);
     const kept = await keepWrittenItems(this.#mended, this.#reader, step, { writes, before, items: list.value });
     if ('items' in kept) return;
-    throw refusal(
-      kept.write,
-      `the edit changes or drops its item ${show(kept.item)}${kept.why ? `, and ${kept.why}` : ''}`,
-    );
+    if (kept.why === undefined) throw refusal(kept.write, `the edit changes or drops its item ${show(kept.item)}`);
+    throw refusal(kept.write, `its row was ${show(kept.item)}, and ${kept.why}`, 'Put that row back as it was');
   }
 }
 

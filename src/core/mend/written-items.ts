@@ -4,8 +4,11 @@
 import { hashOf, type Json } from '../../base/json.js';
 import type { Step } from '../../language/job.js';
 import { expressionsIn, fill } from '../../language/template.js';
+import { isWriteDone, mayHaveWritten } from '../ledger/results.js';
 import { type JobState, newEach, type StepState, splitId } from '../ledger/state.js';
 import { identifyItems } from '../ledger/step-keys.js';
+import { loosenKey } from '../once/own-keys.js';
+import { locateItems } from '../steps/item-rows.js';
 import { catchExpressionError, createScope, membersRead, show } from '../steps/scope.js';
 import type { Reader, Scope } from '../world.js';
 
@@ -36,7 +39,9 @@ function listDropped({ writes, before, items }: Lists): Dropped[] {
 
 /** Equal rows are told apart only by their count, so with fewer of them there is no saying which are left. */
 function findFewerEqual(dropped: Dropped[], { writes, before }: Lists): Conflict | undefined {
-  const written = new Set(writes.map(({ id }) => splitId(id).index));
+  const gone = new Set(dropped.map(({ write }) => write));
+  // An unknown write whose row stays may yet be sent.
+  const written = new Set(writes.filter((one) => isWriteDone(one) || gone.has(one)).map(({ id }) => splitId(id).index));
   const unsent = new Set(before.filter((_, index) => !written.has(index)).map(hashOf));
   const found = dropped.find(({ item }) => unsent.has(hashOf(item)));
   return found && { ...found, why: 'the file has fewer of those equal rows than before, and not all were sent' };
@@ -48,37 +53,59 @@ async function evaluateKey({ key = '', input: template }: Step, scope: Scope): P
   return String(await fill(key, await scope.vars(sources, { input })));
 }
 
-async function findEdited(state: JobState, reader: Reader, step: Step, dropped: Dropped[], { before, items }: Lists) {
+/** Gives a function that finds the written row of which a new row with some key is an edit. */
+function indexWrittenKeys({ steps }: JobState, step: Step, dropped: Dropped[], { before }: Lists) {
+  const gone = new Map(dropped.map(({ write }) => [write.contract?.key, write]));
+  const known = new Set<string>();
+  const alike = new Map<string, StepState>();
+  for (const run of steps) {
+    const key = splitId(run.id).name === step.id ? run.contract?.key : undefined;
+    if (key === undefined) continue;
+    known.add(key);
+    if (mayHaveWritten(run) || isWriteDone(run)) alike.set(loosenKey(key), run);
+  }
+  return (key: string): Dropped | undefined => {
+    const write = known.has(key) ? gone.get(key) : alike.get(loosenKey(key));
+    return write && { write, item: before[splitId(write.id).index ?? -1] ?? null };
+  };
+}
+
+async function findEdited(state: JobState, reader: Reader, step: Step, dropped: Dropped[], lists: Lists) {
+  const { before, items } = lists;
   const known = new Set(identifyItems(before));
-  const byKey = new Map(dropped.map((one) => [one.write.contract?.key, one]));
+  const findWritten = indexWrittenKeys(state, step, dropped, lists);
   const trial = { ...state, each: newEach(step.id, items), steps: [], stepIndex: {} };
+  const name = async (index: number): Promise<string> => {
+    const place = (await locateItems(state, reader, step, items))[index];
+    return `${place ? `row ${place.row} of ${place.file}` : 'the new item'}, ${show(items[index])},`;
+  };
   for (const [index, identity] of identifyItems(items).entries()) {
     if (known.has(identity)) continue;
-    const row = show(items[index]);
     if (step.key === undefined)
-      return {
-        ...(dropped[0] as Dropped),
-        why: `with no \`key\` on the step, the new row ${row} may be an edit of it`,
-      };
+      return (
+        dropped[0] && { ...dropped[0], why: `with no \`key\` on the step, ${await name(index)} may be an edit of it` }
+      );
     // A row that cannot be evaluated stops the batch before anything is sent.
     const key = await catchExpressionError(() => evaluateKey(step, createScope(trial, reader, `${step.id}[${index}]`)));
-    const edited = 'value' in key ? byKey.get(key.value) : undefined;
-    if (edited) return { ...edited, why: `the row with its key is now ${row}` };
+    const edited = 'value' in key && findWritten(key.value);
+    if (!edited) continue;
+    const but = edited.write.contract?.key === key.value ? '' : ' but for leading zeros, letter case or spaces';
+    return { ...edited, why: `${await name(index)} has its key${but}, and so is an edit of it` };
   }
   return undefined;
 }
 
-/** The list to go on with. Rows that have written and are gone from a job's file stay in it, at its end. */
+/** The list to go on with. Rows that have written and are gone from a job's file stay in it, from `goneFrom` on. */
 export async function keepWrittenItems(
   state: JobState,
   reader: Reader,
   step: Step,
   lists: Lists,
-): Promise<{ items: Json[] } | Conflict> {
+): Promise<{ items: Json[]; goneFrom?: number } | Conflict> {
+  const { before, items } = lists;
   const dropped = listDropped(lists);
-  const [first] = dropped;
-  if (!first) return { items: lists.items };
-  if (!state.created.inputs) return first;
+  if (!state.created.inputs || before.length === 0 || before === items) return dropped[0] ?? { items };
   const conflict = findFewerEqual(dropped, lists) ?? (await findEdited(state, reader, step, dropped, lists));
-  return conflict ?? { items: [...lists.items, ...dropped.map(({ item }) => item)] };
+  if (conflict || dropped.length === 0) return conflict ?? { items };
+  return { items: [...items, ...dropped.map(({ item }) => item)], goneFrom: items.length };
 }

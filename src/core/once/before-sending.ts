@@ -285,6 +285,6 @@ async function checkSiblings(unsent: Unsent): Promise<Move | undefined> {
 async function checkOtherBatches(unsent: Unsent): Promise<Move | undefined> {
   const { state, world, step } = unsent;
   const item = { contract: step.contract, identity: step.write };
-  const job = step.mayRepeat ? undefined : await findBatchRepeat(state, world.entries, step.id, item);
-  return job === undefined ? undefined : askAboutRepeat(unsent, `Job ${job} sent an equal write from its input file.`);
+  const repeat = step.mayRepeat ? undefined : await findBatchRepeat(state, world.entries, step.id, item);
+  return repeat && askAboutRepeat(unsent, `Job ${repeat.job} sent ${repeat.what} from its input file.`);
 }

@@ -34,6 +34,15 @@ const ownKeyEntry = (write: Keyed): EntryId<OwnKey> => ({
 export const readOwnKey = (entries: EntryReader, write: Keyed): Promise<OwnKey | undefined> =>
   entries.get(ownKeyEntry(write));
 
+/** What is left of a key once a spreadsheet or a typist has had it: `007` and `7` are alike, as are `A-1` and `a - 1`. */
+export const loosenKey = (key: string): string =>
+  key
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s\p{Cf}]/gu, '')
+    .replace(/\p{Pd}/gu, '-')
+    .replace(/(?<!\d)0+(?=\d)/g, '');
+
 export const nextGeneration = (known: OwnKey | undefined): number => (known ? known.generation + 1 : 0);
 
 /** Adding a host to an account, or taking one away, must not free its keys. Pointing it elsewhere does. */

@@ -34,7 +34,7 @@ export function describeOutcome(state: JobState, run: StepState | undefined): Ou
   if (run.status === 'failed') return { outcome: 'failed', detail };
   if (run.status === 'succeeded') return { outcome: 'applied', detail: '' };
   if (run.status !== 'skipped') return describeNotSent(state);
-  return { outcome: 'skipped', detail: `passed over by ${run.skippedBy ?? "the step's `if`"}` };
+  return { outcome: 'skipped', detail: detail || `passed over by ${run.skippedBy ?? "the step's `if`"}` };
 }
 
 export function combineOutcomes(parts: (Outcome & { step: string })[]): Outcome {

@@ -4,7 +4,7 @@ import type { Step } from '../../language/job.js';
 import { coverByApproval, findWrittenItems, openEach, type Refusal } from '../batch/open-batch.js';
 import { freezeCall } from '../guard/freeze-call.js';
 import type { NewEvent } from '../ledger/events.js';
-import { findStep, type JobState } from '../ledger/state.js';
+import { findStep, isGone, type JobState } from '../ledger/state.js';
 import { isKept } from '../mend/kept.js';
 import type { World } from '../world.js';
 import { freezeStep, shouldRun } from './freeze.js';
@@ -16,7 +16,7 @@ export async function beginStep(state: JobState, world: World, step: Step, id: s
   if (!opensEach && isKept(state, findStep(state, id))) return { type: 'step.kept', step: id };
   const begun = await catchExpressionError(async (): Promise<NewEvent | Refusal> => {
     if (opensEach) return openEach(state, world, step);
-    if (!(await shouldRun(step, createScope(state, world, id))))
+    if (isGone(state, id) || !(await shouldRun(step, createScope(state, world, id))))
       return { type: 'step.ended', step: id, status: 'skipped' };
     if (state.created.tool) return freezeCall(state, world, step, id);
     return coverByApproval(state, world, await freezeStep(state, world, step, id));
@@ -27,5 +27,6 @@ export async function beginStep(state: JobState, world: World, step: Step, id: s
   // The job must not go on past items that have written.
   const hasWritten = opensEach && findWrittenItems(state, step).length > 0;
   const isFatal = outcome.isFatal || step.onFailure === 'fail' || hasWritten;
-  return { type: 'step.ended', step: id, status: 'failed', failure: outcome.failure, fatal: isFatal || undefined };
+  const { failure, relatedJob } = outcome;
+  return { type: 'step.ended', step: id, status: 'failed', failure, fatal: isFatal || undefined, relatedJob };
 }

@@ -2,16 +2,17 @@
 
 import type { Verdict } from '../ledger/events.js';
 import { isWriteDone, lastSuccess, writeState } from '../ledger/results.js';
-import { type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
+import { type FrozenStep, isGone, type JobState, openAttempt } from '../ledger/state.js';
 import { hasLostResult, whyUnverified } from '../ledger/unverified.js';
 import { fail, type Move, record } from '../move.js';
 import { beforeSending } from '../once/before-sending.js';
 import { isWriteStep } from '../once/sent-write.js';
 import { findMovedVariables } from '../routing/destinations.js';
+import type { RoutingContext } from '../routing/options.js';
 import { nextAttempt } from '../routing/routing.js';
 import type { World } from '../world.js';
 import { askAboutDestination, askForApproval, askForOutput } from './questions.js';
-import { nextForWrite } from './writes.js';
+import { nextForGoneRow, nextForWrite } from './writes.js';
 
 /** Whether the step has a result that passed its contract. */
 export function isDone(step: FrozenStep): boolean {
@@ -25,6 +26,13 @@ function refuseLostResult({ retriedAt = 0 }: JobState, step: FrozenStep): Move |
   // A guarded call has no later step, and its caller is told.
   if (!hasLostResult(step) || step.contract.guarded || retriedAt > madeAt) return undefined;
   return fail('wrong_output', `the write was applied, but ${whyUnverified(step)}. A retry goes on with null for it`);
+}
+
+function askIfMoved(context: RoutingContext, move: Move): Move {
+  const moved = move.kind === 'attempt' && findMovedVariables(context.state, context.world.catalog, move.route);
+  // Rule: a job stays on the host where it began, until a person moves it.
+  if (moved) return askAboutDestination(context, move.route, moved);
+  return move;
 }
 
 /** The caller has no attempt of this step in flight, so one that is open belongs to a person or to a lost driver. */
@@ -45,16 +53,15 @@ export async function decideStep(state: JobState, world: World, step: FrozenStep
   if (isDone(step)) return record({ type: 'step.ended', step: step.id, status: 'succeeded' });
   if (step.applied || step.alreadyDone)
     return fail('wrong_output', 'the write was applied, but its files did not come out');
+  const context = { state, world, step, contract, confirms: false, history: step };
+  // Rule: a row that is gone from a mended file is only looked for.
+  if (isGone(state, step.id)) return askIfMoved(context, await nextForGoneRow(context));
   const held = isWriteStep(step) && writeState(step) === undefined && (await beforeSending({ state, world, step }));
   if (held) return held;
   // Rule: a step with `approve` sends nothing until a person approves it.
   if (contract.approve && !step.approved) return askForApproval({ state, world, step });
 
-  const context = { state, world, step, contract, confirms: false, history: step };
-  const move = await (contract.effect === 'write' ? nextForWrite(context) : nextAttempt(context));
-  const moved = move.kind === 'attempt' && findMovedVariables(state, world.catalog, move.route);
-  // Rule: a job stays on the host where it began, until a person moves it.
-  if (moved) return askAboutDestination(context, move.route, moved);
+  const move = askIfMoved(context, await (contract.effect === 'write' ? nextForWrite(context) : nextAttempt(context)));
   if (move.kind !== 'attempt' || move.intent.question === undefined) return move;
   // A `human` route sends nothing, so its attempt is only recorded.
   if (!state.created.job.ask) return askForOutput(step, move.intent.question);

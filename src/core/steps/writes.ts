@@ -11,7 +11,7 @@ import {
   wasAnswered,
   wasDeclaredNotApplied,
 } from '../ledger/results.js';
-import { type Attempt, currentConfirmation } from '../ledger/state.js';
+import { type Attempt, currentConfirmation, isGone } from '../ledger/state.js';
 import { type Move, type PlannedAttempt, record, sleep } from '../move.js';
 import { backoffMs, listCountedAttempts } from '../routing/backoff.js';
 import { findHost } from '../routing/destinations.js';
@@ -50,7 +50,8 @@ export async function nextForWrite(context: RoutingContext, ifNotFound = resend)
   const sends = listPossibleSends(step);
   // A takeover is part of a send that was already found to be safe, so nothing is looked for again. But a lost
   // driver's late reply may since have shown that an earlier send was answered.
-  const takeover = !sends.some(wasAnswered) && step.skippedBy === undefined && (await planTakeover(context));
+  const isStillMeant = step.skippedBy === undefined && !isGone(context.state, step.id);
+  const takeover = !sends.some(wasAnswered) && isStillMeant && (await planTakeover(context));
   if (takeover) return takeover;
   if (sends.length === 0) return send(context);
   const brokenOff = findBrokenOffSend(step);
@@ -79,6 +80,23 @@ export async function nextForWrite(context: RoutingContext, ifNotFound = resend)
     return askAboutWrite(step, 'what the browser sent may have been only its first part', world.now);
   const move = await ifNotFound(context, sends);
   return typeof move === 'string' ? askAboutWrite(step, move, world.now) : move;
+}
+
+/** For a write that is not to be sent again. `why` is for the person who is asked if nothing can prove it absent. */
+export function onlyLookForWrite(context: RoutingContext, why: string): Promise<Move> {
+  const { id, contract } = context.step;
+  return nextForWrite(context, async (_, sends) => {
+    if (contract.confirm?.absentAfterSeconds === undefined) return why;
+    return (await proveAbsent(context, sends)) ?? record({ type: 'write.absent', step: id });
+  });
+}
+
+/** Once its write is known to be absent, the item is passed over like any row that was taken out unsent. */
+export async function nextForGoneRow(context: RoutingContext): Promise<Move> {
+  const { step } = context;
+  if (listPossibleSends(step).length > 0)
+    return onlyLookForWrite(context, 'its row is gone from the file, so it is not sent again whatever you answer');
+  return (await beforeSendingAgain(context)) ?? record({ type: 'step.ended', step: step.id, status: 'skipped' });
 }
 
 /** Until when `confirm` looks for a write that was answered. One that was only accepted may take longer to show. */
@@ -161,7 +179,7 @@ async function resend(context: RoutingContext, sends: Attempt[]): Promise<Move |
 }
 
 /** Gives nothing once `confirm` has proved the write absent. Until then it gives a move, or the reason why it cannot. */
-export async function proveAbsent(context: RoutingContext, sends: Attempt[]): Promise<Move | string | undefined> {
+async function proveAbsent(context: RoutingContext, sends: Attempt[]): Promise<Move | string | undefined> {
   const { state, step, world } = context;
   const { confirm } = step.contract;
   if (step.attempts.at(-1)?.verdict?.notReady) return 'the provider says that it is still at work on it';

@@ -1,18 +1,11 @@
 // A write that was under way when the job turned to undo. Byway finds out what became of it, and sends it no more.
 import { wasDeclaredNotApplied, writeState } from '../ledger/results.js';
-import { type Attempt, type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
-import { fail, type Move, record } from '../move.js';
+import { type FrozenStep, type JobState, openAttempt } from '../ledger/state.js';
+import { fail, type Move } from '../move.js';
 import { compareHosts, readOwnKey } from '../once/own-keys.js';
-import type { RoutingContext } from '../routing/options.js';
 import { decideStep } from '../steps/decide-step.js';
-import { beforeSendingAgain, nextForWrite, proveAbsent } from '../steps/writes.js';
+import { beforeSendingAgain, onlyLookForWrite } from '../steps/writes.js';
 import type { World } from '../world.js';
-
-async function ruleOut(context: RoutingContext, sends: Attempt[]): Promise<Move | string> {
-  const { id, contract } = context.step;
-  if (contract.confirm?.absentAfterSeconds === undefined) return 'the job is being undone, so it is not sent again';
-  return (await proveAbsent(context, sends)) ?? record({ type: 'write.absent', step: id });
-}
 
 /** The step may have been waiting for the write of another job under its `key`. */
 async function checkOtherJobs(state: JobState, world: World, step: FrozenStep): Promise<Move | undefined> {
@@ -37,7 +30,7 @@ export async function settleWrite(state: JobState, world: World, step: FrozenSte
   if (known === undefined && wasDeclaredNotApplied(step)) return beforeSendingAgain(context);
   if (known === undefined) return checkOtherJobs(state, world, step);
   if (known === 'applied') return undefined;
-  const move = await nextForWrite(context, ruleOut);
+  const move = await onlyLookForWrite(context, 'the job is being undone, so it is not sent again');
   if (move.kind === 'attempt' && !move.confirms) return undefined;
   // A job that has failed or was cancelled ends with its doubt on the receipt, until a person asks for the undo.
   return move.kind === 'ask' && !state.undo?.asks ? undefined : move;

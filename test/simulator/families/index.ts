@@ -10,6 +10,7 @@ import { playDiscovery } from './discovery.js';
 import { playGateways } from './gateways.js';
 import { playGuard } from './guard.js';
 import { playJobKeys } from './job-keys.js';
+import { playMendedFiles } from './mended-files.js';
 import { playOperator } from './operator.js';
 import { playParts } from './parts.js';
 import { playPlanner } from './planner.js';
@@ -85,6 +86,7 @@ export const families = new Map<string, Family>([
   ['sessions', staged(playSessions)],
   ['confirms', staged(playConfirms)],
   ['batches', staged(playBatches)],
+  ['mended-files', staged(playMendedFiles)],
   ['parts', staged(playParts)],
   ['replies', staged(playReplies)],
   ['gateways', staged(playGateways)],
