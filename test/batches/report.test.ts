@@ -110,6 +110,21 @@ test('a row is not applied while a later write of it is refused or still to come
   expect((await report(waiting.id)).map(({ outcome }) => outcome)).toEqual(['skipped', 'unknown']);
 });
 
+test('the rows that stopped a batch have the cause beside them, until they are mended', async () => {
+  const { run, mend, report, outcomes } = await refundEngine();
+  const { id } = await run(refundJob(KEYED), given(csv('A,5', 'B,7', 'A,9')));
+  const twice = ['failed', 'rows 2 and 4 both have the key "A"'];
+  expect((await report(id)).map((row) => [row.outcome, row['outcome detail']])).toEqual([
+    twice,
+    ['skipped', 'not sent as the batch was stopped'],
+    twice,
+  ]);
+  await mend(id, csv('A,5', 'B,7', 'C,9'));
+  expect(await outcomes(id)).toEqual(['A applied', 'B applied', 'C applied']);
+  await mend(id, csv('A,5', 'B,7', 'C,9', 'D,1', 'D,2', 'E,1'));
+  expect((await outcomes(id)).slice(2)).toEqual(['C applied', 'D failed', 'D failed', 'E skipped']);
+});
+
 test('a row whose undo is unknown is unknown, and one that a person skipped names them', async () => {
   const { run, answer, report, outcomes } = await refundEngine();
   const undo = { do: 'refund order', input: { order: 'lost', amount: 1 } };

@@ -2,6 +2,7 @@
 
 import type { Json } from '../../base/json.js';
 import type { Step } from '../../language/job.js';
+import type { FaultyRows } from '../ledger/input-files.js';
 import type { JobState } from '../ledger/state.js';
 import { locateItems } from '../steps/item-rows.js';
 import type { World } from '../world.js';
@@ -50,4 +51,20 @@ export async function describeBadItems(state: JobState, world: World, step: Step
     ([problem, numbers]) => `${noun}${numbers.length > 1 ? 's' : ''} ${listNumbers(numbers)}${place}: ${problem}`,
   );
   return [...lines, ...pairs];
+}
+
+/** For the report, which puts each problem beside its rows. */
+export async function listFaultyRows(state: JobState, world: World, step: Step, items: Json[], bad: BadItem[]) {
+  const places = await locateItems(state, world, step, items);
+  const groups = new Map<string, number[]>();
+  for (const { index, problem, sameAs } of bad) {
+    const rows = [sameAs ?? [], index].flat().flatMap((one) => places[one]?.row ?? []);
+    const whole = rows.length > 1 ? `rows ${rows.join(' and ')} ${problem}` : problem;
+    const text =
+      groups.has(whole) || groups.size < MOST_PROBLEMS
+        ? whole
+        : 'it is faulty too; `byway check` says why once the first are mended';
+    if (rows.length > 0 && !groups.get(text)?.push(...rows)) groups.set(text, rows);
+  }
+  return [...groups].map(([problem, rows]): FaultyRows => ({ problem, rows }));
 }

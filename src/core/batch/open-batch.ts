@@ -4,6 +4,7 @@ import type { Json } from '../../base/json.js';
 import type { Failure } from '../../language/failure.js';
 import { APPROVE_BATCH, type Step } from '../../language/job.js';
 import type { NewEventOf } from '../ledger/events.js';
+import type { FaultyRows } from '../ledger/input-files.js';
 import { mayHaveWritten } from '../ledger/results.js';
 import { type JobState, recordKey, type StepState, splitId } from '../ledger/state.js';
 import { keepWrittenItems } from '../mend/written-items.js';
@@ -12,7 +13,7 @@ import { listHosts } from '../routing/destinations.js';
 import { evaluateItems, type Frozen } from '../steps/freeze.js';
 import { createScope, show } from '../steps/scope.js';
 import type { World } from '../world.js';
-import { describeBadItems } from './bad-items.js';
+import { describeBadItems, listFaultyRows } from './bad-items.js';
 import { checkItems, type ItemsCheck, markItem } from './check-items.js';
 import { explainOverspend, explainRepeats } from './refusals.js';
 import { describeFigures } from './wording.js';
@@ -24,6 +25,7 @@ export interface Refusal {
   failure: Failure;
   isFatal?: boolean;
   relatedJob?: string;
+  faultyRows?: FaultyRows[];
 }
 
 export function findWrittenItems(state: JobState, { id }: Step): StepState[] {
@@ -48,7 +50,10 @@ export async function openEach(state: JobState, world: World, step: Step): Promi
   if (step.effect !== 'write' && (step.maxUsd === undefined || state.created.maxUsdPerItem)) return opened;
   const check = await checkItems(state, world, step, items, isSame ? state.goneFrom?.[recordKey(step.id)] : goneFrom);
   const refusal = await findRefusal(state, world, step, items, check);
-  if (refusal) return refusal;
+  if (refusal) {
+    const bad = step.effect === 'write' ? [...check.bad, ...check.repeats] : [];
+    return bad.length > 0 ? { ...refusal, faultyRows: await listFaultyRows(state, world, step, items, bad) } : refusal;
+  }
   if (step.approve !== APPROVE_BATCH || check.figures.toSend === 0) return opened;
   return { ...opened, approval: { question: await askForBatch(state, world, step, check), marks: check.marks } };
 }

@@ -8,7 +8,7 @@ import { routeSchema } from '../../language/route.js';
 import { tiers } from '../../language/route-fields.js';
 import { variablesSchema } from '../../language/variables.js';
 import { blobSchema, contractSchema } from './contract.js';
-import { inputFileSchema } from './input-files.js';
+import { faultyRowsSchema, inputFileSchema } from './input-files.js';
 import { lessonSchema } from './learned.js';
 import { mappingSchema, matchSchema } from './match.js';
 import { modelReplySchema, usageSchema } from './model.js';
@@ -420,6 +420,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     fatal: z.literal(true).optional(),
     /** The other job whose write this failure is about. */
     relatedJob: z.string().optional(),
+    faultyRows: z.array(faultyRowsSchema).optional(),
   }),
   /**
    * The step, or else the planner, does nothing until then. `reason` completes "waiting for". With `queued`, it waits behind other requests to

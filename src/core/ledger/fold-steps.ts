@@ -123,6 +123,8 @@ export function endStep(state: JobState, event: EventOf<'step.ended'>): void {
   step.status = event.status;
   step.failure = event.failure;
   step.fatal = event.fatal;
+  // Most steps are items, which are many, and so get no field that they do not need.
+  if (event.faultyRows || step.faultyRows) step.faultyRows = event.faultyRows;
   step.relatedJob = event.relatedJob;
   if (event.relatedJob !== undefined && !step.contract) step.frozenAfter = state.attemptCount;
   step.isForgotten = (event.status === 'skipped' && isGone(state, step.id)) || undefined;

@@ -13,6 +13,10 @@ export const inputFileSchema = blobSchema.extend({
 });
 export type InputFile = z.infer<typeof inputFileSchema>;
 
+/** Rows for which a step sent none of its items. */
+export const faultyRowsSchema = z.object({ problem: z.string(), rows: z.array(z.number()) });
+export type FaultyRows = z.infer<typeof faultyRowsSchema>;
+
 interface Given {
   job: { inputs: ({ name: string } & TableOptions)[] };
   inputs?: InputFile[];

@@ -23,6 +23,7 @@ import type {
   Wait,
   WriteIdentity,
 } from './events.js';
+import type { FaultyRows } from './input-files.js';
 import type { Usage } from './model.js';
 import type { PlannerState } from './planner-state.js';
 
@@ -92,6 +93,7 @@ export interface StepState extends AttemptHistory {
   cost: Micros;
   failure?: Failure;
   fatal?: boolean;
+  faultyRows?: FaultyRows[];
   rejected: Rejection[];
   approved?: boolean;
   grants: Grant[];

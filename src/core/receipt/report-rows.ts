@@ -1,8 +1,10 @@
 // A batch's report: the rows of its input file, each with what became of it.
 import { clip, isObject, type Json, oneLine } from '../../base/json.js';
+import { memoize } from '../../base/memoize.js';
 import type { Step } from '../../language/job.js';
 import { addReportColumns, findReportColumns } from '../../language/report-columns.js';
 import { listFields, normalizeHeading, type Table, type TableOptions } from '../../language/table.js';
+import type { FaultyRows } from '../ledger/input-files.js';
 import { collectResults, isWriteDone, mayHaveWritten } from '../ledger/results.js';
 import { findStep, type JobState, recordKey } from '../ledger/state.js';
 import { evaluateItems } from '../steps/freeze.js';
@@ -85,10 +87,18 @@ async function traceItems(state: JobState, reader: FileReader, steps: Step[]): P
   return traced;
 }
 
+const mapProblems = memoize(
+  (faulty: FaultyRows[]) => new Map(faulty.flatMap(({ problem, rows }) => rows.map((row) => [row, problem] as const))),
+);
+
 /** What a step that has no list says of a row: it has not begun, was refused, or writes once for all the rows. */
-function describeWholeStep(state: JobState, step: Step, _row: number): Outcome {
+function describeWholeStep(state: JobState, step: Step, row: number): Outcome {
   const run = findStep(state, step.id);
   if (isBatch(step) && run?.status !== 'failed') return describeNotSent(state);
+  if (run?.faultyRows?.length) {
+    const detail = mapProblems(run.faultyRows).get(row);
+    return detail === undefined ? describeNotSent(state) : { outcome: 'failed', detail };
+  }
   const whole = describeOutcome(state, run);
   return isBatch(step) ? whole : { ...whole, detail: whole.detail || `by the step ${step.id}, for all rows at once` };
 }

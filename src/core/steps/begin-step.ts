@@ -27,6 +27,14 @@ export async function beginStep(state: JobState, world: World, step: Step, id: s
   // The job must not go on past items that have written.
   const hasWritten = opensEach && findWrittenItems(state, step).length > 0;
   const isFatal = outcome.isFatal || step.onFailure === 'fail' || hasWritten;
-  const { failure, relatedJob } = outcome;
-  return { type: 'step.ended', step: id, status: 'failed', failure, fatal: isFatal || undefined, relatedJob };
+  const { failure, relatedJob, faultyRows } = outcome;
+  return {
+    type: 'step.ended',
+    step: id,
+    status: 'failed',
+    failure,
+    fatal: isFatal || undefined,
+    relatedJob,
+    faultyRows,
+  };
 }
