@@ -24,7 +24,7 @@ export interface Scope {
 }
 
 /** The values that a result is tested with: the stored ones, or those from before redaction. */
-export interface View extends Pick<World, 'readFile' | 'readValues'> {
+export interface View extends Pick<World, 'readFile' | 'readOutputs'> {
   result(value: Json): Json;
   /** `made` are the attempt's own files. */
   scope(made?: Blob[]): Scope;
@@ -65,7 +65,7 @@ export interface World {
   hasSecret(reference: string): Promise<boolean>;
   readFile(artifact: FileRequest): Promise<FileContent | { problem: string }>;
   /** The outputs that these files hold, by hash. */
-  readValues(blobs: Blob[]): Promise<{ values: Map<string, Json> } | { problem: string }>;
+  readOutputs(blobs: Blob[]): Promise<{ values: Map<string, Json> } | { problem: string }>;
   healthOf(route: Route, effect: Effect): Promise<RouteHealth>;
   /** Whether another job was left by a process that is known to have ended. */
   hasDeadDriver?(job: string): Promise<boolean>;
@@ -77,6 +77,6 @@ export interface World {
 }
 
 /** The part of the world that evaluating an expression needs. */
-export type FileReader = Pick<World, 'readFile' | 'readValues' | 'guard'>;
+export type FileReader = Pick<World, 'readFile' | 'readOutputs' | 'guard'>;
 /** The part of the world that evaluating a step needs. */
 export type Reader = FileReader & Pick<World, 'catalog'>;

@@ -24,7 +24,7 @@ import { Originals } from './originals.js';
 import type { Ports } from './ports.js';
 import { findPublicUrl } from './public-url.js';
 import { type Queued, type Slot, Slots } from './slots.js';
-import { storeLargeValues } from './stored-values.js';
+import { storeLargeOutputs } from './stored-outputs.js';
 import { performTurn } from './turn.js';
 import { describeWork } from './work.js';
 
@@ -93,7 +93,7 @@ export class Driver {
       readFile,
       hasSecret,
       pause,
-      guard: createRedactionGuard({ readFile, readValues: world.readValues }, this.#originals),
+      guard: createRedactionGuard({ readFile, readOutputs: world.readOutputs }, this.#originals),
     };
     this.#options = options;
     this.#inbox = new Inbox(ports.clock);
@@ -146,7 +146,7 @@ export class Driver {
       : (this.#failIfTooLarge() ?? (await decide(this.#ledger.state, this.#worldNow(), inFlight)));
     if (decision.kind === 'record') {
       const events = [];
-      for (const event of decision.events) events.push(await this.#storeLargeValues(event));
+      for (const event of decision.events) events.push(await this.#storeLargeOutputs(event));
       this.#ledger.record(events);
       if (this.#ledger.isFull) await this.#commit();
       return undefined;
@@ -170,8 +170,8 @@ export class Driver {
     return this.#stopping?.reason === 'busy';
   }
 
-  #storeLargeValues<Event extends NewEvent>(event: Event): Promise<Event> {
-    return storeLargeValues(this.#ports.blobs, this.#ledger.state, event);
+  #storeLargeOutputs<Event extends NewEvent>(event: Event): Promise<Event> {
+    return storeLargeOutputs(this.#ports.blobs, this.#ledger.state, event);
   }
 
   /** The job fails before it can end the process. What is in flight comes to its end first. */
@@ -325,7 +325,7 @@ export class Driver {
       };
       try {
         const verdict = await performAttempt({ ...context, slot, announce, recordWrite }, planned);
-        this.#inbox.post(await this.#storeLargeValues({ type: 'attempt.ended', step, attempt, verdict }));
+        this.#inbox.post(await this.#storeLargeOutputs({ type: 'attempt.ended', step, attempt, verdict }));
       } catch (error) {
         // While this driver was thought lost, a mend may have closed the attempt and taken its step away.
         const recorded = findPayingAttempt(this.#ledger.state, { step, attempt });

@@ -28,7 +28,7 @@ import {
 } from './commits.js';
 import { EntryTransaction } from './entries.js';
 import type { Ports } from './ports.js';
-import { fillInChange } from './stored-values.js';
+import { fillInChange } from './stored-outputs.js';
 
 /**
  * A snapshot of another format is ignored. Raise the number with every change to `JobState` or to the fold. The events'

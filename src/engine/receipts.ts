@@ -3,12 +3,12 @@ import { refuseWithoutRoom } from '../base/heap.js';
 import { LIMITS } from '../base/limits.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { JobState } from '../core/ledger/state.js';
-import { fillIn, listStored } from '../core/ledger/stored-values.js';
+import { fillIn, listStored } from '../core/ledger/stored-outputs.js';
 import { buildReceipt } from '../core/receipt/receipt.js';
 import type { Receipt, StepReceipt } from '../core/receipt/schema.js';
 import { locateTrouble } from '../core/receipt/trouble-rows.js';
 import type { Ports } from './ports.js';
-import { readValues, sumBytes } from './stored-values.js';
+import { readOutputs, sumBytes } from './stored-outputs.js';
 import { createFileReader } from './world.js';
 
 /** About what a step or an attempt takes on a receipt. */
@@ -44,7 +44,7 @@ export async function readReceipt(ports: Ports, { state }: { state: JobState }):
   const storedOutputs = listStoredOutputs(state, receipt);
   // Equal outputs are stored once, and each is written out.
   const bytes = sumBytes(listSteps(receipt).flatMap(({ output }) => listStored(state, [output])));
-  const read = bytes <= LIMITS.responseBytes ? await readValues(ports.blobs, id, storedOutputs) : undefined;
+  const read = bytes <= LIMITS.responseBytes ? await readOutputs(ports.blobs, id, storedOutputs) : undefined;
   if (!read || 'problem' in read) return { ...receipt, storedOutputs };
   for (const holder of [receipt, ...listSteps(receipt)]) holder.output = fillIn(holder.output, read.values);
   return receipt;

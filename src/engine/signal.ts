@@ -23,8 +23,8 @@ async function findByKey(ports: Ports, { named, key }: NamedJobKey): Promise<str
 
 /** What a failed check quotes of a file is stored. */
 function createRedactingReader(ports: Ports, id: string, redactor: Redactor): FileReader {
-  const { readFile, readValues } = createFileReader(ports, id);
-  return { readValues, readFile: async (file) => redactor.value(await readFile(file)) };
+  const { readFile, readOutputs } = createFileReader(ports, id);
+  return { readOutputs, readFile: async (file) => redactor.value(await readFile(file)) };
 }
 
 export async function sendSignal(ports: Ports, job: string | NamedJobKey, signal: Signal) {

@@ -5,7 +5,7 @@ import { holdsMark } from '../base/redact.js';
 import type { Blob } from '../core/ledger/contract.js';
 import { getOutput } from '../core/ledger/results.js';
 import { currentStep, type JobState, type StepState } from '../core/ledger/state.js';
-import { findStored } from '../core/ledger/stored-values.js';
+import { findStored } from '../core/ledger/stored-outputs.js';
 import { findUndoneWrite } from '../core/ledger/undone.js';
 import { loadOutput } from '../core/steps/outputs.js';
 import { appliedSteps, createStoredScope, membersRead } from '../core/steps/scope.js';
@@ -25,7 +25,7 @@ export function createStoredView({ state, world, originals }: RedactionContext, 
   return {
     result: (value) => originals.redact(value),
     readFile: (artifact) => world.readFile(artifact),
-    readValues: world.readValues,
+    readOutputs: world.readOutputs,
     scope: (made) => createStoredScope(state, world, step, made),
   };
 }
@@ -64,7 +64,7 @@ export class UnredactedView implements View {
     return read === redacted ? read : (withUnknowns(this.#reveal(read as Json)) as typeof read);
   }
 
-  readonly readValues: World['readValues'] = (blobs) => this.redaction.world.readValues(blobs);
+  readonly readOutputs: World['readOutputs'] = (blobs) => this.redaction.world.readOutputs(blobs);
 
   scope(made?: Blob[]): Scope {
     return {

@@ -6,7 +6,7 @@ import type { Catalog } from '../language/catalog.js';
 import { EntryTransaction } from './entries.js';
 import { recall } from './learned-routes.js';
 import type { Ports } from './ports.js';
-import { readValues } from './stored-values.js';
+import { readOutputs } from './stored-outputs.js';
 
 const FILES_KEPT = 8;
 const HEALTHY = { ailing: false };
@@ -22,7 +22,7 @@ export function createFileReader(
 ): FileReader {
   const kept = new Map<string, ReturnType<World['readFile']>>();
   return {
-    readValues: (blobs) => readValues(ports.blobs, job, blobs),
+    readOutputs: (blobs) => readOutputs(ports.blobs, job, blobs),
     readFile(artifact) {
       const { sha256, name, withBase64 = false, asRecords = false, table } = artifact;
       const key = JSON.stringify([sha256, name, withBase64, asRecords, table]);

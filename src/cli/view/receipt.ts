@@ -11,7 +11,7 @@ import {
 import { number } from '../../api/wording.js';
 import { formatUsd } from '../../base/money.js';
 import type { Status } from '../../core/ledger/state.js';
-import { readReference } from '../../core/ledger/stored-values.js';
+import { readReference } from '../../core/ledger/stored-outputs.js';
 import type { Receipt } from '../../core/receipt/schema.js';
 import { type FormatCommand, nextLines } from './next.js';
 import { outputLines } from './output.js';

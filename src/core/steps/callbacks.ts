@@ -9,7 +9,7 @@ import type { Step } from '../../language/job.js';
 import { expressionsIn } from '../../language/template.js';
 import { getOutput } from '../ledger/results.js';
 import type { JobState, StepState } from '../ledger/state.js';
-import { findStored } from '../ledger/stored-values.js';
+import { findStored } from '../ledger/stored-outputs.js';
 import { findUndoneWrite } from '../ledger/undone.js';
 import type { Scope } from '../world.js';
 

@@ -2,14 +2,14 @@
 import type { Json } from '../../base/json.js';
 import { ExpressionError } from '../../language/expression/evaluate.js';
 import type { JobState } from '../ledger/state.js';
-import { fillIn, listStored } from '../ledger/stored-values.js';
+import { fillIn, listStored } from '../ledger/stored-outputs.js';
 import type { FileReader } from '../world.js';
 
 /** Throws `ExpressionError` if it does not fit in memory. */
 export async function loadOutput(state: JobState, reader: FileReader, output: Json): Promise<Json> {
   const blobs = listStored(state, [output]);
   if (blobs.length === 0) return output;
-  const read = await reader.readValues(blobs);
+  const read = await reader.readOutputs(blobs);
   if ('problem' in read) throw new ExpressionError(read.problem);
   return fillIn(output, read.values);
 }

@@ -8,7 +8,7 @@ import type { Variables } from '../../language/variables.js';
 import type { Contract } from '../ledger/contract.js';
 import { listPossibleSends } from '../ledger/results.js';
 import type { Attempt, FrozenStep } from '../ledger/state.js';
-import { readReference } from '../ledger/stored-values.js';
+import { readReference } from '../ledger/stored-outputs.js';
 import type { Ask } from '../move.js';
 import { listRoutes } from '../routing/accounts.js';
 import { listHosts } from '../routing/destinations.js';

@@ -3,7 +3,7 @@ import { isObject, type Json } from '../../base/json.js';
 import type { Blob } from './contract.js';
 import type { JobState } from './state.js';
 
-export const STORED_VALUE_NAME = 'output.json';
+export const STORED_OUTPUT_NAME = 'output.json';
 
 export const toReference = ({ sha256 }: Blob): Json => ({ storedOutput: sha256 });
 
@@ -17,7 +17,7 @@ export function readReference(value: Json | undefined): string | undefined {
 export function findStored({ storedBytes }: JobState, value: Json | undefined): Blob | undefined {
   const sha256 = storedBytes && readReference(value);
   const bytes = sha256 === undefined ? undefined : storedBytes?.[sha256];
-  return sha256 !== undefined && typeof bytes === 'number' ? { name: STORED_VALUE_NAME, sha256, bytes } : undefined;
+  return sha256 !== undefined && typeof bytes === 'number' ? { name: STORED_OUTPUT_NAME, sha256, bytes } : undefined;
 }
 
 /** The files behind these outputs, each once. The output of a step with `each` is a list of its items' outputs. */

@@ -5,7 +5,7 @@ import { type Json, sha256 } from '../base/json.js';
 import type { Blob } from '../core/ledger/contract.js';
 import type { NewEvent } from '../core/ledger/events.js';
 import type { JobState } from '../core/ledger/state.js';
-import { fillIn, listStored, STORED_VALUE_NAME, toReference } from '../core/ledger/stored-values.js';
+import { fillIn, listStored, STORED_OUTPUT_NAME, toReference } from '../core/ledger/stored-outputs.js';
 import type { Change } from '../core/once/track.js';
 import type { FileReader } from '../core/world.js';
 import { damagedError } from './commits.js';
@@ -16,8 +16,8 @@ const INLINE = { ofStep: 16 * 1024 * 1024, least: 1024, most: 64 * 1024 };
 
 export const sumBytes = (blobs: Blob[]): number => blobs.reduce((sum, { bytes }) => sum + bytes, 0);
 
-/** Gives the event with references for its large values. They have had their secrets removed by now. */
-export async function storeLargeValues<Event extends NewEvent>(
+/** Gives the event with references for its large outputs. They have had their secrets removed by now. */
+export async function storeLargeOutputs<Event extends NewEvent>(
   blobs: Blobs,
   state: JobState,
   given: Event,
@@ -31,7 +31,7 @@ export async function storeLargeValues<Event extends NewEvent>(
     const json = JSON.stringify(part[field]) ?? '';
     if (json.length <= limit) return part;
     // A write's reply must not be lost here. Left in its event, it is kept until the store takes it.
-    const blob = await blobs.put(state.created.id, STORED_VALUE_NAME, Buffer.from(json)).catch(() => undefined);
+    const blob = await blobs.put(state.created.id, STORED_OUTPUT_NAME, Buffer.from(json)).catch(() => undefined);
     if (!blob) return part;
     stored.push(blob);
     return { ...part, [field]: toReference(blob) };
@@ -50,7 +50,7 @@ export async function storeLargeValues<Event extends NewEvent>(
   return stored.length > 0 ? ({ ...event, stored } as Event) : given;
 }
 
-export async function readValues(blobs: Blobs, job: string, wanted: Blob[]): ReturnType<FileReader['readValues']> {
+export async function readOutputs(blobs: Blobs, job: string, wanted: Blob[]): ReturnType<FileReader['readOutputs']> {
   const bytes = sumBytes(wanted);
   const noRoom = () => ({
     problem: `the outputs that it reads have ${Math.ceil(bytes / 2 ** 20)} MB, which is ${describeNoRoom()}`,
@@ -73,7 +73,7 @@ export async function fillInChange(blobs: Blobs, state: JobState, change: Change
   if (!after?.done || (after.contract.key === undefined && !state.created.session)) return change;
   const wanted = listStored(state, [after.done.output]);
   if (wanted.length === 0) return change;
-  const read = await readValues(blobs, state.created.id, wanted);
+  const read = await readOutputs(blobs, state.created.id, wanted);
   if ('problem' in read) throw new BywayError('storage', `step ${after.step} cannot be recorded: ${read.problem}`);
   const write = { ...after, done: { ...after.done, output: fillIn(after.done.output, read.values) } };
   return { ...change, write, after: write };
