@@ -36,19 +36,14 @@ export interface Tip {
 }
 export const startChain = (id: string): Tip => ({ seq: -1, hash: id });
 
-export async function encodeCommit(id: string, tip: Tip, events: JobEvent[], blobs: Blobs): Promise<Commit> {
+export async function encodeCommit(id: string, tip: Tip, events: JobEvent[], blobs: Blobs) {
   const json = JSON.stringify(events.map((event) => withoutDefaults(eventSchema, event)));
-  const body =
-    Buffer.byteLength(json) <= INLINE_BYTES
-      ? `"events":${json}`
-      : `"blob":${JSON.stringify(await blobs.put(id, 'events.json', Buffer.from(json)))}`;
+  const blob =
+    Buffer.byteLength(json) > INLINE_BYTES ? await blobs.put(id, 'events.json', Buffer.from(json)) : undefined;
+  const body = blob ? `"blob":${JSON.stringify(blob)}` : `"events":${json}`;
   const text = `{"format":${STORED_FORMAT},"prev":${JSON.stringify(tip.hash)},${body}}`;
-  return { seq: tip.seq + 1, text, hash: sha256(text) };
-}
-
-/** How much JSON its events are. */
-export function measureCommit({ text }: Commit): number {
-  return text.length + Number(/^\{"format":\d+,"prev":"[^"]*","blob":.*"bytes":(\d+)/.exec(text)?.[1] ?? 0);
+  const commit: Commit = { seq: tip.seq + 1, text, hash: sha256(text) };
+  return { commit, bytes: text.length + (blob?.bytes ?? 0) };
 }
 
 /** The commits from `fromSeq` on. They are read a page at a time, since a ledger may not fit in memory as text. */
@@ -72,15 +67,8 @@ function parse(id: string, seq: number, text: string): unknown {
   }
 }
 
-/** Adds to `unknown` the path of each event and field that this version does not know. */
-export async function decodeCommit(
-  id: string,
-  tip: Tip,
-  commit: Commit,
-  blobs: Blobs,
-  unknown: string[] = [],
-): Promise<JobEvent[]> {
-  const { seq, text, hash } = commit;
+/** Checks a commit against the chain. `bytes` says how much JSON its events are, before they are read. */
+export function openCommit(id: string, tip: Tip, { seq, text, hash }: Commit) {
   const record = parse(id, seq, text);
   if (isObject(record) && typeof record.format === 'number' && record.format > STORED_FORMAT) {
     const cause = `job ${id} is stored in format ${record.format}, and this Byway reads up to format ${STORED_FORMAT}`;
@@ -90,6 +78,16 @@ export async function decodeCommit(
   if (sha256(text) !== hash) throw damagedError(id, `commit ${seq} does not match its hash`);
   const { data } = commitSchema.safeParse(record);
   if (data?.prev !== tip.hash) throw damagedError(id, `commit ${seq} does not follow from the hash of the one before`);
+  const isFormat1 = isObject(record) && record.format === 1;
+  return { id, seq, data, isFormat1, bytes: text.length + ('blob' in data ? data.blob.bytes : 0) };
+}
+
+/** Adds to `unknown` the path of each event and field that this version does not know. */
+export async function decodeCommit(
+  { id, seq, data, isFormat1 }: ReturnType<typeof openCommit>,
+  blobs: Blobs,
+  unknown: string[] = [],
+): Promise<JobEvent[]> {
   let events: unknown;
   if ('blob' in data) {
     const bytes = await blobs.get(id, data.blob);
@@ -101,7 +99,7 @@ export async function decodeCommit(
   const known = events
     .map((event) => withDefaults(eventSchema, event, unknown, String(event.type)) as JobEvent)
     .filter(({ type }) => eventTypes.has(type));
-  return isObject(record) && record.format === 1 ? known.map(fromFormat1) : known;
+  return isFormat1 ? known.map(fromFormat1) : known;
 }
 
 /** A job's row in the list. What a newer version has added to it stays, so that the list shows that job too. */

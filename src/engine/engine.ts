@@ -13,7 +13,7 @@ import { undoEvents } from '../core/undo/requests.js';
 import type { Catalog } from '../language/catalog.js';
 import type { Job } from '../language/job.js';
 import type { StepCheck } from './check.js';
-import { decodeCommit, measureCommit, readCommits, startChain, type Tip } from './commits.js';
+import { decodeCommit, openCommit, readCommits, startChain, type Tip } from './commits.js';
 import { Driver } from './driver.js';
 import { type DriveOptions, type DriveResult, explainStop, PAUSE, type Stop } from './driving.js';
 import { changeEntries } from './entries.js';
@@ -91,8 +91,9 @@ async function readEvents(ports: Ports, id: string, from: number): Promise<Event
   const events: JobEvent[] = [];
   for await (const commit of readCommits(ports.store, id, Math.max(0, from - 1))) {
     if (commit.seq >= from) {
-      for (const event of await decodeCommit(id, tip ?? startChain(id), commit, ports.blobs)) events.push(event);
-      bytes += measureCommit(commit);
+      const opened = openCommit(id, tip ?? startChain(id), commit);
+      for (const event of await decodeCommit(opened, ports.blobs)) events.push(event);
+      bytes += opened.bytes;
     }
     tip = commit;
     if (bytes >= EVENT_PAGE_BYTES) break;

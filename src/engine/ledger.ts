@@ -17,15 +17,7 @@ import { applyAndCompare, type Change, trackWrite } from '../core/once/track.js'
 import { summarizeJob } from '../core/receipt/receipt.js';
 import type { JobSummary } from '../core/receipt/schema.js';
 import { countCommitted } from '../core/routing/budget.js';
-import {
-  damagedError,
-  decodeCommit,
-  encodeCommit,
-  measureCommit,
-  readCommits,
-  startChain,
-  type Tip,
-} from './commits.js';
+import { damagedError, decodeCommit, encodeCommit, openCommit, readCommits, startChain, type Tip } from './commits.js';
 import { EntryTransaction } from './entries.js';
 import type { Ports } from './ports.js';
 import { fillInChange } from './stored-outputs.js';
@@ -74,12 +66,13 @@ async function foldCommits(
   let tip = from?.tip ?? startChain(id);
   let bytes = from?.bytes ?? 0;
   for await (const commit of readCommits(ports.store, id, tip.seq + 1)) {
-    bytes += measureCommit(commit);
+    const opened = openCommit(id, tip, commit);
+    bytes += opened.bytes;
     noteLedgerSize(bytes);
     // A driver that catches up holds the state already, and fails the job itself if that is too large.
-    if (!from) refuseWithoutRoom(`job ${id}`, Math.min(bytes, SPARE_BYTES) + measureCommit(commit));
+    if (!from) refuseWithoutRoom(`job ${id}`, Math.min(bytes, SPARE_BYTES) + opened.bytes);
     const unknown = [...(state?.unknownFields ?? [])];
-    for (const event of await decodeCommit(id, tip, commit, ports.blobs, unknown)) {
+    for (const event of await decodeCommit(opened, ports.blobs, unknown)) {
       try {
         if (state) apply(state, event);
         else if (event.type === 'job.created') state = begin(event);
@@ -145,7 +138,7 @@ export class Ledger {
   /** Reads only the first commit. */
   static async readCreation(ports: Ports, id: string): Promise<Created> {
     const [commit] = await ports.store.read(id, 0, 1);
-    const [event] = commit ? await decodeCommit(id, startChain(id), commit, ports.blobs) : [];
+    const [event] = commit ? await decodeCommit(openCommit(id, startChain(id), commit), ports.blobs) : [];
     if (event?.type !== 'job.created') throw noSuchJob(id);
     return event;
   }
@@ -308,11 +301,11 @@ export class Ledger {
   }
 
   async #append(events: JobEvent[], summary: JobSummary): Promise<boolean> {
-    const commit = await encodeCommit(this.id, this.#tip, events, this.#ports.blobs);
+    const { commit, bytes } = await encodeCommit(this.id, this.#tip, events, this.#ports.blobs);
     const entries = await (await this.#trackedEntries()).changes();
     const isStored = await this.#ports.store.append(this.id, commit, summary, entries, events.every(isSignalEvent));
     if (isStored) this.#tip = { seq: commit.seq, hash: commit.hash };
-    if (isStored) this.bytes += measureCommit(commit);
+    if (isStored) this.bytes += bytes;
     noteLedgerSize(this.bytes);
     this.#pending = [];
     this.#writes = [];
