@@ -199,8 +199,9 @@ export async function checkItems(
 ): Promise<ItemsCheck> {
   const batch = new Batch(state, world, step, items);
   const kept = listKeptItems(state, step);
-  for (const [index, identity] of identifyItems(items).entries()) {
-    const run = kept.get(identity);
+  const identities = kept.size > 0 ? identifyItems(items) : [];
+  for (const index of items.keys()) {
+    const run = kept.get(identities[index] ?? '');
     if (run) batch.addKept(index, run);
     else if (index >= goneFrom) batch.addGone();
     else await batch.add(index);

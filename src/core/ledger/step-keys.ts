@@ -45,6 +45,7 @@ const countEqual = memoize((items: Json[]): Uint32Array => {
 const identify = (items: Json[], index: number): string | undefined =>
   index < items.length ? `${hashOf(items[index])} ${countEqual(items)[index]}` : undefined;
 
+/** These stay in memory as long as their list, so the first run of a step does without them. */
 export const identifyItems = memoize((items: Json[]) => items.map((_, index) => identify(items, index) as string));
 
 /** The `$key` that a step has, or would get if it began now. */

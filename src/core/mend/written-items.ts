@@ -28,6 +28,7 @@ interface Dropped {
 export type Conflict = Dropped & { why?: string };
 
 function listDropped({ writes, before, items }: Lists): Dropped[] {
+  if (writes.length === 0) return [];
   const kept = new Set(identifyItems(items));
   const identities = identifyItems(before);
   return writes.flatMap((write) => {
