@@ -158,12 +158,13 @@ describe.each([
     });
     const call = (session: object, ...steps: object[]) => run({ job: { steps }, sentBy: 'model', session });
 
-    test('jobs that race spend its one budget between them, and another session has its own', async () => {
+    test('jobs that race spend its one budget between them, and another session of the caller adds nothing to it', async () => {
       const reports = (name: string) => [1, 2].map((n) => report('march', `${name}${n}`));
       const receipts = await Promise.all(['a', 'b'].map((name) => call({ key: 'spend' }, ...reports(name))));
       expect(desk.reports).toHaveLength(3);
       expect(receipts.flatMap(({ failure }) => failure?.message ?? [])).toEqual([expect.stringContaining('session')]);
-      expect((await call({ key: 'spend anew' }, report('march'))).status).toBe('succeeded');
+      const anew = await call({ key: 'spend anew' }, report('march'));
+      expect([anew.failure?.class, desk.reports.length]).toEqual(['budget', 3]);
     });
 
     test('jobs that race share its allowance of writes', async () => {
