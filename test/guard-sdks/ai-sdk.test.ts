@@ -1,4 +1,4 @@
-import { simulateReadableStream, stepCountIs, streamText, tool } from 'ai';
+import { generateText, type ModelMessage, simulateReadableStream, stepCountIs, streamText, tool } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
@@ -55,6 +55,54 @@ test.for([
       await work.close();
     }
     expect(ran).toEqual(made);
+  },
+);
+
+test.for([
+  ['generate', 'is answered', 'ab'],
+  ['generate', 'fails', 'a'],
+  ['generate', 'lacks the result', 'a'],
+  ['stream', 'is answered', 'ab'],
+  ['stream', 'fails', 'a'],
+  ['stream', 'lacks the result', 'a'],
+] as const)(
+  'in a loop of single steps (%s) whose second request %s, the writes are %s',
+  async ([how, second, made]) => {
+    const [home, ran] = [folder(), [] as string[]];
+    const own = { send: tool({ inputSchema: z.object({ to: z.string() }), execute: async ({ to }) => ran.push(to) }) };
+    const start: ModelMessage[] = [{ role: 'user', content: 'Help.' }];
+    async function step(tools: typeof own, messages: ModelMessage[], to?: string) {
+      const call = {
+        type: 'tool-call',
+        toolCallId: crypto.randomUUID(),
+        toolName: 'send',
+        input: JSON.stringify({ to }),
+      };
+      const content = (to ? [call] : []) as never[];
+      const end = {
+        finishReason: { unified: to ? 'tool-calls' : 'stop' },
+        usage: { inputTokens: {}, outputTokens: {} },
+      };
+      const reply = (value: object) =>
+        to === 'fail' ? Promise.reject(new Error('overloaded')) : Promise.resolve(value as never);
+      const model = new MockLanguageModelV3({
+        doGenerate: () => reply({ content, ...end, warnings: [] }),
+        doStream: () => reply({ stream: simulateReadableStream({ chunks: [...content, { type: 'finish', ...end }] }) }),
+      });
+      const settings = { model, tools, messages, onError() {} };
+      const { response } = how === 'stream' ? streamText(settings) : await generateText(settings);
+      return [...messages, ...(await response).messages];
+    }
+    const work = await openSession({ home });
+    const tools = work.guard(own);
+    const messages = await step(tools, start, 'a');
+    if (second === 'lacks the result') await step(tools, start, 'b');
+    else {
+      await (second === 'fails' ? expect(step(tools, messages, 'fail')).rejects.toThrow() : step(tools, messages));
+      await work.close();
+      await step((await openSession({ home })).guard(own), start, 'b');
+    }
+    expect(ran.join('')).toBe(made);
   },
 );
 

@@ -60,6 +60,16 @@ describe('equal writes', () => {
     expect(made.map(({ order }) => order)).toEqual(['A', 'B']);
   });
 
+  test('the index that `Array.from` passes is no part of a write, and a number that the tool can read is', async () => {
+    const { refund, made } = payments();
+    const pay = (order: string, cents = 0) => refund({ order, cents });
+    const tools = (await open({ home: folder() })).guard({ refund });
+    for (const orders of [[A], [B, A]]) await Promise.allSettled(Array.from(orders, tools.refund));
+    const other = (await open({ home: folder() })).guard({ pay });
+    for (const cents of [0, 1]) await other.pay('C', cents);
+    expect(made.map(({ order }) => order).join('')).toBe('ABCC');
+  });
+
   test('after another write of the same guard a person is asked, and the approved repeat runs once', async () => {
     const home = folder();
     const log: string[] = [];
@@ -102,22 +112,17 @@ describe('equal writes', () => {
 
   test("a call of one function never passes for a repeat of another's of the same name", async () => {
     const work = await open({ home: folder() });
-    const [eu, us] = [payments(), payments()];
-    const [inEu, inUs] = [eu, us].map(({ refund }) => work.guard({ refund }));
+    const { refund, made } = payments();
+    const [inEu, inUk] = [work.guard({ refund }), work.guard({ refund: (_: Refund) => 'uk' })];
     await inEu.refund(A);
-    await expect(inUs.refund(A)).rejects.toThrow(/"refund" was not run.*two names/);
-    await expect(work.guard({ refund: (_: Refund) => 'uk' }).refund(A)).rejects.toThrow('two names');
-    expect([await inEu.refund(A), await inUs.refund(B)]).toEqual([{ id: 1 }, { id: 1 }]);
-    expect([eu.made.length, us.made.length]).toEqual([1, 1]);
+    await expect(inUk.refund(A)).rejects.toThrow(/"refund" was not run.*two names/);
+    expect([await inEu.refund(A), await inUk.refund(B), made.length]).toEqual([{ id: 1 }, 'uk', 1]);
   });
 
   test('tools that are made anew for each request get their replays, also where requests overlap', async () => {
     const work = await open({ home: folder() });
     const { refund, made } = payments();
-    const handle = async () => {
-      await sleep(1);
-      return work.guard({ refund: (input: Refund) => refund(input) }).refund(A);
-    };
+    const handle = () => work.guard({ refund: (input: Refund) => refund(input) }).refund(A);
     expect([...(await Promise.all([handle(), handle()])), await handle()]).toEqual(Array(3).fill({ id: 1 }));
     expect(made).toHaveLength(1);
   });
@@ -161,7 +166,10 @@ describe('unknown writes', () => {
     expect(first).toMatchObject({ reason: 'unknown', cause: { message: 'socket hang up' } });
     expect(first.message).toContain('Do not repeat it');
     expect((await reportOf(tools.refund(A))).receipt.id).toBe(first.receipt.id);
-    expect((await reportOf(tools.refund(B))).message).toContain(`byway show ${first.receipt.id}`);
+    const held = await reportOf(tools.refund(B));
+    expect(held.reason).toBe('unknown');
+    expect(held.message).toContain(`"refund" was not sent: job ${first.receipt.id} sent`);
+    expect(held.message).toContain(`byway show ${first.receipt.id} --home`);
 
     expect((await answer(first.receipt.id, 'applied', { home, output: { id: 1 } })).status).toBe('succeeded');
     expect((await reportOf(tools.refund({ order: 'a' }))).message).toContain('never reached you');
@@ -213,6 +221,36 @@ describe('unknown writes', () => {
       expect((await reportOf(tools.post())).reason).toBe('unknown');
     },
   );
+
+  test.each([
+    ['retryFailedPayment', {}, { id: 'pi_1', status: 'failed' }],
+    ['retryPayment', { id: 'pi_1', status: 'failed' }, { id: 'pi_1', status: 'failed' }],
+    ['chargeDeclinedCard', { note: 'it was declined' }, { id: 'pi_1', status: 'declined' }],
+    ['setStatus', { status: 'failed' }, { status: 'failed' }],
+    ['setStatus', { status: 'failed' }, { build: 'b7', status: 'failed', message: 'access denied' }],
+    ['charge', {}, { ok: true, id: 'ch_1', status: 'failed', failure_reason: 'no funds' }],
+    ['post', {}, '{"ok":false,"error":"ratelimited"}'],
+    ['post', {}, { content: [{ type: 'text', text: '{"success":false}' }] }],
+    ['refund', {}, 'Refund failed: declined'],
+  ])('%s with %j that returns %j is unknown', async (name, input, result) => {
+    const tools = (await open({ home: folder() })).guard({ [name]: (_input: object) => result });
+    expect(await reportOf(tools[name](input))).toMatchObject({
+      reason: 'unknown',
+      message: expect.stringContaining('plainData'),
+    });
+  });
+
+  test.each([
+    ['decide', { decision: 'rejected' }, { applicationId: 'a1', status: 'rejected' }],
+    ['setStatus', { status: 'failed' }, { id: 'b7', status: 'failed' }],
+    ['setStatus', { build: 'b7', status: 'failed' }, '{"build":"b7","status":"failed"}'],
+    ['rejectClaim', {}, { claimId: 'a1', status: 'rejected' }],
+    ['answerInvite', {}, { success: true, status: 'declined' }],
+    ['comment', {}, { id: 1, author: 'ann', text: '{"ok":false}' }],
+  ])('%s with %j that returns %j has succeeded', async (name, input, result) => {
+    const tools = (await open({ home: folder() })).guard({ [name]: (_input: object) => result });
+    expect(await tools[name](input)).toEqual(result);
+  });
 
   test('`plainData` names a field of a result that only looks like an error', async () => {
     const log = () => ({ error: 'disk full' });
@@ -305,6 +343,26 @@ describe('confirm', () => {
     await answer(receipt.id, 'approve', { home });
     expect(await tools.refund({ ...A, cents: 5 })).toEqual({ id: 2 });
   });
+
+  test.each([
+    [{ id: 1, status: 'pending' }, { id: 1, status: 'paid' }, 1],
+    [{ status: 'pending' }, { status: 'paid' }, 1],
+    [{ status: 'pending' }, { id: 1 }, 1],
+    [{ id: 1 }, { status: 'paid' }, 1],
+    [{ id: 1 }, { id: 1, isWrong: true }, 1],
+    [{ id: 1 }, { id: 2 }, 2],
+  ])(
+    'if a lost reply was settled by %j, and the next call finds %j, there are %i writes',
+    async (first, next, count) => {
+      const { refund, made } = payments('reply');
+      const confirm = ({ cents }: Refund) => (made.length === 0 ? undefined : cents ? next : first);
+      const options = { refund: { confirm, checks: ['$not($exists($output.isWrong))'] } };
+      const tools = (await open({ home: folder() })).guard({ refund }, options);
+      await tools.refund(A);
+      const outcome = await tools.refund({ ...A, cents: 5 }).catch(({ reason }) => reason);
+      expect([outcome, made.length]).toEqual([count === 1 ? 'waiting' : { id: 2 }, count]);
+    },
+  );
 
   test('a record that was there before proves nothing', async () => {
     const { refund, find, made } = payments('request');
@@ -448,6 +506,28 @@ describe('the other options', () => {
     expect(made).toHaveLength(2);
   });
 
+  test.each([true, false])(
+    'a write since an approval was asked for is shown, unless a `key` says that it is another: %s',
+    async (hasKey) => {
+      const home = folder();
+      const { refund, made } = payments();
+      const key = hasKey ? ({ order }: Refund) => order : undefined;
+      const tools = (await open({ home })).guard(
+        { refund },
+        { refund: { key, approve: ({ order }) => order === 'A' } },
+      );
+      const { id } = (await reportOf(tools.refund(A))).receipt;
+      await tools.refund(B);
+      await answer(id, 'approve', { home });
+      if (!hasKey) {
+        const { waiting } = (await reportOf(tools.refund(A))).receipt;
+        expect(waiting?.question).toMatch(/has made such a write/);
+        await answer(id, 'approve', { home });
+      }
+      expect([await tools.refund(A), made.length]).toEqual([{ id: 2 }, 2]);
+    },
+  );
+
   test("the session's budget and `allow` hold across its calls", async () => {
     const { refund, made } = payments();
     const work = await open({ home: folder(), budget: { usd: 1 }, allow: { writes: { refund: 1 } } });
@@ -494,8 +574,8 @@ describe('bad input', () => {
     expect(() => guard({ refund: { aprove: true } })).toThrow(/refund: .*aprove/);
     expect(() => guard({ refund: { absentAfterSeconds: 1 } })).toThrow('refund: absentAfterSeconds: it needs a');
     expect(() => work.guard({ refund: 5 })).toThrow('"refund" is neither a function nor');
-    await expect(guard({ refund: { checks: ['$output.('] } }).refund(A)).rejects.toThrow(/guard: refund: checks/);
-    await expect(guard({ refund: { priceUsd: '$input.(' } }).refund(A)).rejects.toThrow(/guard: refund: priceUsd/);
+    expect(() => guard({ refund: { checks: ['$output.('] } })).toThrow(/guard: refund: checks/);
+    expect(() => guard({ refund: { priceUsd: '$input.(' } })).toThrow(/guard: refund: priceUsd/);
     await expect(guard({ refund: { key: () => undefined } }).refund(A)).rejects.toThrow('its key must be text');
     await expect(guard({ refund: { approve: () => undefined } }).refund(A)).rejects.toThrow('approve must give');
     await expect(guard({}).refund({ order: new Set() as never })).rejects.toThrow(/"refund" was not run.*holds a Set/);

@@ -103,6 +103,11 @@ describe('a write of which a part failed is unknown', () => {
     [{ id: 7, status: 'error', error: { message: 'Card declined' } }],
     [{ payment: { id: 7, amount: 5, status: 'failed', failure_message: 'Card declined' } }],
     [{ acknowledged: false }],
+    [
+      { id: 1, status: 'failed' },
+      { route: { does: ['collect failed payment'], http: { method: 'POST', url: 'https://shop.example' } } },
+    ],
+    [{ id: 1, status: 'failed' }, { route: { http: { method: 'POST', url: 'https://shop.example/failed/1/retry' } } }],
     [{ id: 're_1', status: 'failed' }, { route: { http: { method: 'POST', url: 'https://shop.example/refunds' } } }],
     [
       { id: 're_1', amount: 5, status: 'declined' },
@@ -136,6 +141,7 @@ describe("a record's own state, or a setting, does not put a write in doubt", ()
     [{ created: false }],
     [{ id: 1, status: 'declined' }, { route: { http: { method: 'POST', url: 'https://shop.example/1/decline' } } }],
     [{ id: 1, status: 'failed' }, { route: { http: { method: 'PATCH', url: 'https://shop.example/builds/1' } } }],
+    [{ claimId: 1, status: 'rejected' }, { route: { does: ['reject claim'] } }],
     [{ data: null }],
     ['ACK=Success&TRANSACTIONID=1'],
     [{ success: 0, failed: 0 }],

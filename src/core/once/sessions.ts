@@ -1,6 +1,6 @@
 // What the store remembers of an agent across its jobs and connections: its spend, its allowance and its writes.
 
-import { hashOf, type Json, own } from '../../base/json.js';
+import { hashOf, type Json, mapOf, own } from '../../base/json.js';
 import type { Micros } from '../../base/money.js';
 import { isoTime } from '../../base/time.js';
 import { phraseKey } from '../../language/phrase.js';
@@ -71,9 +71,17 @@ const madeWriteEntry = ({ id }: Session, equality: string): EntryId<MadeWrite> =
   name: equality,
 });
 
-/** A guarded write that lost its reply, by the record that `confirm` found of it. */
-const foundWriteEntry = (session: Session, { do: tool }: Contract, found: Json): EntryId<MadeWrite> =>
-  madeWriteEntry(session, hashOf(['found', tool, found]));
+/** A tool's last write that lost its reply, of those whose record has this id, has none (null), or is any. */
+const foundWriteEntry = (session: Session, { do: tool }: Contract, id: string | null | true): EntryId<MadeWrite> =>
+  madeWriteEntry(session, hashOf(['found', tool, id]));
+const ANY_RECORD = true;
+
+/** A record's other fields may change from one look to the next, as its status does. */
+function readRecordId(record: Json): string | null {
+  const { id, Id, ID, _id, uuid, sid } = mapOf(record);
+  const found = id ?? Id ?? ID ?? _id ?? uuid ?? sid;
+  return typeof found === 'string' || typeof found === 'number' ? String(found) : null;
+}
 
 export const accountKey = (account: Contract['account']): string => `.${account ?? ''}`;
 
@@ -174,6 +182,8 @@ function noteCall(
  */
 export function findOtherTry(record: SessionRecord, state: JobState, step: WriteStep): string | undefined {
   const { created } = state;
+  // A tool's `key` is the program's word that writes with two keys are two wishes.
+  if (step.contract.guarded && step.contract.key !== undefined) return undefined;
   const calls = (step.write.phrases ?? []).flatMap((phrase) => own(record.newestCalls, phrase) ?? []);
   const isOtherTry = ({ job, createdAt, wroteAt, awaiting }: Call): boolean =>
     createdAt > created.at
@@ -225,16 +235,23 @@ export async function trackInSession(entries: Entries, state: JobState, change: 
   entries.set(madeWriteEntry(session, hashWrite(contract, identity)), made, expires);
   const step = findStep(state, write.step);
   if (created.tool && step && !lastSuccess(step) && after.done.confirmed)
-    entries.set(foundWriteEntry(session, contract, after.done.output), made, expires);
+    for (const id of [readRecordId(after.done.output), ANY_RECORD] as const)
+      entries.set(foundWriteEntry(session, contract, id), made, expires);
 }
 
-/** The session's write that lost its reply, if the `confirm` before this guarded write has found that one's record. */
+/** The session's write that lost its reply, if the `confirm` before this guarded write has found what may be its record. */
 export async function findWriteOfRecord(entries: EntryReader, session: Session, step: WriteStep, now: number) {
   const { contract, confirmations } = step;
   const finding = confirmations.at(-1)?.finding;
-  if (!contract.guarded || contract.key !== undefined || finding?.result !== 'found') return undefined;
-  const made = await entries.get(foundWriteEntry(session, contract, finding.output));
-  return made && !isForgotten(session, made.done.at, now) ? made.done : undefined;
+  // A record that fails this call's checks, as over another amount, is there all the same.
+  const isThere = finding?.result === 'found' || (finding?.result === 'unclear' && finding.matched);
+  if (!contract.guarded || contract.key !== undefined || !isThere) return undefined;
+  const id = finding.result === 'found' ? readRecordId(finding.output) : null;
+  for (const other of id === null ? ([ANY_RECORD] as const) : [id, null]) {
+    const made = await entries.get(foundWriteEntry(session, contract, other));
+    if (made && !isForgotten(session, made.done.at, now)) return made.done;
+  }
+  return undefined;
 }
 
 /** The session's writes that are equal to this one, by whichever of its phrases they were asked for. */

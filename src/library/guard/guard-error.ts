@@ -21,8 +21,8 @@ import type { Receipt } from '../types.js';
 export class GuardError extends Error {
   override readonly name = 'GuardError';
   /**
-   * `unknown`: the write may have been applied. `applied`: it was, and its result is lost. `waiting`: a person must
-   * answer first. `failed`: this call applied nothing.
+   * `unknown`: the write, or an earlier one of the tool that holds it up, may have been applied. `applied`: it was, and
+   * its result is lost. `waiting`: a person must answer first. `failed`: this call applied nothing.
    */
   readonly reason: 'unknown' | 'applied' | 'waiting' | 'failed';
   readonly receipt: Receipt;

@@ -4,6 +4,7 @@ import { BywayError } from '../../base/errors.js';
 import { isObject, mapOf, own } from '../../base/json.js';
 import { nearest } from '../../load/schema-problems.js';
 import type { AdaptedTool } from './adapter.js';
+import { hashSource } from './namesakes.js';
 import { defineTool } from './options.js';
 import type { Invocation } from './run-function.js';
 import { adaptSdkTool } from './sdks/index.js';
@@ -37,15 +38,28 @@ function recognize(tool: unknown, place: string, key?: string): Found {
 const isFromList = ([item, index, list, ...more]: unknown[]): boolean =>
   more.length === 0 && typeof index === 'number' && Array.isArray(list) && index in list && list[index] === item;
 
+/** The start of a function that has one parameter: a name, or a pattern with nothing nested in it. */
+const ONE_PARAMETER = /^[\w$\s]*(\(\s*([\w$]+|\{[^{}()'"`/]*\})[\s,]*\)|[\w$]\s*=>)/;
+
+/** `length` cannot tell, since it leaves out a parameter that has a default. */
+const readsOneArgument = (source: string): boolean => ONE_PARAMETER.test(source) && !/\barguments\b/.test(source);
+
+/** `Array.from(orders, refund)` passes only an index, which looks like an amount unless the function cannot read it. */
+function dropPosition(given: unknown[], original: () => unknown): unknown[] {
+  if (isFromList(given)) return given.slice(0, Math.max(1, original.length));
+  const mayBeIndex = given.length === 2 && typeof given[1] === 'number';
+  return mayBeIndex && readsOneArgument(String(original)) ? given.slice(0, 1) : given;
+}
+
 function wrapFunction(
   calls: SessionCalls,
-  guarding: Pick<Invocation, 'tool' | 'origin'>,
+  guarding: Pick<Invocation, 'tool' | 'source'>,
   original: unknown,
   owner: unknown,
 ): unknown {
   const invoke = (args: unknown[]) => Reflect.apply(original as () => unknown, owner, args);
   const guarded = async (...given: unknown[]) => {
-    const args = isFromList(given) ? given.slice(0, Math.max(1, (original as () => unknown).length)) : given;
+    const args = dropPosition(given, original as () => unknown);
     const outcome = await calls.call({ ...guarding, args, invoke });
     if (outcome.kind === 'report') throw outcome.error;
     return outcome.value;
@@ -73,11 +87,11 @@ export function guardTools(calls: SessionCalls, tools: unknown, options: unknown
     if (adapted?.runsElsewhere && own(options, label) !== undefined)
       throw refusal(`there are options for "${label}", which runs elsewhere and cannot be guarded`);
     const tool = defineTool(name, isRead(label) ? [] : writers, own(options, label), adapted !== undefined);
-    const origin = calls.namesakes.describe(adapted?.code ?? (original as object));
+    const source = hashSource(adapted?.code ?? (original as object));
     const wrapped = adapted?.wrap(({ input, invoke, signal, turn }) =>
-      calls.call({ tool, origin, args: [input], invoke: ([given], stop) => invoke(given, stop), signal, turn }),
+      calls.call({ tool, source, args: [input], invoke: ([given], stop) => invoke(given, stop), signal, turn }),
     );
-    const given = wrapped ?? wrapFunction(calls, { tool, origin }, original, tools);
+    const given = wrapped ?? wrapFunction(calls, { tool, source }, original, tools);
     if (given !== original) guardedTools.add(given as object);
     return [label, given] as const;
   });

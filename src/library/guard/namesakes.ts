@@ -4,40 +4,19 @@ import { hashOf, sha256 } from '../../base/json.js';
 import type { Call } from '../../core/guard/protocol.js';
 import { Recent } from './recent.js';
 
-/** Where a guarded tool came from. It holds none of the tool, so that it keeps no closure alive. */
-export interface Origin {
-  /** The same for the same function. */
-  identity: symbol;
-  source: string;
-  /** The same for the tools that were guarded with no `await` between them. */
-  moment: symbol;
-}
-
-/** A server that makes its tools anew for each request guards the same source again, at another moment. */
-const areRivals = (one: Origin, other: Origin): boolean =>
-  one.identity !== other.identity && (one.source !== other.source || one.moment === other.moment);
+/** A server may make its tools anew for each request, so functions are told apart only by their source. */
+export const hashSource = (code: object): string => (typeof code === 'function' ? sha256(String(code)) : '');
 
 export class Namesakes {
-  readonly #identities = new WeakMap<object, symbol>();
-  /** By equal write: the tool that last asked for it. */
-  readonly #askers = new Recent<Origin>();
-  #moment: symbol | undefined;
-
-  describe(code: object): Origin {
-    const identity = this.#identities.get(code) ?? Symbol();
-    this.#identities.set(code, identity);
-    if (!this.#moment) queueMicrotask(() => (this.#moment = undefined));
-    this.#moment ??= Symbol();
-    return { identity, source: typeof code === 'function' ? sha256(String(code)) : '', moment: this.#moment };
-  }
+  /** By equal write: the source of the tool that asked for it. */
+  readonly #askers = new Recent<string>();
 
   /** False if the write is another function's of the same name. */
-  claim(origin: Origin, { tool, key, input }: Call): boolean {
+  claim(source: string, { tool, key, input }: Call): boolean {
     if (tool.effect === 'read') return true;
     const write = hashOf([tool.name, key ?? input]);
-    const earlier = this.#askers.get(write);
-    if (earlier && areRivals(earlier, origin)) return false;
-    this.#askers.set(write, origin);
+    if ((this.#askers.get(write) ?? source) !== source) return false;
+    this.#askers.set(write, source);
     return true;
   }
 }

@@ -1,8 +1,9 @@
 // What a program may say of each tool that it guards.
 import * as z from 'zod';
-import { BywayError } from '../../base/errors.js';
+import { BywayError, messageOf } from '../../base/errors.js';
 import { isObject, type Json } from '../../base/json.js';
 import { type Tool, toolSchema } from '../../core/guard/protocol.js';
+import { readsOf } from '../../language/expression/evaluate.js';
 import { effect, seconds } from '../../language/fields.js';
 import type { SdkInput } from './sdks/index.js';
 import type { ToolContext } from './tool-context.js';
@@ -98,6 +99,14 @@ export function defineTool(name: string, guard: string[], given: unknown, isForM
   if (effect === 'read' && (confirm || options.key)) throw refuse(confirm ? 'confirm' : 'key', 'only a write has this');
   if (absentAfterSeconds !== undefined && !confirm) throw refuse('absentAfterSeconds', 'it needs a `confirm`');
   if (!toolSchema.shape.name.safeParse(name).success) throw refuse('a name is 1 to 200 characters');
+  for (const [option, sources] of Object.entries({ checks, priceUsd: [priceUsd] }))
+    for (const source of sources) {
+      try {
+        if (typeof source === 'string') readsOf(source);
+      } catch (error) {
+        throw refuse(option, messageOf(error));
+      }
+    }
 
   const schema = isSchema(output) ? output : undefined;
   const definition = {

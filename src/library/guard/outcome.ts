@@ -48,6 +48,11 @@ function explain(
   }
   if (status === 'cancelled' || !failure) return ['failed', `"${name}" was not done: its job was given up. See ${job}`];
   if (answers.at(-1)?.choice === 'deny') return ['failed', `"${name}" was denied by a person. Do not try another way.`];
+  // Only another call's unknown write is left as a conflict, and this call may be that one in other words.
+  if (failure.class === 'state_conflict' && last?.failure?.class !== failure.class) {
+    const held = describeFailure(receipt, failure).replace(/`byway show [^`]+/, (command) => command + flags);
+    return ['unknown', `"${name}" was ${held}. Do not repeat it in any form.`];
+  }
   return ['failed', `"${name}" failed: ${oneLine(describeFailure(receipt, failure), FAILURE_LENGTH)}`];
 }
 

@@ -1,11 +1,14 @@
 // A tool or its `confirm` may hand on a provider's error as a value. It is read by the signs that a route's reply is.
-import { clip, isObject, type Json } from '../../base/json.js';
+import { parseJson } from '../../base/exact-json.js';
+import { clip, isObject, type Json, mapOf } from '../../base/json.js';
 import { memoize } from '../../base/memoize.js';
 import { buildJob, openToolCatalog, storeTool, TOOLS_ACCOUNT } from '../../core/guard/call-job.js';
+import type { Run } from '../../core/guard/protocol.js';
 import { contractFrom } from '../../core/steps/freeze.js';
 import type { ReplyContext } from '../../replies/reply.js';
 import { findError } from '../../replies/signs/errors.js';
-import { dropPlainData, isEmpty, listFields } from '../../replies/signs/fields.js';
+import { dropPlainData, isEmpty, listFields, nameSign } from '../../replies/signs/fields.js';
+import { findStateBesideSuccess } from '../../replies/signs/refusal.js';
 import { isRecord } from '../../replies/signs/request-status.js';
 import { NOT_YET } from '../../replies/signs/signs.js';
 import type { GuardedTool } from './options.js';
@@ -28,10 +31,35 @@ function findEnvelope({ route }: ReplyContext, value: Json): string | undefined 
   return slot && `it gave no one record in its ${slot.path.join('.')}`;
 }
 
+/** The JSON that a tool gives as text: its whole result, or a block of it, as an MCP tool has them. */
+function parseTexts(result: Json): Json[] {
+  return [mapOf(result).content ?? result].flat().flatMap((block) => {
+    const text = mapOf(block).text ?? block;
+    try {
+      return typeof text === 'string' ? [parseJson(text)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** Why the result of a write, or the record of its `confirm`, does not show that the write was made. */
-export function doubtResult(tool: GuardedTool, body: Json, isConfirm: boolean): string | undefined {
-  const request = describeRequest(tool);
-  const error = findError(request, { body });
-  if (!error) return isConfirm ? findEnvelope(request, body) : undefined;
-  return clip(`its result reports an error in its ${error.sign}: ${JSON.stringify(error.words)}`, SENT_LENGTH);
+export function doubtResult(tool: GuardedTool, { input, function: ran }: Run, result: Json): string | undefined {
+  const request = { ...describeRequest(tool), input };
+  const isConfirm = ran === 'confirm';
+  // A record may hold any text.
+  const isBare = !isRecord(listFields(result));
+  for (const body of [result, ...(isBare ? parseTexts(result) : [])]) {
+    // The `ok` of `confirm` speaks only of the look.
+    const state = isConfirm ? undefined : findStateBesideSuccess(listFields(body));
+    const plainData = [...tool.plainData, ...(state ? [nameSign(state)] : [])];
+    const error = findError({ ...request, route: { ...request.route, plainData } }, { body });
+    if (!error) continue;
+    const remedy = `which the option \`plainData: ['${error.sign}']\` would take for data`;
+    return clip(
+      `its result reports an error in its ${error.sign}, ${remedy}: ${JSON.stringify(error.words)}`,
+      SENT_LENGTH,
+    );
+  }
+  return isConfirm ? findEnvelope(request, result) : undefined;
 }

@@ -4,7 +4,6 @@ import { refuseUnfinished } from '../../base/returned.js';
 import type { Run, RunOutcome } from '../../core/guard/protocol.js';
 import { unlessAborted, within } from '../../system/waiting.js';
 import type { Turn } from './adapter.js';
-import type { Origin } from './namesakes.js';
 import { applySchema, type GuardedTool } from './options.js';
 import { doubtResult } from './result-signs.js';
 import { classifyThrown } from './thrown.js';
@@ -17,7 +16,8 @@ const SETTLES_WITHIN_MS = 100;
 /** One call of a guarded tool, as its caller made it. */
 export interface Invocation {
   tool: GuardedTool;
-  origin: Origin;
+  /** The hash of the tool's code. */
+  source: string;
   args: unknown[];
   invoke(args: unknown[], signal: AbortSignal): unknown;
   signal?: AbortSignal;
@@ -58,11 +58,11 @@ const refuseResult = (message: string): RunOutcome => ({
   mayHaveApplied: true,
 });
 
-async function readResult(tool: GuardedTool, given: unknown, isConfirm: boolean, mostBytes: number) {
+async function readResult(tool: GuardedTool, run: Run, given: unknown, mostBytes: number) {
   const { schema, confirm, definition } = tool;
   // A schema may drop the very field that tells of an error.
   const whole = convertResult(given, mostBytes);
-  const doubt = definition.effect === 'write' && 'json' in whole && doubtResult(tool, whole.json, isConfirm);
+  const doubt = definition.effect === 'write' && 'json' in whole && doubtResult(tool, run, whole.json);
   if (doubt) return { outcome: refuseResult(doubt) };
   // Nothing, from `confirm` or from a write that has one, is no result for the schema to test.
   const isTested = schema && !(confirm && (given ?? null) === null);
@@ -107,7 +107,7 @@ export async function runFunction(invocation: Invocation, run: Run, settings: Ru
       const mayHaveWritten = isWrite && outcome.mayHaveApplied;
       return { outcome: returned && mayHaveWritten ? refuseResult(outcome.failure.message) : outcome, readKey, thrown };
     }
-    return { ...(await readResult(tool, returned.value, isConfirm, mostBytes)), readKey };
+    return { ...(await readResult(tool, run, returned.value, mostBytes)), readKey };
   };
   const timer = setTimeout(() => timeout.abort(new DOMException('it timed out', 'TimeoutError')), run.timeoutMs);
   const settled = settle();

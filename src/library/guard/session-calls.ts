@@ -20,7 +20,7 @@ import type { Invocation } from './run-function.js';
 import { isWithinTool } from './tool-context.js';
 import { convertArguments } from './values.js';
 
-/** A faulty check or shape would else come to light only after the write, and leave it unknown. */
+/** A faulty shape, or a check that reads what is not there, would else come to light only after the write, and leave it unknown. */
 const checkDefinition = memoize(async (tool: Tool): Promise<void> => {
   const job = buildJob({ tool: { ...tool, confirm: undefined }, approve: false }, '');
   const catalog = openToolCatalog({ job, tool: storeTool(tool) });
@@ -49,7 +49,7 @@ async function describeCall({ tool, args }: Invocation, mostBytes: number): Prom
 const showAny = (value: unknown): string => (typeof value === 'string' ? show(value) : String(value));
 
 export class SessionCalls {
-  readonly namesakes = new Namesakes();
+  readonly #namesakes = new Namesakes();
   readonly #deliveries = new Deliveries();
   /** By write tool: its last call. A write waits for one of its tool that is in flight, and here it need not poll. */
   readonly #lastWrites = new Map<string, Promise<unknown>>();
@@ -106,10 +106,10 @@ export class SessionCalls {
   }
 
   async #make(invocation: Invocation, number: number, earlier: Promise<unknown> | undefined): Promise<CallOutcome> {
-    const { tool, origin, signal, turn } = invocation;
+    const { tool, source, signal, turn } = invocation;
     const { name } = tool.definition;
     const call = await describeCall(invocation, this.host.mostBytes);
-    if (!this.namesakes.claim(origin, call)) {
+    if (!this.#namesakes.claim(source, call)) {
       const cause = 'another function of that name has had an equal call, and the two may be on different accounts';
       throw new BywayError('bad_input', `"${name}" was not run: ${cause}. In one session they need two names`);
     }

@@ -18,7 +18,14 @@ import {
   selectNamed,
   valueAt,
 } from './fields.js';
-import { findFailedRecord, findRefusedItem, findSureRefusal, isFailedStatus, saysUndone } from './refusal.js';
+import {
+  findFailedRecord,
+  findRefusedItem,
+  findSureRefusal,
+  isAskedState,
+  isFailedStatus,
+  saysUndone,
+} from './refusal.js';
 import { holdsError, isDenial, isRecord, isWatched, readWord } from './request-status.js';
 import { findResultPaths, readsFields } from './result-paths.js';
 import { ERROR, letters, NOT_YET, RECORD, WEB_PAGE } from './signs.js';
@@ -59,6 +66,7 @@ function listsErrors({ route, contract }: ReplyContext, { path, value }: Field):
 
 function saysError(request: ReplyContext, field: Field, fields: Field[]): boolean {
   const { name, value } = field;
+  if (isWrite(request) && isAskedState(request, field, fields)) return false;
   if (ERROR.success.test(name)) {
     // Beside a count of failures, a number here is a count too.
     const isNo = value === 0 && (name === 'ok' || (isWrite(request) && !hasNamed(fields, ERROR.undone)));

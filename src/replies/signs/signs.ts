@@ -69,6 +69,10 @@ export const ERROR = {
   causeWord: /error|fail|reject|refusal/,
   /** The record that a write made has one of these states if the write did not happen, even with no cause. */
   failedState: anyOf('failed declined refused rejected'),
+  /** A write whose name starts with one of these asks for such a state. */
+  refusingVerb: anyOf('decline refuse reject'),
+  /** A write with such a name may be given the failed record, and asks for anything but its state. */
+  secondTry: /re-?(try|send|run|submit|process|attempt)/i,
   /** A list of records may hold rejected ones for good reasons, so an item needs one of these. */
   failedItemState: anyOf('failed declined'),
   /** These list the replies to a batch of requests, each with a status and a body. */
@@ -110,7 +114,7 @@ export const ERROR = {
   topic: /error|failure|exception|validat|lint/i,
   line: /^((error|err|fatal|failed|failure)( ?[:=|]| \d)|(failed|unable) to [^:\n]+:)[^\n]*$/i,
   /** The reply to a write is no document, so it is enough that it starts like this. */
-  writeText: /^((failed|unable) to|could not|couldn't|cannot|error \w+ing) /i,
+  writeText: /^((failed|unable) to|could not|couldn't|cannot|error \w+ing|\w+ failed:) /i,
   /** PHP prints this when a script dies. */
   crash: /^(<br ?\/?>\s*)?(<b>|PHP )?(Fatal|Parse) error(<\/b>)?:/,
   /** Text in the form of a query string. With an `ACK`, as in PayPal's NVP, it reports on the request. */

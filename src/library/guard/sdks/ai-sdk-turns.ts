@@ -5,10 +5,18 @@ import type { Turn } from '../adapter.js';
 import { Recent } from '../recent.js';
 
 export interface Message {
+  role?: string;
   content: string | { type: string; toolCallId?: string }[];
 }
 
-interface Step {
+interface StepStart {
+  model: { modelId: string };
+  stepNumber: number;
+  messages?: Message[];
+  steps: Step[];
+}
+
+interface Step extends Pick<StepStart, 'model' | 'stepNumber'> {
   finishReason: string;
   response: { messages: Message[] };
 }
@@ -18,24 +26,48 @@ const listResults = (messages: Message[]): string[] =>
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
     .flatMap(({ type, toolCallId }) => (type === 'tool-result' && toolCallId !== undefined ? [toolCallId] : []));
 
-/** By the id of a guarded call: whether every step that its run has begun has finished. */
+/** By the id of a guarded call. `hasEnded` is undefined while its conversation stands at a tool's result. */
 const runs = new Recent<{ hasEnded?: boolean }>();
 
-function noteRun(step: Step | undefined, hasEnded: boolean): void {
-  for (const id of listResults(step?.response.messages ?? [])) {
+/** A request that fails is never heard of again, so the oldest are let go. */
+const MOST_REQUESTS = 1000;
+/** The requests to a model that have not finished, each with the results of earlier runs that it carries. */
+const requests: (Pick<Step, 'model' | 'stepNumber'> & { carried: string[] })[] = [];
+
+function noteRuns(ids: string[], hasEnded: boolean | undefined): void {
+  for (const id of ids) {
     const run = runs.get(id);
     if (run) run.hasEnded = hasEnded;
   }
+}
+
+function onStepStart({ model, stepNumber, messages = [], steps }: StepStart): void {
+  const own = new Set(listResults(steps.at(-1)?.response.messages ?? []));
+  const carried = listResults(messages).filter((id) => !own.has(id) && runs.has(id) && !runs.get(id)?.hasEnded);
+  if (requests.push({ model, stepNumber, carried }) > MOST_REQUESTS) requests.shift();
+  noteRuns([...own, ...carried], false);
+}
+
+/** A step of `generateText` has the very `model` of its request. That of a stream has a copy, so the latest must do. */
+function takeCarried({ model, stepNumber }: Step): string[] {
+  const request =
+    requests.findLast((one) => one.model === model) ??
+    requests.findLast((one) => one.model.modelId === model.modelId && one.stepNumber === stepNumber);
+  if (request) requests.splice(requests.indexOf(request), 1);
+  return request?.carried ?? [];
+}
+
+function onStepFinish(step: Step): void {
+  const { messages } = step.response;
+  const isAnswered = messages.at(-1)?.role === 'tool' ? undefined : true;
+  noteRuns([...listResults(messages), ...takeCarried(step)], step.finishReason !== 'error' && isAnswered);
 }
 
 /** A run reads the list as it starts, so this is called when a tool is guarded. */
 export const listenToRuns = lazily(() => {
   const shared = globalThis as { AI_SDK_TELEMETRY_INTEGRATIONS?: object[] };
   shared.AI_SDK_TELEMETRY_INTEGRATIONS ??= [];
-  return shared.AI_SDK_TELEMETRY_INTEGRATIONS.push({
-    onStepStart: ({ steps }: { steps: Step[] }) => noteRun(steps.at(-1), false),
-    onStepFinish: (step: Step) => noteRun(step, step.finishReason !== 'error'),
-  });
+  return shared.AI_SDK_TELEMETRY_INTEGRATIONS.push({ onStepStart, onStepFinish });
 });
 
 export function readTurn(callId: string | undefined, messages: Message[] = []): Turn | undefined {
