@@ -55,7 +55,7 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'too_small' && issue.origin === 'number')
     return `expected ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
   if (issue.code === 'too_big' && issue.origin === 'number')
-    return `expected ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum.toLocaleString('en')}`;
+    return `expected ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`;
   if (issue.code !== 'invalid_type') return undefined;
   const keys = listKeys(issue);
   const named = keys.length > 0 && keys.length <= MOST_KEYS_NAMED ? ` (its keys are ${keys.join(', ')})` : '';

@@ -1,5 +1,7 @@
 // Holds the receipt of a job with `undo` against the provider's record.
+
 import type { JobEvent } from '../../../src/core/ledger/events.js';
+import { splitId } from '../../../src/core/ledger/state.js';
 import type { Receipt } from '../../../src/core/receipt/schema.js';
 import { hasCallback } from './carrier.js';
 import type { Effect } from './post-office.js';
@@ -50,6 +52,9 @@ function* auditWrites(stage: Stage, { id, status, writes }: Receipt, events: Job
   }
 }
 
+/** The items of one step go out side by side, so either may be the later one. */
+const areSiblings = (one: string, other: string): boolean => splitId(one).name === splitId(other).name;
+
 /** Of the steps since the last retry, none is undone while a later one stands, and none that was taken is undone. */
 function* auditOrder(stage: Stage, { id, steps, writes }: Receipt) {
   const current = writes.filter(({ step, earlier }) => !earlier && !isUndo(step));
@@ -62,7 +67,7 @@ function* auditOrder(stage: Stage, { id, steps, writes }: Receipt) {
     if (alreadyDone) stage.note('writes that were already done');
     if (alreadyDone && (!effect || countUndos(stage, effect) > 0)) yield `false "already done": ${step}`;
     if (countUndos(stage, effect) > 0) undone = step;
-    else if (effect && undone && step !== 'mail' && step !== 'notice')
+    else if (effect && undone && step !== 'mail' && step !== 'notice' && !areSiblings(step, undone))
       yield `${undone} was undone although ${step} stands`;
   }
 }
