@@ -521,7 +521,7 @@ describe('the other options', () => {
       await answer(id, 'approve', { home });
       if (!hasKey) {
         const { waiting } = (await reportOf(tools.refund(A))).receipt;
-        expect(waiting?.question).toMatch(/has made such a write/);
+        expect(waiting?.question).toMatch(/all the same\?.*"order": ?"B"/s);
         await answer(id, 'approve', { home });
       }
       expect([await tools.refund(A), made.length]).toEqual([{ id: 2 }, 2]);

@@ -193,13 +193,14 @@ async function checkSession(unsent: Unsent): Promise<Move | undefined> {
   const otherTry = isCall ? findOtherTry(known, state, step) : undefined;
   // Rule: a call that was given up does not write after its second try has.
   if (otherTry !== undefined) {
-    const made = `Since this job began, its caller's job ${otherTry} has made such a write`;
-    return askAboutRepeat(unsent, `${made}. The caller had given one of them up, so they may be one in other words.`);
+    const what = otherTry.made === undefined ? '' : `, ${otherTry.made}`;
+    const made = `Since this job began, its caller's job ${otherTry.job} has made such a write${what}`;
+    return askAboutRepeat(unsent, `${made}. The two may be one in other words.`, 'all the same');
   }
   const found = await findWriteOfRecord(world.entries, session, step, world.now);
   if (found) {
-    const made = `Its \`confirm\` already finds the write of job ${found.job}, whose reply was lost`;
-    return askAboutRepeat(unsent, `${made}, so the two may be one in other words.`);
+    const made = `Its \`confirm\` already finds what may be the write of job ${found.job}, whose reply was lost`;
+    return askAboutRepeat(unsent, `${made}, so the two may be one in other words.`, 'all the same');
   }
   if (step.approved) return undefined;
   const isBound = byModel || session.program;

@@ -48,6 +48,8 @@ interface Call {
   wroteAt: number;
   awaiting: string[];
   approved?: boolean;
+  /** Describes its write. */
+  made?: string;
 }
 
 export interface SessionRecord {
@@ -167,12 +169,12 @@ export function describeWrite({ contract, done }: SentWrite): string | undefined
 function noteCall(
   record: SessionRecord,
   { created, updatedAt }: JobState,
-  { do: phrase, approved }: OpenWrites,
+  { do: phrase, approved, undeliveredResult: made }: OpenWrites,
 ): SessionRecord {
   const { id: job, at: createdAt, session } = created;
   const newest = own(record.newestCalls, phraseKey(phrase));
   if (!session?.awaiting || (newest && newest.createdAt > createdAt)) return record;
-  const call = { job, createdAt, wroteAt: updatedAt, awaiting: session.awaiting, approved };
+  const call = { job, createdAt, wroteAt: updatedAt, awaiting: session.awaiting, approved, made };
   return { ...record, newestCalls: { ...record.newestCalls, [phraseKey(phrase)]: call } };
 }
 
@@ -180,7 +182,7 @@ function noteCall(
  * Another call that has made such a write since this job began, where the caller had given one of the two up before it
  * made the other. They may be one wish in other words, and the caller could be told of no write when it asked again.
  */
-export function findOtherTry(record: SessionRecord, state: JobState, step: WriteStep): string | undefined {
+export function findOtherTry(record: SessionRecord, state: JobState, step: WriteStep): Call | undefined {
   const { created } = state;
   // A tool's `key` is the program's word that writes with two keys are two wishes.
   if (step.contract.guarded && step.contract.key !== undefined) return undefined;
@@ -190,7 +192,7 @@ export function findOtherTry(record: SessionRecord, state: JobState, step: Write
       ? !awaiting.includes(created.id)
       : createdAt < created.at && wroteAt > created.at && created.session?.awaiting?.includes(job) === false;
   const other = calls.find((call) => isOtherTry(call) && !(step.approved && call.approved));
-  return other && !hasWrittenAlike(state, step) ? other.job : undefined;
+  return other && !hasWrittenAlike(state, step) ? other : undefined;
 }
 
 export const hasWrittenAlike = ({ steps }: JobState, { contract }: WriteStep): boolean =>

@@ -66,10 +66,10 @@ export async function askForApproval(asking: Asking): Promise<Ask> {
   ]);
 }
 
-export async function askAboutRepeat(asking: Asking, reason: string): Promise<Ask> {
+export async function askAboutRepeat(asking: Asking, reason: string, how = 'once more'): Promise<Ask> {
   const { step } = asking;
   return ask(step, { about: 'repeat', choices: ['approve', 'deny'], cause: 'state_conflict', reason }, [
-    `Send ${describeStep(step)} once more?`,
+    `Send ${describeStep(step)} ${how}?`,
     reason,
     `Input: ${showInput(step.contract)}`,
     await describeHosts(asking),
