@@ -61,10 +61,10 @@ test.for([
 test.for([
   ['generate', 'is answered', 'ab'],
   ['generate', 'fails', 'a'],
-  ['generate', 'lacks the result', 'a'],
+  ['generate', 'is of a new conversation', 'ab'],
   ['stream', 'is answered', 'ab'],
   ['stream', 'fails', 'a'],
-  ['stream', 'lacks the result', 'a'],
+  ['stream', 'is of a new conversation', 'ab'],
 ] as const)(
   'in a loop of single steps (%s) whose second request %s, the writes are %s',
   async ([how, second, made]) => {
@@ -96,7 +96,7 @@ test.for([
     const work = await openSession({ home });
     const tools = work.guard(own);
     const messages = await step(tools, start, 'a');
-    if (second === 'lacks the result') await step(tools, start, 'b');
+    if (second === 'is of a new conversation') await step(tools, start, 'b');
     else {
       await (second === 'fails' ? expect(step(tools, messages, 'fail')).rejects.toThrow() : step(tools, messages));
       await work.close();

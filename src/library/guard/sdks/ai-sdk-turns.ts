@@ -26,26 +26,31 @@ const listResults = (messages: Message[]): string[] =>
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
     .flatMap(({ type, toolCallId }) => (type === 'tool-result' && toolCallId !== undefined ? [toolCallId] : []));
 
-/** By the id of a guarded call. `hasEnded` is undefined while its conversation stands at a tool's result. */
-const runs = new Recent<{ hasEnded?: boolean }>();
+/** A run that has `stopped` at a tool's result has given it to the program, which may yet send it on to a model. */
+type Stage = 'unfinished' | 'stopped' | 'answered';
+
+/** By the id of a guarded call. */
+const runs = new Recent<{ stage?: Stage }>();
 
 /** A request that fails is never heard of again, so the oldest are let go. */
 const MOST_REQUESTS = 1000;
 /** The requests to a model that have not finished, each with the results of earlier runs that it carries. */
 const requests: (Pick<Step, 'model' | 'stepNumber'> & { carried: string[] })[] = [];
 
-function noteRuns(ids: string[], hasEnded: boolean | undefined): void {
+function noteRuns(ids: string[], stage: Stage): void {
   for (const id of ids) {
     const run = runs.get(id);
-    if (run) run.hasEnded = hasEnded;
+    if (run) run.stage = stage;
   }
 }
 
 function onStepStart({ model, stepNumber, messages = [], steps }: StepStart): void {
   const own = new Set(listResults(steps.at(-1)?.response.messages ?? []));
-  const carried = listResults(messages).filter((id) => !own.has(id) && runs.has(id) && !runs.get(id)?.hasEnded);
+  const carried = listResults(messages).filter(
+    (id) => !own.has(id) && runs.has(id) && runs.get(id)?.stage !== 'answered',
+  );
   if (requests.push({ model, stepNumber, carried }) > MOST_REQUESTS) requests.shift();
-  noteRuns([...own, ...carried], false);
+  noteRuns([...own, ...carried], 'unfinished');
 }
 
 /** A step of `generateText` has the very `model` of its request. That of a stream has a copy, so the latest must do. */
@@ -59,8 +64,8 @@ function takeCarried({ model, stepNumber }: Step): string[] {
 
 function onStepFinish(step: Step): void {
   const { messages } = step.response;
-  const isAnswered = messages.at(-1)?.role === 'tool' ? undefined : true;
-  noteRuns([...listResults(messages), ...takeCarried(step)], step.finishReason !== 'error' && isAnswered);
+  const stage = messages.at(-1)?.role === 'tool' ? 'stopped' : 'answered';
+  noteRuns([...listResults(messages), ...takeCarried(step)], step.finishReason === 'error' ? 'unfinished' : stage);
 }
 
 /** A run reads the list as it starts, so this is called when a tool is guarded. */
@@ -73,12 +78,12 @@ export const listenToRuns = lazily(() => {
 export function readTurn(callId: string | undefined, messages: Message[] = []): Turn | undefined {
   // No model is asked with an empty conversation, so this call is the program's own.
   if (callId === undefined || messages.length === 0) return undefined;
-  const run: { hasEnded?: boolean } = {};
+  const run: { stage?: Stage } = {};
   runs.set(callId, run);
   return {
     callId,
     reply: messages,
     hasResult: (id) => listResults(messages).includes(id),
-    hasEnded: () => run.hasEnded,
+    hasEnded: () => run.stage && run.stage !== 'unfinished',
   };
 }
