@@ -14,6 +14,7 @@ const ANSWER_MS = 10_000;
 const FROZEN_MS = 30_000;
 /** More elements than this are not compared one by one. */
 const MOST_MATCHES = 200;
+const LONGEST_TEXT = 100;
 
 export function describeTarget({ role, name, label, text, css }: Target): string {
   if (role) return name === undefined ? role : `${role} ${JSON.stringify(name)}`;
@@ -132,7 +133,12 @@ export async function findDurableTarget(
   if (name && (use !== 'read' || !isNamedByContent))
     candidates.push(...(hasRole ? [{ role, name }] : []), { label: name });
   const words = use !== 'read' && isNamedByContent ? text : undefined;
-  if (words) candidates.push({ text: words, exact: true });
+  if (words) {
+    // An exact text is all of an element's, so words that stand beside a button do not find it alone.
+    const whole = ((await element.textContent()) ?? '').replace(/\s+/g, ' ').trim();
+    const texts = whole.length > words.length && whole.length <= LONGEST_TEXT ? [words, whole] : [words];
+    candidates.push(...texts.map((one) => ({ text: one, exact: true })));
+  }
   const selectors = (await element.evaluate(listSelectors)).map((css) => ({ css }));
   if (use === 'read' && hasRole) candidates.push({ role });
   // A class such as `selected` or `today` would find an element with other words on another day.
