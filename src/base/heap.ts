@@ -26,8 +26,13 @@ const collector = lazily((): (() => void) => {
   return runInNewContext('gc');
 });
 
+/** V8 lets garbage pile up to several times what is alive. This allows so many percent of it. */
+export function limitGarbage(percent: number): void {
+  v8().setFlagsFromString(`--heap-growing-percent=${percent}`);
+}
+
 const collectSooner = lazily(() => {
-  v8().setFlagsFromString('--heap-growing-percent=20');
+  limitGarbage(20);
   return true;
 });
 
@@ -38,7 +43,7 @@ export function claimProcess(): void {
   isOwnProcess = true;
 }
 
-/** V8 lets garbage pile up in proportion to what is alive, which beside a large job is hundreds of megabytes. */
+/** Beside a large job, the garbage would be hundreds of megabytes. */
 export function noteLedgerSize(bytes: number): void {
   if (isOwnProcess && bytes > LARGE_LEDGER_BYTES) collectSooner();
 }

@@ -1,4 +1,5 @@
 // `byway serve` serves the console and the HTTP API, and drives their jobs.
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
@@ -10,6 +11,7 @@ import { createCallbackHandler } from '../../api/callback-handler.js';
 import { createApi } from '../../api/handler.js';
 import type { ApiOptions } from '../../api/operations.js';
 import { BywayError, messageOf } from '../../base/errors.js';
+import { limitGarbage } from '../../base/heap.js';
 import type { Ports } from '../../engine/ports.js';
 import type { Catalog } from '../../language/catalog.js';
 import { namedJobs, readSchedule } from '../../load/load-job.js';
@@ -54,6 +56,8 @@ export function define(command: Command, context: Context): void {
 }
 
 async function serve(context: Context, flags: Flags): Promise<void> {
+  // An idle process collects nothing, so a server would keep the garbage of its last burst of jobs for days.
+  limitGarbage(50);
   const { signal } = catchInterruption();
   const chosen = process.env.BYWAY_TOKEN?.trim();
   const token = chosen || randomBytes(24).toString('base64url');
