@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 
 /** A test that is slow, or needs more than Node, says so in its file's name. */
 const FULL = 'test/**/*.full.test.ts';
@@ -17,7 +17,7 @@ export default defineConfig({
           ...shared,
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: [FULL],
+          exclude: [...defaultExclude, FULL],
           setupFiles: [...shared.setupFiles, 'test/support/only-node.ts'],
         },
       },
