@@ -11,7 +11,7 @@ import { explainUnvouched } from '../core/routing/unvouched.js';
 import { judgeConfirmation, judgeFiles, judgeOutput } from '../core/steps/judge.js';
 import { catchExpressionError } from '../core/steps/scope.js';
 import type { View } from '../core/world.js';
-import type { Failure } from '../language/failure.js';
+import { type Failure, MESSAGE_LENGTH } from '../language/failure.js';
 import { project } from '../language/projection.js';
 import { type Route, routeHash, traitsOf } from '../language/route.js';
 import { readByShape } from '../language/shape/from-text.js';
@@ -19,8 +19,6 @@ import type { OpenAttempt } from './attempt-context.js';
 import { Originals } from './originals.js';
 import type { FailedOutcome, Success } from './transport.js';
 import { chooseProblems, createStoredView, describeFailedTest, UnredactedView } from './true-values.js';
-
-const MESSAGE_LENGTH = 1000;
 
 type Passed = Pick<Extract<Verdict, { outcome: 'ok' }>, 'output' | 'artifacts' | 'pending' | 'finding' | 'redacted'>;
 type Tested = Passed | { problems: string[] };

@@ -16,3 +16,6 @@ export type FailureClass = (typeof failureClasses)[number];
 
 export const failureSchema = z.object({ class: z.enum(failureClasses), message: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
+
+/** A failure's message is cut to this before it is stored. */
+export const MESSAGE_LENGTH = 1000;

@@ -1,10 +1,11 @@
 // Reads a schedule's cron line and time zone, and finds its ticks.
+
 import { Cron } from 'croner';
 import { messageOf } from '../base/errors.js';
 import { clip } from '../base/json.js';
+import { MINUTE_MS } from '../base/time.js';
 import type { Schedule } from '../language/schedule.js';
 
-const MINUTE_MS = 60_000;
 const NICKNAME = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/i;
 
 /** By croner's own rule, `0 2,14 * * *` would miss its tick when the clocks skip 02:00, and run twice when they repeat it. */

@@ -1,8 +1,9 @@
 // What it means for a guarded call that one of the program's functions returned, threw, or is still running.
+
 import { hideLikelyCredentials } from '../../base/credentials-in-text.js';
 import { clip, isObject, type Json } from '../../base/json.js';
 import type { Redactor } from '../../base/redact.js';
-import type { Failure } from '../../language/failure.js';
+import { type Failure, MESSAGE_LENGTH } from '../../language/failure.js';
 import type { Finding, NewEvent, Verdict } from '../ledger/events.js';
 import { listPossibleSends, wasAnswered } from '../ledger/results.js';
 import type { Attempt, FrozenStep } from '../ledger/state.js';
@@ -10,8 +11,6 @@ import { judgeOutput } from '../steps/judge.js';
 import { show } from '../steps/scope.js';
 import type { Scope } from '../world.js';
 import type { RunOutcome, RunReport } from './protocol.js';
-
-const MESSAGE_LENGTH = 1000;
 
 interface Judging {
   step: FrozenStep;

@@ -1,5 +1,7 @@
 // The Ticks function. EventBridge Scheduler calls it at each tick, and a rule every two minutes for those that it missed.
+
 import { messageOf } from '../../base/errors.js';
+import { MINUTE_MS } from '../../base/time.js';
 import { postSkip, takeTicks } from '../shared/schedules.js';
 import { type TickResult, tellOfSkips } from '../shared/ticks.js';
 import type { Deployment } from './deployment.js';
@@ -11,8 +13,6 @@ export interface TickEvent {
   job?: string;
   time: string;
 }
-
-const MINUTE_MS = 60_000;
 
 export async function handleTick(deployment: Deployment, { job, time }: TickEvent): Promise<void> {
   const { engine, executions, notices } = deployment;

@@ -1,7 +1,9 @@
 // Makes one job of each tick of a schedule. A schedule's entry changes in the commit that creates the job, so of all
 // who see a tick, one decides whether it runs or is skipped.
+
 import { BywayError } from '../../base/errors.js';
 import { canonical } from '../../base/json.js';
+import { MINUTE_MS } from '../../base/time.js';
 import { deriveJobId } from '../../core/admission.js';
 import type { Entries, EntryId } from '../../core/once/entries.js';
 import { changeEntries, EntryTransaction } from '../../engine/entries.js';
@@ -53,7 +55,6 @@ export interface Look {
 }
 
 const GROUP = 'schedule';
-const MINUTE_MS = 60_000;
 /** A record that is further ahead than this was made while the clock was wrong. */
 const CLOCK_SLACK_MS = 60 * MINUTE_MS;
 const MOST_UNTOLD = 20;
